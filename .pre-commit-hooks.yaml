@@ -1,0 +1,15 @@
+- id: schemacap-check
+  name: schemacap check
+  description: Report MCP tool schemas that a model provider would refuse.
+  entry: schemacap check --skip-unknown
+  language: rust
+  files: (?i)\.(json|jsonl|ndjson)$
+  require_serial: true
+
+- id: schemacap-rewrite
+  name: schemacap rewrite
+  description: Widen MCP tool schemas that a model provider would refuse.
+  entry: schemacap rewrite --in-place --skip-unknown
+  language: rust
+  files: (?i)\.(json|jsonl|ndjson)$
+  require_serial: true

@@ -1,0 +1,203 @@
+//! Finds the tools in a text in one pass, without building anything else.
+
+use std::ops::Range;
+
+use super::Tool;
+use crate::json::{Json, Reader, Syntax, SyntaxError};
+use crate::schema::Types;
+
+pub(super) struct Found {
+    pub syntax: Syntax,
+    pub tools: Vec<Tool>,
+    pub bare_schema: bool,
+    pub liberty: Option<usize>,
+}
+
+pub(super) struct Refusal {
+    pub cause: String,
+    pub unrelated: bool,
+}
+
+/// Tells a damaged catalog from a file that was never one.
+pub(super) fn mentions_tools(bytes: &[u8]) -> bool {
+    let has = |word: &str| memchr::memmem::find(bytes, word.as_bytes()).is_some();
+    has("\"inputSchema\"") || has("\"input_schema\"") || (has("\"tools\"") && has("\"parameters\""))
+}
+
+pub(super) fn tools(text: &str) -> Result<Found, Refusal> {
+    let start = text.trim_start();
+    if start.is_empty() {
+        return Err(Refusal { cause: "empty; expected a list of tools".into(), unrelated: true });
+    }
+    let is_events = ["event:", "data:", "id:", "retry:", ":"].iter().any(|field| start.starts_with(field));
+    let syntax = if is_events { Syntax::EventStream } else { Syntax::Relaxed };
+    let mcp = memchr::memmem::find(text.as_bytes(), b"\"inputSchema\"").is_some();
+    let mut search = Search { text, syntax, mcp, tools: Vec::new(), empty_list: false, bare_names: 0, error: None };
+    let mut reader = Reader::new(text, syntax);
+    let documents = search.documents(&mut reader).map_err(|error| {
+        let what = if start.starts_with(['{', '[']) || is_events { "invalid JSON" } else { "not JSON" };
+        Refusal { cause: format!("{what}: {}", error.describe(text)), unrelated: !mentions_tools(text.as_bytes()) }
+    })?;
+
+    let mut found = Found { syntax, tools: Vec::new(), bare_schema: false, liberty: reader.liberty };
+    if search.tools.iter().any(|tool| tool.schema_span.is_some()) || (search.empty_list && search.bare_names == 0) {
+        found.tools = std::mem::take(&mut search.tools);
+        return Ok(found);
+    }
+    if let [span] = documents.as_slice() {
+        let value = search.value_at(span.clone());
+        if looks_like_schema(&value) {
+            let name = value.get_str("title").unwrap_or("(schema)").to_owned();
+            let schema_span = Some(span.clone());
+            found.tools.push(Tool { name, name_span: span.clone(), schema_span, gemini: false });
+            return Ok(Found { bare_schema: true, ..found });
+        }
+    }
+    let cause = match search.error {
+        Some(message) => format!("an error reply, not a list of tools: {message}"),
+        None if search.bare_names > 0 => "none of its tools has an input schema".into(),
+        None => "not a list of tools: expected `tools`, a tool with `name` and `inputSchema`, or a JSON Schema".into(),
+    };
+    Err(Refusal { cause, unrelated: true })
+}
+
+fn looks_like_schema(value: &Json<'_>) -> bool {
+    let holds_schemas = |key| value.get(key).is_some_and(|all| all.levels() > 1 && all.children().all(Json::is_object));
+    value.get_str("$schema").is_some_and(|uri| uri.contains("json-schema.org/draft"))
+        || Types::declared(value).is_some()
+        || value.get_str("$ref").is_some()
+        || ["properties", "anyOf", "oneOf", "allOf"].into_iter().any(holds_schemas)
+}
+
+/// Where a value stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Context {
+    Outside,
+    ToolList,
+    GeminiList,
+}
+
+/// What the key of an envelope or a tool means.
+#[derive(Clone, Copy)]
+enum Key {
+    Name,
+    InputSchema,
+    Parameters,
+    Wrapper,
+    List(Context),
+    Error,
+}
+
+impl Key {
+    /// Serializers turn `inputSchema` into `input_schema` and `InputSchema`.
+    fn of(key: &str) -> Option<Self> {
+        const KEYS: [(&str, Key); 10] = [
+            ("name", Key::Name),
+            ("inputschema", Key::InputSchema),
+            ("parametersjsonschema", Key::InputSchema),
+            ("parameters", Key::Parameters),
+            ("result", Key::Wrapper),
+            ("function", Key::Wrapper),
+            ("tools", Key::List(Context::ToolList)),
+            ("functions", Key::List(Context::ToolList)),
+            ("functiondeclarations", Key::List(Context::GeminiList)),
+            ("error", Key::Error),
+        ];
+        let folded = || key.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
+        KEYS.into_iter().find(|(known, _)| folded().eq(known.bytes())).map(|(_, meaning)| meaning)
+    }
+}
+
+struct Search<'a> {
+    text: &'a str,
+    syntax: Syntax,
+    mcp: bool,
+    tools: Vec<Tool>,
+    empty_list: bool,
+    /// Entries of a tool list that have a name and no schema.
+    bare_names: usize,
+    error: Option<String>,
+}
+
+impl<'a> Search<'a> {
+    fn documents(&mut self, reader: &mut Reader<'a>) -> Result<Vec<Range<usize>>, SyntaxError> {
+        let events = self.syntax == Syntax::EventStream;
+        if events {
+            reader.enter_event_line();
+        }
+        let mut spans = Vec::new();
+        while let Some(first) = reader.peek() {
+            let start = reader.offset();
+            let rest = self.text.get(start..).unwrap_or_default();
+            if events && (!matches!(first, b'{' | b'[') || rest.starts_with("[DONE]")) {
+                reader.skip_line();
+                continue;
+            }
+            self.value(reader, Context::Outside)?;
+            if spans.len() < 2 {
+                spans.push(start..reader.offset());
+            }
+        }
+        Ok(spans)
+    }
+
+    fn value(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<(), SyntaxError> {
+        match reader.peek() {
+            Some(b'[') => reader.array(|reader| self.value(reader, context)),
+            Some(b'{') => self.object(reader, context),
+            _ => reader.skip().map(drop),
+        }
+    }
+
+    fn object(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<(), SyntaxError> {
+        let (mut name, mut input_schema, mut parameters, mut typed) = (None, None, None, false);
+        let before = self.tools.len();
+        reader.object(|reader, key| {
+            typed |= key.as_str() == "type";
+            match (Key::of(key.as_str()), reader.peek()) {
+                (Some(Key::Name), Some(b'"')) => name = Some(reader.skip()?),
+                (Some(Key::InputSchema), _) => input_schema = Some(reader.skip()?),
+                (Some(Key::Parameters), Some(b'{')) => parameters = Some(reader.skip()?),
+                (Some(Key::Wrapper), Some(b'{')) => self.value(reader, context)?,
+                // PowerShell writes a list of one as that one.
+                (Some(Key::List(inner)), Some(b'{')) => self.value(reader, inner)?,
+                (Some(Key::List(inner)), Some(b'[')) => {
+                    let mut empty = key.as_str() != "functions";
+                    reader.array(|reader| {
+                        empty = false;
+                        self.value(reader, inner)
+                    })?;
+                    self.empty_list |= empty;
+                }
+                (Some(Key::Error), Some(b'{')) => {
+                    let error = reader.value()?;
+                    self.error = error.get_str("message").map(|message| message.chars().take(200).collect());
+                }
+                _ => drop(reader.skip()?),
+            }
+            Ok(())
+        })?;
+
+        let listed = context != Context::Outside;
+        // Much other JSON has a name and parameters.
+        let parameters = parameters.filter(|span| {
+            let value = self.value_at(span.clone());
+            looks_like_schema(&value) || (listed && value.members().is_empty())
+        });
+        let schema_span = input_schema.or(parameters);
+        let name_span = name.clone().or(schema_span.clone().filter(|_| listed));
+        let Some(name_span) = name_span.filter(|_| self.tools.len() == before) else { return Ok(()) };
+        self.bare_names += usize::from(listed && schema_span.is_none());
+        // A provider's functions and built-in tools need no schema, but an MCP tool does.
+        if schema_span.is_some() || (self.mcp && listed && !typed) {
+            let name = name.and_then(|span| self.value_at(span).as_str().map(str::to_owned)).unwrap_or_default();
+            self.tools.push(Tool { name, name_span, schema_span, gemini: context == Context::GeminiList });
+        }
+        Ok(())
+    }
+
+    fn value_at(&self, span: Range<usize>) -> Json<'a> {
+        let text = self.text.get(span).unwrap_or_default();
+        Reader::new(text, self.syntax).value().unwrap_or(Json::Null)
+    }
+}

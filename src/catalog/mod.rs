@@ -1,0 +1,126 @@
+//! A list of tools, in any of the forms in which people have one.
+
+mod discover;
+
+use std::ops::Range;
+
+use crate::json::encoding::{self, Encoding};
+use crate::json::{Cursor, Json, Layout, Reader, Syntax};
+
+/// Why an input cannot be used.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{name}: {cause}")]
+#[non_exhaustive]
+pub struct InputError {
+    /// The name of the input.
+    pub name: String,
+    /// What is wrong with it.
+    pub cause: String,
+    /// It does not look meant as a tool list, so a search through many files may pass over it.
+    pub unrelated: bool,
+}
+
+impl InputError {
+    pub(crate) fn new(name: &str, cause: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), cause: cause.into(), unrelated: false }
+    }
+}
+
+/// The text of a catalog, and where its tools stand in it.
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    name: String,
+    text: String,
+    encoding: Encoding,
+    pub(crate) syntax: Syntax,
+    pub(crate) tools: Vec<Tool>,
+    bare_schema: bool,
+    liberty: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tool {
+    pub name: String,
+    pub name_span: Range<usize>,
+    /// `None` for an MCP tool that lacks its `inputSchema`.
+    pub schema_span: Option<Range<usize>>,
+    /// Stands in a Gemini request, whose types may be in upper case.
+    pub gemini: bool,
+}
+
+impl Catalog {
+    /// Reads a catalog. `name` stands for it in findings and errors.
+    ///
+    /// It may be a `tools/list` result, its JSON-RPC reply, pages as JSON Lines or an event stream,
+    /// an array of tools, one tool, a bare schema, or a request to OpenAI, Anthropic or Gemini.
+    pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
+        let bytes = bytes.into();
+        let unrelated = !discover::mentions_tools(&bytes);
+        let (text, encoding) =
+            encoding::decode(bytes).map_err(|cause| InputError { unrelated, ..InputError::new(name, cause) })?;
+        let found = discover::tools(&text)
+            .map_err(|refusal| InputError { unrelated: refusal.unrelated, ..InputError::new(name, refusal.cause) })?;
+        Ok(Self {
+            name: name.to_owned(),
+            text,
+            encoding,
+            syntax: found.syntax,
+            tools: found.tools,
+            bare_schema: found.bare_schema,
+            liberty: found.liberty,
+        })
+    }
+
+    /// The name that was given to [`parse`](Self::parse).
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The decoded text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether this is one schema with no tool around it.
+    pub fn is_bare_schema(&self) -> bool {
+        self.bare_schema
+    }
+
+    /// The line of the first comment or trailing comma, which strict JSON does not allow.
+    pub fn nonstandard_line(&self) -> Option<usize> {
+        self.liberty.map(|offset| Cursor::new(&self.text).advance_to(offset).line)
+    }
+
+    /// The input schema of a tool; `null` if it has none.
+    pub(crate) fn schema_of(&self, tool: &Tool) -> Json<'_> {
+        let text = tool.schema_span.clone().and_then(|span| self.text.get(span));
+        text.and_then(|text| Reader::new(text, self.syntax).value().ok()).unwrap_or(Json::Null)
+    }
+
+    /// `schema` as it should stand in place of the text at `span`.
+    pub(crate) fn render(&self, span: Range<usize>, schema: &Json<'_>) -> String {
+        let source = self.text.get(span).unwrap_or_default();
+        // In an event stream a line break would need a field name after it.
+        let broken_event = self.syntax == Syntax::EventStream && source.contains(['\n', '\r']);
+        let mut out = String::new();
+        if broken_event { Layout::COMPACT } else { Layout::of(source) }.write(schema, &mut out);
+        out
+    }
+
+    /// The text with each span replaced. The spans are in order.
+    pub(crate) fn splice(&self, replacements: &[(Range<usize>, String)]) -> String {
+        let mut out = String::with_capacity(self.text.len());
+        let mut copied = 0;
+        for (span, replacement) in replacements {
+            out.push_str(self.text.get(copied..span.start).unwrap_or_default());
+            out.push_str(replacement);
+            copied = span.end;
+        }
+        out.push_str(self.text.get(copied..).unwrap_or_default());
+        out
+    }
+
+    pub(crate) fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+}

@@ -1,0 +1,60 @@
+//! `schemacap check`.
+
+use schemacap::{Checked, report};
+
+use super::flags::SchemaFlags;
+use super::input::{InputFlags, Source};
+use super::{Outcome, Status, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: InputFlags,
+    /// The form of the report
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    schema: SchemaFlags,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let limits = arguments.schema.limits();
+    let mut inputs = arguments.input.inputs()?;
+    let mut all = Checked::default();
+    inputs.each(|source, catalog| {
+        let checked = schemacap::check(&catalog, &limits);
+        if arguments.format == Format::Text {
+            let color = output::wants_color();
+            output::styled(&report::findings_text(&catalog, &checked.findings, &mend_target(source), color))?;
+        }
+        all.extend(checked);
+        Ok(())
+    });
+    match arguments.format {
+        // "0 tools, none over" would read as a pass.
+        Format::Text if inputs.status == Status::Failed && all.tools.is_empty() => {}
+        Format::Text => output::data(report::summary_text(&all, inputs.skipped))?,
+        Format::Json => output::data(report::check_json(&all, inputs.skipped))?,
+    }
+    Ok(inputs.status.max(Status::attention_if(all.has_errors())))
+}
+
+/// The end of the `rewrite` command that mends this source, safe to paste into a shell.
+fn mend_target(source: &Source) -> String {
+    let Source::File(_) = source else { return String::new() };
+    let name = source.name();
+    let name = if name.starts_with('-') { format!("./{name}") } else { name };
+    let plain = |c: char| c.is_alphanumeric() || "/._-+:@".contains(c) || (cfg!(windows) && c == '\\');
+    if name.chars().all(plain) {
+        format!("--in-place {name}")
+    } else {
+        format!("--in-place '{}'", name.replace('\'', r"'\''"))
+    }
+}

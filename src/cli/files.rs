@@ -1,0 +1,79 @@
+//! Writing files so that no failure leaves half of one, and nothing overwritten is lost.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use sha2::{Digest, Sha256};
+
+use super::{Failure, Outcome, output};
+
+/// Writes `bytes` to `path`. What stood there before is first saved in the user's cache folder.
+pub fn replace(path: &Path, bytes: &[u8]) -> Outcome<()> {
+    let failure = |error: io::Error| Failure::at(path.display(), error);
+    if fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0) {
+        let original = fs::read(path).map_err(failure)?;
+        if original == bytes {
+            return Ok(());
+        }
+        refuse_read_only(path).map_err(failure)?;
+        let saved = back_up(path, &original).map_err(|error| {
+            Failure::at(path.display(), format!("left as it is, since no backup could be saved: {error}"))
+        })?;
+        write(path, bytes)?;
+        output::remark(&format!("wrote {}; the original is saved as {}\n", shown(path), shown(&saved)));
+        return Ok(());
+    }
+    write(path, bytes)
+}
+
+/// Writes through a symbolic link, and keeps the permissions of a file that exists.
+pub fn write(path: &Path, bytes: &[u8]) -> Outcome<()> {
+    let written = match fs::metadata(path) {
+        Ok(found) if found.is_file() => refuse_read_only(path)
+            .and_then(|()| fs::canonicalize(path))
+            .and_then(|real| write_atomically(&real, bytes, Some(&found))),
+        // A new file has nothing to lose, and a device or a pipe cannot be renamed over.
+        _ => fs::write(path, bytes),
+    };
+    written.map_err(|error| Failure::at(path.display(), error))
+}
+
+fn shown(path: &Path) -> String {
+    schemacap::report::printable(&path.display().to_string()).into_owned()
+}
+
+/// A rename would replace it all the same.
+fn refuse_read_only(path: &Path) -> io::Result<()> {
+    if fs::metadata(path)?.permissions().readonly() { Err(io::Error::other("the file is read-only")) } else { Ok(()) }
+}
+
+fn write_atomically(path: &Path, bytes: &[u8], like: Option<&fs::Metadata>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut temporary = tempfile::Builder::new().prefix(".schemacap-").tempfile_in(folder)?;
+    temporary.as_file_mut().write_all(bytes)?;
+    if let Some(like) = like {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may give a file away; anyone else keeps the new file as their own.
+            let _ = fchown(temporary.as_file(), Some(like.uid()), Some(like.gid()));
+        }
+        temporary.as_file().set_permissions(like.permissions())?;
+    }
+    temporary.as_file().sync_all()?;
+    temporary.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// The name holds a hash of the content, so one backup never replaces another.
+fn back_up(path: &Path, original: &[u8]) -> io::Result<PathBuf> {
+    let cache = etcetera::choose_base_strategy().map_err(io::Error::other)?.cache_dir();
+    let folder = cache.join("schemacap").join("backups");
+    fs::create_dir_all(&folder)?;
+    let hash: String = Sha256::digest(original).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+    let name: String = path.file_name().unwrap_or_default().to_string_lossy().chars().take(50).collect();
+    let saved = folder.join(format!("{hash}-{name}"));
+    write_atomically(&saved, original, None)?;
+    Ok(saved)
+}

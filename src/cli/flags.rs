@@ -1,0 +1,53 @@
+//! Flags that several commands share.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use schemacap::{Count, Cut, Limits, RewriteOptions};
+use serde::de::DeserializeOwned;
+
+/// Parses one of `names` into the library's enum, which spells them the same way in files.
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.to_lowercase().into()))
+}
+
+pub fn positive(text: &str) -> Result<usize, &'static str> {
+    text.replace('_', "").parse().ok().filter(|&number| number > 0).ok_or("expected a whole number of at least 1")
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Schema limits")]
+pub struct SchemaFlags {
+    /// The most levels that a schema may have [default: 10]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    max_depth: Option<usize>,
+    /// What counts as a level [default: json]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Count>(&["json", "written", "containers"]))]
+    count: Option<Count>,
+}
+
+impl SchemaFlags {
+    pub fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        limits.max_depth = self.max_depth;
+        limits.count = self.count.unwrap_or_default();
+        limits
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Widening")]
+pub struct WideningFlags {
+    /// What becomes of a subschema that cannot be kept whole [default: keep]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Cut>(&["keep", "any", "types"]))]
+    cut: Option<Cut>,
+}
+
+impl WideningFlags {
+    pub fn options(&self) -> RewriteOptions {
+        let mut options = RewriteOptions::default();
+        options.cut = self.cut.unwrap_or_default();
+        options
+    }
+}

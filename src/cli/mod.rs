@@ -1,0 +1,75 @@
+//! Arguments, files, printing and exit codes.
+
+mod check;
+mod files;
+mod flags;
+mod input;
+mod output;
+mod rewrite;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Bound the input schemas and the results of MCP tools.
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 all is well, 1 a finding or a change needs attention, 2 bad usage or input.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Measure each input schema and report what gets a tool refused
+    Check(check::Arguments),
+    /// Widen the input schemas that break a limit; every valid call stays valid
+    Rewrite(rewrite::Arguments),
+}
+
+/// How a command ended. The worst of several wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Fine = 0,
+    NeedsAttention = 1,
+    Failed = 2,
+}
+
+impl Status {
+    fn attention_if(condition: bool) -> Self {
+        if condition { Self::NeedsAttention } else { Self::Fine }
+    }
+}
+
+/// Why a command, or its work on one file, cannot go on.
+#[derive(Debug)]
+struct Failure(String);
+
+impl Failure {
+    fn at(name: impl std::fmt::Display, cause: impl std::fmt::Display) -> Self {
+        Self(format!("{name}: {cause}"))
+    }
+
+    fn report(self) -> Status {
+        output::say("error", &self.0);
+        Status::Failed
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+type Outcome<T = Status> = Result<T, Failure>;
+
+pub fn run() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Rewrite(arguments) => rewrite::run(&arguments),
+    };
+    ExitCode::from(outcome.unwrap_or_else(Failure::report) as u8)
+}

@@ -1,0 +1,93 @@
+//! `schemacap rewrite`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use schemacap::{Catalog, Rewritten, report};
+
+use super::flags::{SchemaFlags, WideningFlags};
+use super::input::{InputFlags, Inputs, Source};
+use super::{Failure, Outcome, Status, files, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: InputFlags,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE", group = "destination")]
+    output: Option<PathBuf>,
+    /// Replace each file that changes, after saving the original in the cache folder
+    #[arg(long, group = "destination")]
+    in_place: bool,
+    /// Show what would change, and exit 1 if anything would
+    #[arg(long, group = "destination")]
+    diff: bool,
+    /// Write what was dropped where, as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    schema: SchemaFlags,
+    #[command(flatten)]
+    widening: WideningFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let (limits, options) = (arguments.schema.limits(), arguments.widening.options());
+    let mut inputs = arguments.input.inputs()?;
+    arguments.validate(&inputs)?;
+    let mut tools = Vec::new();
+    let mut differs = false;
+    inputs.each(|source, catalog| {
+        let rewritten = schemacap::rewrite(&catalog, &limits, &options);
+        differs |= arguments.diff && rewritten.is_changed();
+        let outcomes = rewritten.tools.clone();
+        arguments.deliver(source, &catalog, rewritten)?;
+        tools.extend(outcomes);
+        Ok(())
+    });
+    if inputs.status != Status::Failed || !tools.is_empty() {
+        output::remark(&report::rewrite_text(&tools, inputs.skipped));
+    }
+    if let Some(path) = &arguments.report {
+        files::write(path, report::rewrite_json(&tools).as_bytes())?;
+    }
+    let errors = tools.iter().any(|tool| !tool.errors.is_empty());
+    Ok(inputs.status.max(Status::attention_if(differs || errors)))
+}
+
+impl Arguments {
+    fn validate(&self, inputs: &Inputs) -> Outcome<()> {
+        if self.in_place && inputs.sources().any(|source| !matches!(source, Source::File(_))) {
+            return Err(Failure("--in-place needs a file to replace".into()));
+        }
+        if !self.in_place && !self.diff && inputs.sources().len() > 1 {
+            return Err(Failure("several files need --in-place or --diff".into()));
+        }
+        let paths =
+            inputs.sources().filter_map(|source| if let Source::File(path) = source { Some(path) } else { None });
+        let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        match &self.report {
+            Some(report) if paths.chain(&self.output).any(|path| real(path) == real(report)) => {
+                Err(Failure::at(report.display(), "--report would overwrite a catalog"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn deliver(&self, source: &Source, catalog: &Catalog, rewritten: Rewritten) -> Outcome<()> {
+        match (source, &self.output) {
+            _ if (self.diff || self.in_place) && !rewritten.is_changed() => Ok(()),
+            _ if self.diff => output::data(diff(catalog, rewritten.text())),
+            (Source::File(path), _) if self.in_place => files::replace(path, &rewritten.into_bytes()),
+            (_, Some(path)) if path.as_os_str() != "-" => files::replace(path, &rewritten.into_bytes()),
+            _ => output::data(rewritten.into_bytes()),
+        }
+    }
+}
+
+fn diff(catalog: &Catalog, new: &str) -> String {
+    let name = report::printable(catalog.name());
+    // Past the deadline the diff is still right, only longer than it need be.
+    let lines = similar::TextDiff::configure().timeout(Duration::from_secs(5)).diff_lines(catalog.text(), new);
+    lines.unified_diff().header(&name, &name).to_string()
+}

@@ -1,0 +1,44 @@
+//! What `check` has to say.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Worth knowing. It never fails a check or causes a rewrite.
+    Warning,
+    /// Gets the tool refused or mangled.
+    Error,
+}
+
+/// One rule that one tool, or the catalog as a whole, breaks.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The id of the rule, such as `max-depth`.
+    pub rule: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The name of the catalog.
+    pub source: String,
+    /// The name of the tool; `None` for the whole catalog.
+    pub tool: Option<String>,
+    /// The place, as a JSON Pointer into the tool's input schema.
+    pub pointer: String,
+    /// The line of that place in the catalog, from 1.
+    pub line: usize,
+    /// Its column in characters, from 1.
+    pub column: usize,
+    /// What is wrong.
+    pub message: String,
+    /// How many further places in this tool break the same rule.
+    pub more: usize,
+    /// The flags with which `schemacap rewrite` mends it; `None` if no widening can.
+    pub mend: Option<String>,
+    #[serde(skip)]
+    pub(crate) span: Range<usize>,
+}

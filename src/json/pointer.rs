@@ -1,0 +1,79 @@
+//! JSON Pointers (RFC 6901).
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{Json, Reader, Text};
+
+pub(crate) fn push(pointer: &mut String, token: &str) {
+    pointer.push('/');
+    if token.contains(['~', '/']) {
+        pointer.push_str(&token.replace('~', "~0").replace('/', "~1"));
+    } else {
+        pointer.push_str(token);
+    }
+}
+
+pub(crate) fn join(pointer: &str, token: &str) -> String {
+    let mut joined = pointer.to_owned();
+    push(&mut joined, token);
+    joined
+}
+
+pub(crate) fn tokens(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    pointer.split('/').skip(1).map(|token| match token.contains('~') {
+        true => token.replace("~1", "/").replace("~0", "~").into(),
+        false => token.into(),
+    })
+}
+
+/// The member or item of `value` that one token names.
+pub(crate) fn step<'v, 'a>(value: &'v Json<'a>, token: &str) -> Option<&'v Json<'a>> {
+    if value.is_array() { value.items().get(token.parse::<usize>().ok()?) } else { value.get(token) }
+}
+
+pub(crate) fn get<'v, 'a>(root: &'v Json<'a>, pointer: &str) -> Option<&'v Json<'a>> {
+    if !pointer.is_empty() && !pointer.starts_with('/') {
+        return None;
+    }
+    tokens(pointer).try_fold(root, |value, token| step(value, &token))
+}
+
+/// Where `pointer` leads in the source text of `root`, relative to the start of that text.
+/// A pointer that leads nowhere gives the last container on its way.
+pub(crate) fn locate(root: &Json<'_>, pointer: &str, syntax: super::Syntax) -> Range<usize> {
+    let span_of = |text: &str| {
+        let start = text.as_ptr().addr().saturating_sub(root.origin().as_ptr().addr());
+        start..start + text.len()
+    };
+    let mut holder = root;
+    for token in tokens(pointer) {
+        match step(holder, &token) {
+            Some(child) if child.levels() > 0 => holder = child,
+            _ => {
+                // A scalar does not know its place, so its holder is read again.
+                let whole = span_of(holder.origin());
+                let inside = scalar_span(Reader::new(holder.origin(), syntax), &token);
+                return inside.map_or(whole.clone(), |span| whole.start + span.start..whole.start + span.end);
+            }
+        }
+    }
+    span_of(holder.origin())
+}
+
+fn scalar_span(mut reader: Reader<'_>, token: &str) -> Option<Range<usize>> {
+    let (mut found, mut index) = (None, 0_usize);
+    let mut visit = |reader: &mut Reader<'_>, key: Option<Text<'_>>| {
+        let span = reader.skip()?;
+        if key.map_or_else(|| token.parse() == Ok(index), |key| key.as_str() == token) {
+            found = Some(span);
+        }
+        index += 1;
+        Ok(())
+    };
+    match reader.peek()? {
+        b'{' => reader.object(|reader, key| visit(reader, Some(key))).ok()?,
+        _ => reader.array(|reader| visit(reader, None)).ok()?,
+    }
+    found
+}

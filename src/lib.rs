@@ -1,0 +1,42 @@
+//! Bounds the input schemas and the results of MCP tools.
+//!
+//! ```
+//! use schemacap::{Catalog, Limits, RewriteOptions, check, rewrite};
+//!
+//! let text = r#"{"tools": [{"name": "find", "inputSchema": {"type": "object", "properties":
+//!     {"filter": {"type": "object", "properties": {"tag": {"type": "string"}}}}}}]}"#;
+//! let catalog = Catalog::parse("catalog.json", text)?;
+//! let mut limits = Limits::default();
+//! limits.max_depth = Some(2);
+//! assert_eq!(check(&catalog, &limits).findings[0].rule, "max-depth");
+//!
+//! let output = rewrite(&catalog, &limits, &RewriteOptions::default()).into_bytes();
+//! assert!(check(&Catalog::parse("output", output)?, &limits).findings.is_empty());
+//! # Ok::<(), schemacap::InputError>(())
+//! ```
+//!
+//! The library never prints or exits.
+
+// Each module imports only from those in the groups above it.
+mod json;
+
+mod schema;
+
+mod catalog;
+mod diagnostic;
+mod limits;
+
+mod rule;
+
+mod check;
+mod rewrite;
+
+pub mod report;
+
+pub use catalog::{Catalog, InputError};
+pub use check::{Checked, Depths, Measurement, check};
+pub use diagnostic::{Finding, Severity};
+pub use json::{MAX_INPUT_BYTES, MAX_NESTING};
+pub use limits::Limits;
+pub use rewrite::{Change, Cut, Presentation, RewriteOptions, Rewritten, Size, ToolRewrite, Unmended, rewrite};
+pub use schema::Count;

@@ -1,0 +1,39 @@
+//! The JSON reports.
+
+use serde::Serialize;
+
+use crate::{Checked, ToolRewrite};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    report: T,
+}
+
+fn versioned(report: impl Serialize) -> String {
+    // Nothing here can fail: the keys are strings and the writer is memory.
+    serde_json::to_string_pretty(&Versioned { version: VERSION, report }).unwrap_or_default() + "\n"
+}
+
+/// The report of `check --format json`. `skipped` counts the files that were no tool lists.
+pub fn check_json(checked: &Checked, skipped: usize) -> String {
+    #[derive(Serialize)]
+    struct Report<'r> {
+        #[serde(flatten)]
+        checked: &'r Checked,
+        skipped: usize,
+    }
+    versioned(Report { checked, skipped })
+}
+
+/// The report of `rewrite --report`.
+pub fn rewrite_json(tools: &[ToolRewrite]) -> String {
+    #[derive(Serialize)]
+    struct Report<'r> {
+        tools: &'r [ToolRewrite],
+    }
+    versioned(Report { tools })
+}

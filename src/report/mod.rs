@@ -1,0 +1,53 @@
+//! Outcomes as text for people and as JSON for programs.
+//!
+//! Coloured text holds ANSI escapes of our own. Text from a catalog never does.
+
+mod findings;
+mod json;
+mod rewrites;
+
+use std::borrow::Cow;
+
+pub use findings::{findings_text, summary_text};
+pub use json::{check_json, rewrite_json};
+pub use rewrites::rewrite_text;
+
+/// `text` with each character spelled out that could move a cursor, start a line or reorder one.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let spell = |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spell).collect::<String>().into()
+}
+
+fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Printable, and without its middle if it is longer than `most` characters.
+fn brief(text: &str, most: usize) -> String {
+    let length = text.chars().count();
+    if length <= most {
+        return printable(text).into_owned();
+    }
+    let head: String = text.chars().take(most / 2).collect();
+    let tail: String = text.chars().skip(length - most / 2).collect();
+    printable(&format!("{head}…{tail}")).into_owned()
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// 1234567 as 1,234,567.
+fn grouped(number: usize) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+fn depth_text(depth: Option<usize>) -> String {
+    depth.map_or_else(|| "recursive".to_owned(), grouped)
+}

@@ -1,0 +1,35 @@
+//! What a rewrite did, for people.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use super::{brief, counted, depth_text, grouped, printable};
+use crate::{Presentation, ToolRewrite};
+
+/// A line for each changed tool and each error that is left, and a summary.
+pub fn rewrite_text(tools: &[ToolRewrite], skipped: usize) -> String {
+    let several = tools.iter().map(|tool| &tool.source).collect::<HashSet<_>>().len() > 1;
+    let mut out = String::new();
+    for tool in tools {
+        let source = if several { format!("{}: ", printable(&tool.source)) } else { String::new() };
+        let name = brief(&tool.name, 130);
+        if tool.presentation != Presentation::Unchanged {
+            let [from, to] = [tool.before.depth, tool.after.depth].map(depth_text);
+            let [old, new] = [tool.before.bytes, tool.after.bytes].map(grouped);
+            let _ = writeln!(out, "{source}capped `{name}`: depth {from} -> {to}, bytes {old} -> {new}");
+        }
+        for error in &tool.errors {
+            let _ = writeln!(out, "{source}error[{}]: `{name}`: {}", error.rule, brief(&error.message, 400));
+        }
+    }
+    let changed = tools.iter().filter(|tool| tool.presentation != Presentation::Unchanged).count();
+    let _ = write!(out, "{} of {} rewritten", grouped(changed), counted(tools.len(), "tool"));
+    let errors: usize = tools.iter().map(|tool| tool.errors.len()).sum();
+    if errors > 0 {
+        let _ = write!(out, "; {} that no widening can mend", counted(errors, "error"));
+    }
+    if skipped > 0 {
+        let _ = write!(out, "; skipped {} with no tool list", counted(skipped, "file"));
+    }
+    out + "\n"
+}

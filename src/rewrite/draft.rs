@@ -1,0 +1,162 @@
+//! One schema node while it is edited, and what must go with each keyword that goes.
+
+use std::ops::BitOrAssign;
+
+use crate::json::{Json, Text};
+use crate::schema::keyword::{self, Role};
+use crate::schema::{Dialect, Types};
+
+/// How an edited schema differs from its original.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Facts {
+    /// It may accept more.
+    pub wider: bool,
+    /// It may mark fewer properties or items as evaluated.
+    pub lost_annotations: bool,
+}
+
+impl Facts {
+    pub const ALL: Self = Self { wider: true, lost_annotations: true };
+}
+
+impl BitOrAssign for Facts {
+    fn bitor_assign(&mut self, other: Self) {
+        self.wider |= other.wider;
+        self.lost_annotations |= other.lost_annotations;
+    }
+}
+
+/// One edit, for the report.
+#[derive(Clone, Debug)]
+pub(super) struct Note<'a> {
+    /// The address of the node's source text.
+    pub origin: usize,
+    pub keyword: Text<'a>,
+    pub action: &'static str,
+}
+
+#[derive(Clone)]
+pub(super) struct Draft<'a> {
+    pub node: Json<'a>,
+    pub dialect: Dialect,
+    pub is_root: bool,
+    pub facts: Facts,
+    pub notes: Vec<Note<'a>>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(node: &Json<'a>, dialect: Dialect) -> Self {
+        Self { node: node.clone(), dialect, is_root: false, facts: Facts::default(), notes: Vec::new() }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.node.has(name)
+    }
+
+    /// Whether `$ref` makes the other keywords meaningless.
+    pub fn is_only_reference(&self) -> bool {
+        self.dialect.ref_hides_siblings() && self.has("$ref")
+    }
+
+    pub fn note(&mut self, name: &str, action: &'static str) {
+        let written = self.node.members().iter().find(|(key, _)| key.as_str() == name);
+        let keyword = written.map_or_else(|| name.into(), |(key, _)| key.clone());
+        self.notes.push(Note { origin: self.node.origin().as_ptr().addr(), keyword, action });
+    }
+
+    /// The caller answers for the facts.
+    pub fn set(&mut self, name: &str, value: Json<'a>) {
+        self.node = self.node.with(name, value);
+    }
+
+    /// Removes a keyword whose meaning the caller keeps in another way.
+    pub fn take(&mut self, name: &str) -> Option<Json<'a>> {
+        let value = self.node.get(name)?.clone();
+        self.node = self.node.retain(|key, _| key != name);
+        Some(value)
+    }
+
+    pub fn rename(&mut self, from: &str, to: &'static str) {
+        self.note(from, "renamed");
+        let member = |(key, value): &(Text<'a>, Json<'a>)| {
+            (if key.as_str() == from { Text::Plain(to) } else { key.clone() }, value.clone())
+        };
+        self.node = self.node.with_members(self.node.members().iter().map(member).collect());
+    }
+
+    /// Removes a keyword, and with it each one that would be stricter without it.
+    pub fn drop(&mut self, name: &str) {
+        if !self.has(name) {
+            return;
+        }
+        if name == "$ref" {
+            self.drop_hidden_siblings();
+        }
+        self.note(name, "dropped");
+        self.take(name);
+        let keyword = keyword::lookup(name);
+        self.facts |= Facts { wider: keyword.asserts(), lost_annotations: keyword.evaluates() };
+        let is_flag = |bound| matches!(self.node.get(bound), Some(Json::Bool(_)));
+        let companions: &[&str] = match name {
+            "properties" | "patternProperties" => &["additionalProperties"],
+            "prefixItems" => &["items"],
+            "items" => &["additionalItems"],
+            "contains" => &["minContains", "maxContains"],
+            "minContains" => &["contains"],
+            "if" => &["then", "else"],
+            "oneOf" | "anyOf" if !self.has("oneOf") => &["discriminator"],
+            "type" => &["nullable"],
+            "minimum" if is_flag("exclusiveMinimum") => &["exclusiveMinimum"],
+            "maximum" if is_flag("exclusiveMaximum") => &["exclusiveMaximum"],
+            _ => &[],
+        };
+        companions.iter().for_each(|companion| self.drop(companion));
+    }
+
+    pub fn drop_where(&mut self, unwanted: impl Fn(&str, &Json<'a>) -> bool) {
+        let node = self.node.clone();
+        for (name, value) in node.members() {
+            if unwanted(name.as_str(), value) {
+                self.drop(name.as_str());
+            }
+        }
+    }
+
+    /// Up to draft 7 the assertions beside `$ref` mean nothing, and would wake if it went.
+    pub fn drop_hidden_siblings(&mut self) {
+        if self.is_only_reference() {
+            // A call is an object, so this one rejects nothing.
+            let keeps_type = self.is_root && Types::declared(&self.node) == Some(Types::OBJECT);
+            self.drop_where(|name, _| {
+                keyword::lookup(name).asserts() && name != "$ref" && !(keeps_type && name == "type")
+            });
+        }
+    }
+
+    /// Leaves a schema for any value.
+    pub fn clear(&mut self) {
+        self.drop_where(|name, _| {
+            !matches!(name, "description" | "x-mcp-header") && keyword::lookup(name).role != Role::Identity
+        });
+    }
+
+    /// Acts on what became of the subschemas of one keyword.
+    pub fn answer(&mut self, name: &str, below: Facts) {
+        self.facts.wider |= below.wider;
+        self.facts.lost_annotations |= below.lost_annotations && keyword::lookup(name).role == Role::InPlace;
+        match name {
+            "not" | "if" if below.wider => self.drop(name),
+            "contains" if below.wider => self.drop("maxContains"),
+            _ => {}
+        }
+    }
+
+    /// The last step of every edit.
+    pub fn settle(&mut self) {
+        if self.facts.lost_annotations {
+            self.facts.wider = true;
+            self.drop("unevaluatedProperties");
+            self.drop("unevaluatedItems");
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! Runs one pass over a schema, and carries each edit's consequences to wherever they matter.
+//!
+//! References are resolved against the original. A target is fitted once for each amount of room
+//! in which it is used, and `link` then finds a place for each of those versions.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::conjoin::absorb_reference;
+use super::draft::{Draft, Facts, Note};
+use super::link::{self, Version};
+use crate::json::{Json, recurse};
+use crate::schema::keyword::{self, Role};
+use crate::schema::walk::Holding;
+use crate::schema::{Dialect, Schema, Target};
+
+/// Past this many fitted nodes, references that do not fit are dropped rather than expanded.
+const WORK_LIMIT: usize = 500_000;
+/// Past this many rounds, every target on a cycle is taken to have lost everything.
+const ROUND_LIMIT: usize = 6;
+
+/// How a pass treats references.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum References {
+    /// Each target is edited once, and cycles stay.
+    Shared,
+    /// A target has a version for each amount of room in which it does not fit whole.
+    PerRoom,
+}
+
+/// One way of editing nodes. `room` is the levels left below a node; most passes have no use for it.
+pub(super) trait Pass<'a> {
+    /// Edits one node, before its subschemas.
+    fn edit(&mut self, _draft: &mut Draft<'a>, _room: usize) {}
+
+    /// Whether nothing in or behind `node` needs an edit. `false` is always safe.
+    fn leaves(&mut self, _node: &Json<'a>, _room: usize) -> bool {
+        false
+    }
+
+    fn references(&self) -> References {
+        References::Shared
+    }
+
+    fn root_room(&self) -> usize {
+        0
+    }
+
+    /// The room that the subschemas of a keyword lose.
+    fn step(&self, _node: &Json<'a>, _keyword: &str, _holding: Holding) -> usize {
+        0
+    }
+
+    /// The room for a definition that is used where there is `room`; `None` if none fits.
+    fn definition_room(&self, room: usize) -> Option<usize> {
+        Some(room)
+    }
+}
+
+/// The pass that edits nothing. The engine itself removes what makes a schema irregular.
+pub(super) struct Tidy;
+
+impl Pass<'_> for Tidy {}
+
+#[derive(Clone)]
+struct Fitted<'a> {
+    node: Json<'a>,
+    facts: Facts,
+}
+
+pub(super) struct Engine<'e, 'a> {
+    schema: &'e Schema<'a>,
+    pass: &'e mut dyn Pass<'a>,
+    /// By node and room. It holds on to the node, so that its id stays its own. `None`: under way.
+    fitted: FxHashMap<(usize, usize), (Json<'a>, Option<Fitted<'a>>)>,
+    versions: Vec<Version<'a>>,
+    version_of: FxHashMap<(usize, usize), usize>,
+    /// What was supposed of each target that was met while it was under way.
+    supposed: FxHashMap<(usize, usize), Facts>,
+    suppose_the_worst: bool,
+    notes: Vec<Note<'a>>,
+}
+
+/// The new root, and the edits that made it.
+pub(super) fn run<'a>(schema: &Schema<'a>, pass: &mut dyn Pass<'a>) -> (Json<'a>, Vec<Note<'a>>) {
+    let mut supposed = FxHashMap::default();
+    let mut round = 0;
+    loop {
+        let mut engine = Engine {
+            schema,
+            pass: &mut *pass,
+            fitted: FxHashMap::default(),
+            versions: Vec::new(),
+            version_of: FxHashMap::default(),
+            supposed,
+            suppose_the_worst: round >= ROUND_LIMIT,
+            notes: Vec::new(),
+        };
+        let root = engine.fit_root();
+        if engine.suppositions_hold() {
+            return (root, engine.notes);
+        }
+        supposed = engine.supposed;
+        round += 1;
+    }
+}
+
+impl<'a> Engine<'_, 'a> {
+    fn fit_root(&mut self) -> Json<'a> {
+        let (root, room) = (&self.schema.root, self.pass.root_room());
+        self.fitted.insert((root.id(), room), (root.clone(), None));
+        let fitted = self.build(self.draft(root, true), room);
+        self.fitted.insert((root.id(), room), (root.clone(), Some(fitted.clone())));
+
+        let idle =
+            link::idle_definitions(self.schema).into_iter().filter(|idle| self.is_untouched(&idle.node)).collect();
+        let (root, notes) = link::link(self, fitted.node, idle);
+        self.notes.extend(notes);
+        root
+    }
+
+    /// Whether a definition comes through the pass as it is.
+    fn is_untouched(&mut self, node: &Json<'a>) -> bool {
+        let Some(room) = self.pass.definition_room(self.pass.root_room()) else { return false };
+        if self.pass.references() == References::PerRoom {
+            return self.pass.leaves(node, room);
+        }
+        let noted = self.notes.len();
+        let untouched = self.fit(node, room).node.is(node);
+        self.notes.truncate(noted);
+        untouched
+    }
+
+    /// Raises each supposition to what was found, and says whether none had to be raised.
+    fn suppositions_hold(&mut self) -> bool {
+        let mut hold = true;
+        for (key, supposed) in &mut self.supposed {
+            let before = *supposed;
+            if let Some((_, Some(fitted))) = self.fitted.get(key) {
+                *supposed |= fitted.facts;
+            }
+            hold &= *supposed == before;
+        }
+        hold || self.suppose_the_worst
+    }
+
+    pub fn schema(&self) -> &Schema<'a> {
+        self.schema
+    }
+
+    pub fn has_versions(&self) -> bool {
+        !self.versions.is_empty()
+    }
+
+    /// What a `$ref` in the output stands for.
+    pub fn version(&mut self, reference: &Json<'a>) -> Option<Version<'a>> {
+        if let Some(index) = link::placeholder_index(reference) {
+            return self.versions.get(index).cloned();
+        }
+        let target = self.schema.resolve(reference.as_str()?)?;
+        let node = match (self.pass.references(), self.pass.definition_room(self.pass.root_room())) {
+            (References::Shared, Some(room)) if !target.pointer.is_empty() => self.fit(&target.node, room).node,
+            _ => target.node.clone(),
+        };
+        Some(Version { node, pointer: target.pointer.clone(), primary: true })
+    }
+
+    fn fit(&mut self, node: &Json<'a>, room: usize) -> Fitted<'a> {
+        if !node.is_object() || self.pass.leaves(node, room) {
+            return Fitted { node: node.clone(), facts: Facts::default() };
+        }
+        let key = (node.id(), room);
+        let under_way = match self.fitted.get(&key) {
+            Some((_, Some(fitted))) => return fitted.clone(),
+            entry => entry.is_some(),
+        };
+        self.fitted.insert(key, (node.clone(), None));
+        let fitted = recurse(|| self.build(self.draft(node, false), room));
+        if !under_way {
+            self.fitted.insert(key, (node.clone(), Some(fitted.clone())));
+        }
+        fitted
+    }
+
+    fn draft(&self, node: &Json<'a>, is_root: bool) -> Draft<'a> {
+        let mut draft = Draft { is_root, ..Draft::new(node, self.schema.dialect) };
+        // `link` puts back the definitions that are used, at the root.
+        let stays = |name: &str| match keyword::lookup(name).role {
+            Role::Table => false,
+            Role::Identity => is_root,
+            _ => true,
+        };
+        if !node.keys().all(stays) {
+            draft.node = node.retain(|name, _| stays(name));
+        }
+        if self.schema.irregular {
+            if Dialect::declared(node).is_some_and(|dialect| dialect != draft.dialect) {
+                draft.clear();
+            }
+            draft.drop("$dynamicRef");
+            draft.drop("$recursiveRef");
+        }
+        draft
+    }
+
+    fn build(&mut self, mut draft: Draft<'a>, room: usize) -> Fitted<'a> {
+        self.expand_above_definitions(&mut draft, room);
+        self.pass.edit(&mut draft, room);
+        let edited = draft.node.clone();
+        let mut wider_alternatives = None;
+        for (name, value) in edited.members() {
+            let name = name.as_str();
+            let Some(holding) = Holding::of(name, value).filter(|_| draft.has(name)) else { continue };
+            let room = room.saturating_sub(self.pass.step(&edited, name, holding));
+            let mut below = Facts::default();
+            let mut fit = |child: &Json<'a>| {
+                let fitted = self.fit(child, room);
+                below |= fitted.facts;
+                fitted.node
+            };
+            let fitted = if holding == Holding::One { fit(value) } else { value.map_children(|_, child| fit(child)) };
+            if !fitted.is(value) {
+                draft.set(name, fitted);
+            }
+            draft.answer(name, below);
+            if name == "oneOf" && below.wider {
+                wider_alternatives = Some(value);
+            }
+        }
+        if let Some(alternatives) = wider_alternatives {
+            self.loosen_one_of(&mut draft, alternatives, room);
+        }
+        self.follow_reference(&mut draft, room);
+        draft.settle();
+        self.notes.append(&mut draft.notes);
+        Fitted { node: draft.node, facts: draft.facts }
+    }
+
+    /// Wider alternatives may overlap, and `oneOf` rejects what two of them accept.
+    fn loosen_one_of(&mut self, draft: &mut Draft<'a>, alternatives: &Json<'a>, room: usize) {
+        draft.drop("discriminator");
+        if !draft.has("anyOf") {
+            return draft.rename("oneOf", "anyOf");
+        }
+        let step = self.pass.step(&draft.node, "allOf", Holding::Many);
+        if room < 2 * step || draft.node.get("allOf").is_some_and(|parts| !parts.is_array()) {
+            return draft.drop("oneOf");
+        }
+        let nested = self.fit(&Json::fields([("anyOf", alternatives.clone())]), room - step);
+        draft.note("oneOf", "renamed");
+        draft.take("oneOf");
+        draft.set("allOf", Json::array(draft.node.get_items("allOf").iter().cloned().chain([nested.node])));
+        draft.answer("allOf", nested.facts);
+    }
+
+    /// Near the root there is more room than in a definition, so a tall target is better off here.
+    fn expand_above_definitions(&mut self, draft: &mut Draft<'a>, room: usize) {
+        let in_definition = self.pass.definition_room(room);
+        if self.pass.references() != References::PerRoom || in_definition == Some(room) {
+            return;
+        }
+        let mut seen = FxHashSet::default();
+        while let Some(target) = self.schema.target(&draft.node)
+            && !in_definition.is_some_and(|room| self.pass.leaves(&target.node, room))
+            && seen.insert(target.node.id())
+            && absorb_reference(draft, &target.node)
+        {}
+    }
+
+    fn follow_reference(&mut self, draft: &mut Draft<'a>, room: usize) {
+        let Some(target) = self.schema.target(&draft.node) else { return };
+        let shared = self.pass.references() == References::Shared;
+        let room = match self.pass.definition_room(room) {
+            _ if shared && target.pointer.is_empty() => self.pass.root_room(),
+            Some(room) => room,
+            None => return draft.drop("$ref"),
+        };
+        if !shared && (!target.node.is_object() || self.pass.leaves(&target.node, room)) {
+            return;
+        }
+        let key = (target.node.id(), room);
+        let under_way = matches!(self.fitted.get(&key), Some((_, None)));
+        if shared {
+            let facts = match under_way {
+                true if self.suppose_the_worst => Facts::ALL,
+                true => *self.supposed.entry(key).or_default(),
+                false => self.fit(&target.node, room).facts,
+            };
+            draft.answer("$ref", facts);
+        } else if under_way || self.fitted.len() > WORK_LIMIT {
+            draft.drop("$ref");
+        } else {
+            self.point_to_version(draft, target, room);
+        }
+    }
+
+    fn point_to_version(&mut self, draft: &mut Draft<'a>, target: &Target<'a>, room: usize) {
+        let fitted = self.fit(&target.node, room);
+        draft.answer("$ref", fitted.facts);
+        // A definition that has nothing left but a few scalars reads better in place.
+        if fitted.node.levels() == 1 && absorb_reference(draft, &fitted.node) {
+            return;
+        }
+        let index = *self.version_of.entry((target.node.id(), room)).or_insert(self.versions.len());
+        if index == self.versions.len() {
+            self.versions.push(Version { node: fitted.node, pointer: target.pointer.clone(), primary: false });
+        }
+        draft.set("$ref", link::placeholder(index));
+    }
+}

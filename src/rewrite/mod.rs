@@ -1,0 +1,68 @@
+//! Replaces each schema that breaks a limit with a wider one that keeps it.
+//!
+//! `plan` chooses the passes for one schema. Each pass edits single nodes, as `draft`s, and `engine`
+//! carries the consequences up the tree and along references, so that no pass can narrow a schema.
+
+mod conjoin;
+mod depth;
+mod draft;
+mod engine;
+mod link;
+mod outcome;
+mod plan;
+
+pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unmended};
+
+use crate::catalog::Catalog;
+use crate::limits::Limits;
+use crate::rule;
+use crate::schema::Schema;
+
+/// What becomes of a subschema on the last level that cannot be kept whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Cut {
+    /// Every keyword that fits stays.
+    #[default]
+    Keep,
+    /// It becomes `{}`, with its description.
+    Any,
+    /// It becomes the list of all six types, with its description.
+    Types,
+}
+
+/// How [`rewrite`] goes about it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RewriteOptions {
+    /// What becomes of a subschema that cannot be kept whole.
+    pub cut: Cut,
+}
+
+/// Widens each input schema of `catalog` that breaks `limits`.
+///
+/// Every call that a schema accepted, its replacement accepts. All other text stays byte for byte.
+pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> Rewritten {
+    let mut tools = Vec::with_capacity(catalog.tools.len());
+    let mut replacements = Vec::new();
+    for tool in &catalog.tools {
+        let original = Schema::new(catalog.schema_of(tool));
+        let mut outcome = ToolRewrite::unchanged(catalog.name(), &tool.name, Size::of(&original, limits.count));
+        let mut faults = rule::in_schema(tool, &original, limits);
+        if let Some(span) = tool.schema_span.clone()
+            && faults.iter().any(|fault| fault.mend.is_some())
+            && let Some(widened) = plan::widen(&original, limits, options)
+        {
+            faults = rule::in_schema(tool, &widened.schema, limits);
+            outcome.record(&original, &widened, limits.count);
+            replacements.push((span.clone(), catalog.render(span, &widened.schema.source)));
+        }
+        outcome.errors.extend(faults.into_iter().filter_map(Unmended::of));
+        tools.push(outcome);
+    }
+    for (index, fault) in rule::in_names(catalog) {
+        tools[index].errors.extend(Unmended::of(fault));
+    }
+    Rewritten { text: catalog.splice(&replacements), encoding: catalog.encoding(), tools }
+}

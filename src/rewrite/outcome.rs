@@ -1,0 +1,162 @@
+//! What a rewrite did.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::draft::Note;
+use super::plan::Widened;
+use crate::diagnostic::Severity;
+use crate::json::encoding::Encoding;
+use crate::json::{Json, pointer, recurse};
+use crate::rule::Fault;
+use crate::schema::{Count, Schema};
+
+/// The outcome of [`rewrite`](crate::rewrite).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rewritten {
+    /// Every tool, in the catalog's order.
+    pub tools: Vec<ToolRewrite>,
+    pub(super) text: String,
+    pub(super) encoding: Encoding,
+}
+
+impl Rewritten {
+    /// Whether any schema changed.
+    pub fn is_changed(&self) -> bool {
+        self.tools.iter().any(|tool| tool.presentation != Presentation::Unchanged)
+    }
+
+    /// The new catalog as text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The new catalog in the encoding of the old one.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.encoding.encode(self.text)
+    }
+}
+
+/// How much of its schema a tool still shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Presentation {
+    /// All of it, byte for byte.
+    Unchanged,
+    /// All that the limits have room for.
+    Capped,
+}
+
+/// What became of one tool.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ToolRewrite {
+    /// The name of the catalog.
+    pub source: String,
+    /// The name of the tool.
+    pub name: String,
+    /// How much of its schema it still shows.
+    pub presentation: Presentation,
+    /// The original schema.
+    pub before: Size,
+    /// The schema that was written.
+    pub after: Size,
+    /// What was dropped or respelled, and where.
+    pub changes: Vec<Change>,
+    /// The errors that are left.
+    pub errors: Vec<Unmended>,
+}
+
+/// The size of a schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Size {
+    /// By the count in the limits; `None` if the schema is recursive.
+    pub depth: Option<usize>,
+    /// As compact JSON.
+    pub bytes: usize,
+}
+
+/// One edit to one keyword.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The subschema, as a JSON Pointer into the original schema.
+    pub pointer: String,
+    /// The keyword in it.
+    pub keyword: String,
+    /// `dropped`, `renamed` and the like. Later releases may add actions.
+    pub action: &'static str,
+}
+
+/// An error that the rewrite did not mend.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Unmended {
+    /// The id of the rule.
+    pub rule: &'static str,
+    /// The place, as a JSON Pointer into the schema that was written.
+    pub pointer: String,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl Size {
+    pub(super) fn of(schema: &Schema<'_>, count: Count) -> Self {
+        Self { depth: schema.depth(count), bytes: schema.source.bytes() }
+    }
+}
+
+impl Unmended {
+    pub(super) fn of(Fault { rule, severity, pointer, message, .. }: Fault) -> Option<Self> {
+        (severity == Severity::Error).then_some(Self { rule, pointer, message })
+    }
+}
+
+impl ToolRewrite {
+    pub(super) fn unchanged(source: &str, name: &str, size: Size) -> Self {
+        Self {
+            source: source.to_owned(),
+            name: name.to_owned(),
+            presentation: Presentation::Unchanged,
+            before: size,
+            after: size,
+            changes: Vec::new(),
+            errors: Vec::new(),
+        }
+    }
+
+    pub(super) fn record(&mut self, original: &Schema<'_>, widened: &Widened<'_>, count: Count) {
+        self.presentation = widened.presentation;
+        self.after = Size::of(&widened.schema, count);
+
+        let mut pointers = widened.notes.iter().map(|note| (note.origin, None)).collect();
+        find_origins(&original.source, &mut String::new(), &mut pointers);
+        let mut seen = FxHashSet::default();
+        for Note { origin, keyword, action } in &widened.notes {
+            if let Some(Some(pointer)) = pointers.get(origin)
+                && seen.insert((origin, keyword.as_str(), action))
+            {
+                self.changes.push(Change { pointer: pointer.clone(), keyword: keyword.as_str().to_owned(), action });
+            }
+        }
+    }
+}
+
+/// Fills in the pointer to each container whose source text starts at one of the addresses.
+fn find_origins(value: &Json<'_>, at: &mut String, pointers: &mut FxHashMap<usize, Option<String>>) {
+    if let Some(wanted) = pointers.get_mut(&value.origin().as_ptr().addr()) {
+        *wanted = Some(at.clone());
+    }
+    for (index, child) in value.children().enumerate().filter(|(_, child)| child.levels() > 0) {
+        let length = at.len();
+        match value.members().get(index) {
+            Some((key, _)) => pointer::push(at, key.as_str()),
+            None => pointer::push(at, &index.to_string()),
+        }
+        recurse(|| find_origins(child, at, pointers));
+        at.truncate(length);
+    }
+}

@@ -1,0 +1,215 @@
+//! The ways of counting depth.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::Schema;
+use super::walk::{self, Holding, Step};
+use crate::json::{Json, pointer, recurse};
+
+/// What counts as a level of a schema.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Count {
+    /// Every JSON object and array below the root, as written or with references expanded.
+    #[default]
+    Json,
+    /// Every JSON object and array below the root, as written.
+    Written,
+    /// Every subschema with `properties`, `items` or `prefixItems`, with references expanded.
+    Containers,
+}
+
+/// The depth of a recursive schema.
+pub(crate) const UNBOUNDED: usize = usize::MAX;
+
+impl Count {
+    /// The name that `--count` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Written => "written",
+            Self::Containers => "containers",
+        }
+    }
+
+    /// Whether the levels are those of the JSON text, so that data has depth too.
+    pub(crate) fn counts_text(self) -> bool {
+        matches!(self, Self::Json | Self::Written)
+    }
+
+    /// The levels that one keyword takes, whatever stands in its subschemas.
+    pub(crate) fn need(self, keyword: &str, value: &Json<'_>) -> usize {
+        match self {
+            Self::Json | Self::Written => match Holding::of(keyword, value) {
+                Some(holding) => holding.levels().min(value.levels()),
+                None => value.levels(),
+            },
+            Self::Containers => usize::from(matches!(keyword, "properties" | "items" | "prefixItems")),
+        }
+    }
+
+    /// The levels from `node` down to the subschemas of one of its keywords.
+    pub(crate) fn step(self, node: &Json<'_>, _keyword: &str, holding: Holding) -> usize {
+        if self.counts_text() { holding.levels() } else { self.own(node) }
+    }
+
+    /// The depth of `node` if its subschemas and references are taken to add nothing.
+    fn own(self, node: &Json<'_>) -> usize {
+        let levels = |(keyword, value): &crate::json::Member<'_>| match self.counts_text() {
+            true if value.levels() > 0 && walk::is_table(keyword.as_str()) => 0,
+            true => value.levels(),
+            false => self.need(keyword.as_str(), value),
+        };
+        node.members().iter().map(levels).max().unwrap_or(0)
+    }
+}
+
+impl Schema<'_> {
+    /// `None` if recursion makes it unbounded.
+    pub fn depth(&self, count: Count) -> Option<usize> {
+        let known = self.totals.borrow().iter().find(|(known, _)| *known == count).map(|&(_, total)| total);
+        let total = known.unwrap_or_else(|| {
+            let total = Depths::new(self, count).total();
+            self.totals.borrow_mut().push((count, total));
+            total
+        });
+        (total != UNBOUNDED).then_some(total)
+    }
+}
+
+/// The depths of the subschemas of one schema, each computed once.
+pub(crate) struct Depths<'s, 'a> {
+    schema: &'s Schema<'a>,
+    count: Count,
+    follows: bool,
+    /// Holds on to each node, so that its id is not given to another.
+    known: FxHashMap<usize, (Json<'a>, usize)>,
+}
+
+impl<'s, 'a> Depths<'s, 'a> {
+    pub fn new(schema: &'s Schema<'a>, count: Count) -> Self {
+        let has_references = schema.all_targets().next().is_some() || !schema.dynamic_targets.is_empty();
+        Self { schema, count, follows: has_references && count != Count::Written, known: FxHashMap::default() }
+    }
+
+    /// The depth of the whole schema.
+    pub fn total(&mut self) -> usize {
+        let root = &self.schema.root;
+        self.of(root).max(if self.count.counts_text() { root.levels().saturating_sub(1) } else { 0 })
+    }
+
+    /// The depth of one subschema, without the definitions in it that nothing uses.
+    pub fn of(&mut self, node: &Json<'a>) -> usize {
+        if !self.follows && self.count.counts_text() {
+            return self.count.own(node);
+        }
+        if !node.is_object() || (node.levels() == 1 && self.schema.targets_of(node).next().is_none()) {
+            return self.count.own(node);
+        }
+        if let Some(&(_, depth)) = self.known.get(&node.id()) {
+            return depth;
+        }
+        if self.follows {
+            // Meeting it again before it is done means a cycle.
+            self.known.insert(node.id(), (node.clone(), UNBOUNDED));
+        }
+        let mut depth = self.count.own(node);
+        recurse(|| self.below(node, |_, _, _, through| depth = depth.max(through)));
+        self.known.insert(node.id(), (node.clone(), depth));
+        depth
+    }
+
+    /// Visits each subschema and target: its step or its pointer, itself, and the depth through it.
+    fn below<'n>(&mut self, node: &'n Json<'a>, mut visit: impl FnMut(Option<Step<'n>>, &str, &Json<'a>, usize)) {
+        walk::subschemas(node, |step, child| {
+            if child.is_object() && !step.is_definition() {
+                let through = self.count.step(node, step.keyword, step.holding()).saturating_add(self.of(child));
+                visit(Some(step), "", child, through);
+            }
+        });
+        if self.follows {
+            for target in self.schema.targets_of(node) {
+                visit(None, &target.pointer, &target.node, self.of(&target.node));
+            }
+        }
+    }
+
+    /// The pointer to the deepest place, or to the reference that closes a cycle.
+    pub fn deepest(&mut self) -> String {
+        let (mut node, mut at) = (self.schema.root.clone(), String::new());
+        let total = self.total();
+        if total > self.of(&node) {
+            return deepest_as_written(&node, at);
+        }
+        let mut visited = rustc_hash::FxHashSet::default();
+        loop {
+            visited.insert(node.id());
+            let depth = self.of(&node);
+            let mut next = None;
+            self.below(&node, |step, target, child, through| {
+                if next.is_none() && through == depth {
+                    let mut pointer = if step.is_some() { at.clone() } else { target.to_owned() };
+                    step.inspect(|step| step.append_to(&mut pointer));
+                    next = Some((child.clone(), pointer));
+                }
+            });
+            match next {
+                Some((child, _)) if visited.contains(&child.id()) => return at,
+                Some((child, _)) if !self.count.counts_text() && self.of(&child) == 0 => return at,
+                Some(deeper) => (node, at) = deeper,
+                None if self.count.counts_text() => {
+                    return deepest_as_written(&node.retain(|key, _| !walk::is_table(key)), at);
+                }
+                None => return at,
+            }
+        }
+    }
+}
+
+fn deepest_as_written(mut value: &Json<'_>, mut at: String) -> String {
+    while let Some((index, child)) =
+        value.children().enumerate().find(|(_, child)| child.levels() > 0 && child.levels() + 1 == value.levels())
+    {
+        match value.members().get(index) {
+            Some((key, _)) => pointer::push(&mut at, key.as_str()),
+            None => pointer::push(&mut at, &index.to_string()),
+        }
+        value = child;
+    }
+    at
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn measure(text: &str, count: Count) -> (usize, String) {
+        let schema = Schema::new(Json::parse(text).unwrap());
+        let mut depths = Depths::new(&schema, count);
+        (depths.total(), depths.deepest())
+    }
+
+    #[test]
+    fn each_count_has_its_own_levels() {
+        let text =
+            r##"{"properties":{"a":{"items":{"$ref":"#/$defs/b"}}},"$defs":{"b":{"properties":{"c":{"enum":[1]}}}}}"##;
+        assert_eq!(measure(text, Count::Json), (6, "/$defs/b/properties/c/enum".into()));
+        assert_eq!(measure(text, Count::Written), (5, "/$defs/b/properties/c/enum".into()));
+        assert_eq!(measure(text, Count::Containers), (3, "/$defs/b".into()));
+    }
+
+    #[test]
+    fn recursion_is_unbounded_and_located_at_its_reference() {
+        let text = r##"{"properties":{"a":{"type":"string"},"next":{"$ref":"#"}}}"##;
+        assert_eq!(measure(text, Count::Json), (UNBOUNDED, "/properties/next".into()));
+        assert_eq!(measure(text, Count::Written).0, 2);
+    }
+
+    #[test]
+    fn anchors_and_identifiers_are_followed() {
+        let text = r##"{"items":{"items":{"items":{"$ref":"urn:x#a"}}},"$defs":{"r":{"$id":"urn:x","$anchor":"a","enum":[1]}}}"##;
+        assert_eq!(measure(text, Count::Json).0, 4);
+    }
+}

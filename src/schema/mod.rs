@@ -1,0 +1,14 @@
+//! JSON Schema: dialects, keywords, walking, references, depth and validity.
+
+pub(crate) mod depth;
+mod dialect;
+pub(crate) mod keyword;
+mod reference;
+mod types;
+pub(crate) mod validity;
+pub(crate) mod walk;
+
+pub use depth::Count;
+pub(crate) use dialect::Dialect;
+pub(crate) use reference::{Schema, Target, reference_to};
+pub(crate) use types::Types;
