@@ -28,7 +28,9 @@ mod limits;
 
 mod rule;
 
+pub mod cap;
 mod check;
+pub mod compact;
 mod rewrite;
 
 pub mod report;

@@ -2,7 +2,7 @@
 
 use schemacap::{Checked, report};
 
-use super::flags::SchemaFlags;
+use super::flags::{Format, SchemaFlags};
 use super::input::{InputFlags, Source};
 use super::{Outcome, Status, output};
 
@@ -15,13 +15,6 @@ pub struct Arguments {
     format: Format,
     #[command(flatten)]
     schema: SchemaFlags,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {

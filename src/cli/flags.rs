@@ -51,3 +51,10 @@ impl WideningFlags {
         options
     }
 }
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}

@@ -1,10 +1,14 @@
 //! Arguments, files, printing and exit codes.
 
+mod cap;
 mod check;
+mod compact;
 mod files;
 mod flags;
 mod input;
 mod output;
+mod result_flags;
+mod retrieve;
 mod rewrite;
 
 use std::process::ExitCode;
@@ -27,6 +31,12 @@ enum Command {
     Check(check::Arguments),
     /// Widen the input schemas that break a limit; every valid call stays valid
     Rewrite(rewrite::Arguments),
+    /// Bound a tool result, any other JSON or plain text, and store the original
+    Cap(cap::Arguments),
+    /// Give back what was cut
+    Retrieve(retrieve::Arguments),
+    /// Build the view of a conversation log that a model reads next
+    Compact(compact::Arguments),
 }
 
 /// How a command ended. The worst of several wins.
@@ -70,6 +80,9 @@ pub fn run() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Rewrite(arguments) => rewrite::run(&arguments),
+        Command::Cap(arguments) => cap::run(&arguments),
+        Command::Retrieve(arguments) => retrieve::run(&arguments),
+        Command::Compact(arguments) => compact::run(&arguments),
     };
     ExitCode::from(outcome.unwrap_or_else(Failure::report) as u8)
 }

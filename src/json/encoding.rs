@@ -38,6 +38,26 @@ impl Encoding {
     }
 }
 
+/// Any bytes as text, for output of programs, which may be in no encoding at all.
+pub(crate) fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    let encoding = Encoding::detect(bytes);
+    match encoding.units {
+        Units::Utf8 => {
+            let bytes = &bytes[if encoding.byte_order_mark { 3 } else { 0 }..];
+            std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
+        }
+        Units::Utf16 { big_endian } => {
+            let units = utf16_units(bytes, big_endian).skip(usize::from(encoding.byte_order_mark));
+            char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+        }
+    }
+}
+
+fn utf16_units(bytes: &[u8], big_endian: bool) -> impl Iterator<Item = u16> {
+    let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
+    bytes.as_chunks::<2>().0.iter().map(move |pair| unit(*pair))
+}
+
 /// The text without its byte order mark, or the reason why `bytes` is no text.
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<(String, Encoding), String> {
     if bytes.len() > super::MAX_INPUT_BYTES {
@@ -51,10 +71,8 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Result<(String, Encoding), String> {
             format!("not UTF-8 or UTF-16 text (line {line}); save it as UTF-8")
         })?,
         Units::Utf16 { big_endian } => {
-            let (pairs, odd) = bytes.as_chunks::<2>();
-            let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-            let text: Result<String, _> = char::decode_utf16(pairs.iter().map(|pair| unit(*pair))).collect();
-            text.ok().filter(|_| odd.is_empty()).ok_or("broken UTF-16 text; save it as UTF-8")?
+            let text: Result<String, _> = char::decode_utf16(utf16_units(&bytes, big_endian)).collect();
+            text.ok().filter(|_| bytes.len().is_multiple_of(2)).ok_or("broken UTF-16 text; save it as UTF-8")?
         }
     };
     if encoding.byte_order_mark {

@@ -14,7 +14,7 @@ mod write;
 
 pub(crate) use position::Cursor;
 pub(crate) use reader::{Reader, Syntax, SyntaxError};
-pub(crate) use text::Text;
+pub(crate) use text::{Text, escaped_len};
 pub(crate) use value::{Json, Member};
 pub(crate) use write::Layout;
 

@@ -14,6 +14,14 @@ pub(crate) fn push(pointer: &mut String, token: &str) {
     }
 }
 
+/// Appends the key or the index of the child of `container` at `index`.
+pub(crate) fn push_child(pointer: &mut String, container: &Json<'_>, index: usize) {
+    match container.members().get(index) {
+        Some((key, _)) => push(pointer, key.as_str()),
+        None => push(pointer, &index.to_string()),
+    }
+}
+
 pub(crate) fn join(pointer: &str, token: &str) -> String {
     let mut joined = pointer.to_owned();
     push(&mut joined, token);

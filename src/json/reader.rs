@@ -360,13 +360,13 @@ mod tests {
     #[test]
     fn keeps_what_serde_json_cannot() {
         let text = r#"{"\ud800":1e999,"\ud801":123456789012345678901234567890}"#;
-        assert_eq!(Json::parse(text).unwrap().spelled(), text);
+        assert_eq!(Json::parse(text).unwrap().compact(), text);
     }
 
     #[test]
     fn relaxed_syntax_notes_the_first_liberty() {
         let mut reader = Reader::new("[1, // one\n /* two */ 2,]", Syntax::Relaxed);
-        assert_eq!(reader.document().unwrap().spelled(), "[1,2]");
+        assert_eq!(reader.document().unwrap().compact(), "[1,2]");
         assert_eq!(reader.liberty, Some(4));
     }
 

@@ -45,6 +45,14 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// Writes only the escapes that JSON requires. A lone surrogate can only stay as it was spelled.
+    pub fn write_plainly(&self, out: &mut String) {
+        match self {
+            Self::Escaped(both) if !both.1.contains('\u{FFFD}') => quote(&both.1, out),
+            _ => self.write_as_spelled(out),
+        }
+    }
+
     pub fn write_as_spelled(&self, out: &mut String) {
         let spelling = match self {
             Self::Plain(value) => value,
@@ -63,16 +71,20 @@ impl From<&str> for Text<'_> {
     }
 }
 
-fn quoted_len(value: &str) -> usize {
-    let extra = |byte: u8| match byte {
-        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 8 | 12 => 1,
-        0..0x20 => 5,
-        _ => 0,
-    };
-    value.len() + 2 + value.bytes().map(extra).sum::<usize>()
+/// The bytes that one byte of a string takes in compact JSON.
+pub(crate) fn escaped_len(byte: u8) -> usize {
+    match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 8 | 12 => 2,
+        0..0x20 => 6,
+        _ => 1,
+    }
 }
 
-pub(super) fn quote(value: &str, out: &mut String) {
+fn quoted_len(value: &str) -> usize {
+    2 + value.bytes().map(escaped_len).sum::<usize>()
+}
+
+fn quote(value: &str, out: &mut String) {
     out.push('"');
     for character in value.chars() {
         match character {

@@ -14,11 +14,13 @@ pub(crate) struct Layout<'t> {
     comma: &'t str,
     /// Whether a container that nobody edited is copied from the source.
     copies: bool,
+    /// Whether strings lose the escapes that JSON does not require.
+    respells: bool,
 }
 
 impl<'t> Layout<'t> {
     pub const COMPACT: Layout<'static> =
-        Layout { newline: "", margin: "", indent: "", colon: ":", comma: ",", copies: false };
+        Layout { newline: "", margin: "", indent: "", colon: ":", comma: ",", copies: false, respells: false };
 
     /// The layout of `source`, the text of one object.
     pub fn of(source: &'t str) -> Self {
@@ -33,7 +35,7 @@ impl<'t> Layout<'t> {
         let inner = leading_blanks(rest.trim_start_matches(['\r', '\n']));
         let newline = if first_line.ends_with('\r') { "\r\n" } else { "\n" };
         let indent = inner.strip_prefix(margin).unwrap_or("  ");
-        Self { newline, margin, indent, colon, comma: ",", copies: true }
+        Self { newline, margin, indent, colon, comma: ",", copies: true, respells: false }
     }
 
     pub fn write(&self, value: &Json<'_>, out: &mut String) {
@@ -45,7 +47,7 @@ impl<'t> Layout<'t> {
             Json::Null => out.push_str("null"),
             Json::Bool(value) => out.push_str(if *value { "true" } else { "false" }),
             Json::Number(spelling) => out.push_str(spelling.as_str()),
-            Json::String(text) => text.write_as_spelled(out),
+            Json::String(text) => self.text(text, out),
             _ => match value.source().filter(|source| self.can_copy(source, level)) {
                 Some(source) => out.push_str(source),
                 None if value.is_array() => {
@@ -57,6 +59,10 @@ impl<'t> Layout<'t> {
                 }
             },
         }
+    }
+
+    fn text(&self, text: &Text<'_>, out: &mut String) {
+        if self.respells { text.write_plainly(out) } else { text.write_as_spelled(out) }
     }
 
     fn can_copy(&self, source: &str, level: usize) -> bool {
@@ -80,7 +86,7 @@ impl<'t> Layout<'t> {
             any = true;
             self.break_line(level + 1, out);
             if let Some(key) = key {
-                key.write_as_spelled(out);
+                self.text(key, out);
                 out.push_str(self.colon);
             }
             recurse(|| self.value(value, level + 1, out));
@@ -109,10 +115,10 @@ fn closing_margin(source: &str) -> &str {
 }
 
 impl Json<'_> {
-    /// Compact JSON, with strings and numbers as the source spelled them.
-    pub fn spelled(&self) -> String {
-        let mut out = String::new();
-        Layout::COMPACT.write(self, &mut out);
+    /// Compact JSON, as a client would write it again. Numbers keep their spelling.
+    pub fn compact(&self) -> String {
+        let mut out = String::with_capacity(self.bytes());
+        Layout { respells: true, ..Layout::COMPACT }.write(self, &mut out);
         out
     }
 }

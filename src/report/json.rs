@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::compact::Replay;
 use crate::{Checked, ToolRewrite};
 
 const VERSION: u32 = 1;
@@ -36,4 +37,13 @@ pub fn rewrite_json(tools: &[ToolRewrite]) -> String {
         tools: &'r [ToolRewrite],
     }
     versioned(Report { tools })
+}
+
+/// The report of `compact --replay --format json`.
+pub fn replay_json(policies: &[Replay]) -> String {
+    #[derive(Serialize)]
+    struct Report<'r> {
+        policies: &'r [Replay],
+    }
+    versioned(Report { policies })
 }

@@ -4,12 +4,14 @@
 
 mod findings;
 mod json;
+mod replay;
 mod rewrites;
 
 use std::borrow::Cow;
 
 pub use findings::{findings_text, summary_text};
-pub use json::{check_json, rewrite_json};
+pub use json::{check_json, replay_json, rewrite_json};
+pub use replay::replay_text;
 pub use rewrites::rewrite_text;
 
 /// `text` with each character spelled out that could move a cursor, start a line or reorder one.
@@ -50,4 +52,18 @@ fn grouped(number: usize) -> String {
 
 fn depth_text(depth: Option<usize>) -> String {
     depth.map_or_else(|| "recursive".to_owned(), grouped)
+}
+
+/// Rows in columns. The columns in `left` are aligned left, and the others right.
+fn table(rows: &[Vec<String>], left: &[usize]) -> String {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| match left.contains(&column) {
+            true => format!("{cell:<width$}"),
+            false => format!("{cell:>width$}"),
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
 }

@@ -152,10 +152,7 @@ fn find_origins(value: &Json<'_>, at: &mut String, pointers: &mut FxHashMap<usiz
     }
     for (index, child) in value.children().enumerate().filter(|(_, child)| child.levels() > 0) {
         let length = at.len();
-        match value.members().get(index) {
-            Some((key, _)) => pointer::push(at, key.as_str()),
-            None => pointer::push(at, &index.to_string()),
-        }
+        pointer::push_child(at, value, index);
         recurse(|| find_origins(child, at, pointers));
         at.truncate(length);
     }

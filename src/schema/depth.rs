@@ -172,10 +172,7 @@ fn deepest_as_written(mut value: &Json<'_>, mut at: String) -> String {
     while let Some((index, child)) =
         value.children().enumerate().find(|(_, child)| child.levels() > 0 && child.levels() + 1 == value.levels())
     {
-        match value.members().get(index) {
-            Some((key, _)) => pointer::push(&mut at, key.as_str()),
-            None => pointer::push(&mut at, &index.to_string()),
-        }
+        pointer::push_child(&mut at, value, index);
         value = child;
     }
     at

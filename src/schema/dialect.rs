@@ -40,6 +40,16 @@ impl Dialect {
         }
     }
 
+    pub fn draft(self) -> jsonschema::Draft {
+        match self {
+            Self::Draft4 => jsonschema::Draft::Draft4,
+            Self::Draft6 => jsonschema::Draft::Draft6,
+            Self::Draft7 => jsonschema::Draft::Draft7,
+            Self::Draft2019 => jsonschema::Draft::Draft201909,
+            Self::Draft2020 => jsonschema::Draft::Draft202012,
+        }
+    }
+
     /// Up to draft 7, the other keywords of an object with `$ref` mean nothing.
     pub fn ref_hides_siblings(self) -> bool {
         self <= Self::Draft7

@@ -33,6 +33,18 @@ pub(crate) fn invalidities(root: &Json<'_>, dialect: Dialect) -> Vec<Invalidity>
     found
 }
 
+impl super::Schema<'_> {
+    /// A validator for which `format` is an annotation. It fetches nothing.
+    pub fn validator(&self) -> Result<jsonschema::Validator, String> {
+        let options = jsonschema::options().with_draft(self.dialect.draft()).should_validate_formats(false);
+        // `$schema` may be spelled in a way that only we know.
+        let schema = self.source.retain(|name, _| name != "$schema");
+        with_stack_for(schema.levels() + self.all_targets().count(), || {
+            options.build(&schema.to_value()).map_err(|error| error.masked().to_string())
+        })
+    }
+}
+
 /// Whether the metaschema of `dialect` looks into the subschemas of a keyword.
 fn judged_in(name: &str, dialect: Dialect) -> bool {
     match name {

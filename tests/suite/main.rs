@@ -1,9 +1,12 @@
 //! The integration tests, in one binary so that they link once.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod capping;
 mod command_line;
+mod compacting;
 mod generate;
 mod inputs;
 mod rewrite_properties;
+mod store;
 mod support;
 mod widening;

@@ -128,3 +128,18 @@ impl Run {
         words.iter().for_each(|word| assert!(self.stderr.contains(word), "no {word:?} in {:?}", self.stderr));
     }
 }
+
+/// 1,800 lines of passing tests, with `failure` as line 1,138.
+pub fn test_log(failure: &str) -> String {
+    let line = |n: usize| if n == 1138 { format!("{failure}\n") } else { format!("PASS case {n} ({} ms)\n", n % 70) };
+    (1..=1800).map(line).collect()
+}
+
+pub fn text_result(text: &str) -> Value {
+    json!({"content": [{"type": "text", "text": text}]})
+}
+
+pub fn reference_in(text: &str) -> &str {
+    let start = text.find("offload://").unwrap_or_else(|| panic!("no reference in {text}"));
+    &text[start..start + 26]
+}

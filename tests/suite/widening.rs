@@ -70,7 +70,7 @@ fn a_wider_if_goes_with_its_branches() {
 #[test]
 fn a_wider_then_keeps_the_conditional() {
     let new = widened(6, json!({"if": {"required": ["a"]}, "then": deep(), "else": false}), right());
-    assert!(!accepts(&new, &json!({})));
+    assert!(!accepts(&new, &json!({})) && !accepts(&new, &json!({"a": 1})));
 }
 
 #[test]

@@ -1,0 +1,217 @@
+//! The capper and its options.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::content::{self, Media};
+use super::failure::Detector;
+use super::fit::Job;
+use super::guide::OutputSchema;
+use super::limit::{Limit, Tokenizer};
+use super::notice::Whereabouts;
+use super::store::{Kind, Store, StoreError};
+use crate::InputError;
+use crate::json::{Json, Reader, Syntax, encoding};
+
+/// How results are capped.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CapOptions {
+    /// The limit for one result. By default 10,000 tokens.
+    pub limit: Limit,
+    /// How tokens are counted.
+    pub tokenizer: Tokenizer,
+    /// An image or audio block of up to this size passes whole, and its data is not counted. By default 1 MiB.
+    pub max_media_bytes: usize,
+    /// Regular expressions for further lines to keep as failure lines.
+    pub keep: Vec<String>,
+    /// Where originals go. By default the user's cache folder; with `None`, what is cut is gone.
+    pub store: Option<Store>,
+    /// The tool through which the model retrieves. With `None` the notice names the command.
+    pub retrieve_tool: Option<String>,
+}
+
+impl Default for CapOptions {
+    fn default() -> Self {
+        Self {
+            limit: Limit::tokens(10_000),
+            tokenizer: Tokenizer::default(),
+            max_media_bytes: 1 << 20,
+            keep: Vec::new(),
+            store: Some(Store::in_user_cache()),
+            retrieve_tool: None,
+        }
+    }
+}
+
+/// Why options cannot be used.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OptionsError {
+    /// The limit has no room for the notice.
+    #[error("a limit of {given} {unit} has no room for the notice; the minimum is {minimum}")]
+    #[non_exhaustive]
+    LimitTooSmall {
+        /// The limit that was given.
+        given: usize,
+        /// The smallest that works.
+        minimum: usize,
+        /// `tokens` or `bytes`.
+        unit: &'static str,
+    },
+    /// A pattern or a name cannot be used.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+/// A bounded result.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Capped<'i> {
+    /// The input itself if it fits; otherwise UTF-8, and compact if it is JSON.
+    pub bytes: Cow<'i, [u8]>,
+    /// Whether anything was cut.
+    pub is_cut: bool,
+    /// The `offload://` reference to the original, if it was cut and stored.
+    pub reference: Option<String>,
+    /// Why the original could not be stored. The result is bounded all the same.
+    pub store_error: Option<StoreError>,
+    /// No value that satisfies the output schema fits, so this one does not satisfy it.
+    pub breaks_schema: bool,
+    /// The text to charge to a budget.
+    pub(super) counted: String,
+}
+
+/// Bounds results. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Capper {
+    pub(crate) options: Arc<CapOptions>,
+    pub(crate) detector: Detector,
+    schema: Option<OutputSchema>,
+}
+
+impl Capper {
+    /// Fails if the limit cannot hold a notice, or a pattern is no regular expression.
+    pub fn new(options: CapOptions) -> Result<Self, OptionsError> {
+        let Limit { tokens, bytes } = options.limit;
+        for (given, minimum, unit) in [(tokens, Limit::MIN_TOKENS, "tokens"), (bytes, Limit::MIN_BYTES, "bytes")] {
+            if let Some(given) = given.filter(|&given| given < minimum) {
+                return Err(OptionsError::LimitTooSmall { given, minimum, unit });
+            }
+        }
+        let is_name = |name: &String| {
+            name.len() <= 32 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        };
+        if !options.retrieve_tool.as_ref().is_none_or(is_name) {
+            return Err(OptionsError::Invalid(
+                "the retrieval tool's name must be up to 32 letters, digits, _ or -".into(),
+            ));
+        }
+        let compile = |pattern: &str| super::query::pattern(pattern).map_err(OptionsError::Invalid);
+        let patterns: Vec<String> = options
+            .keep
+            .iter()
+            .map(|pattern| compile(pattern).map(|_| format!("(?:{pattern})")))
+            .collect::<Result<_, _>>()?;
+        let keep = (!patterns.is_empty()).then(|| compile(&patterns.join("|"))).transpose()?;
+        Ok(Self { options: Arc::new(options), detector: Detector { keep }, schema: None })
+    }
+
+    /// A capper for a tool whose `structuredContent` must go on satisfying `schema`.
+    #[must_use]
+    pub fn with_output_schema(&self, schema: OutputSchema) -> Self {
+        Self { schema: Some(schema), ..self.clone() }
+    }
+
+    /// Caps a tool result, its JSON-RPC reply, or any other JSON. `name` stands for it in an error.
+    pub fn cap_json<'i>(&self, name: &str, input: &'i [u8]) -> Result<Capped<'i>, InputError> {
+        self.json_within(input, self.options.limit).map_err(|cause| InputError::new(name, cause))
+    }
+
+    /// Caps plain text, such as a test log. Text that is JSON stays JSON.
+    pub fn cap_text<'i>(&self, input: &'i [u8]) -> Capped<'i> {
+        let (text, limit) = (encoding::decode_lossy(input), self.options.limit);
+        if input.len() <= limit.bytes.unwrap_or(usize::MAX) && limit.admits(&text, self.options.tokenizer) {
+            return Capped::whole(input, String::new());
+        }
+        self.cut(input, Kind::Text, limit, |job, _| job.text(&text))
+    }
+
+    /// Caps a value. One that fits comes back as it is.
+    pub fn cap_value(&self, value: Value) -> Value {
+        self.value_within(value, self.options.limit).0
+    }
+
+    /// The capped value, and the text that it counts as.
+    pub(super) fn value_within(&self, value: Value, limit: Limit) -> (Value, String) {
+        let input = value.to_string();
+        match self.json_within(input.as_bytes(), limit) {
+            Ok(capped) if !capped.is_cut => (value, capped.counted),
+            Ok(capped) => {
+                let cut = Json::parse(&String::from_utf8_lossy(&capped.bytes)).map(|cut| cut.to_value());
+                (cut.unwrap_or_default(), capped.counted)
+            }
+            // It is nested too deep to be read, so it goes as one string.
+            Err(_) => self.value_within(input.into(), limit),
+        }
+    }
+
+    pub(super) fn json_within<'i>(&self, input: &'i [u8], limit: Limit) -> Result<Capped<'i>, String> {
+        let text = encoding::decode_lossy(input);
+        let document = Reader::new(&text, Syntax::Relaxed).document();
+        let document = document.map_err(|error| format!("invalid JSON: {}", error.describe(&text)))?;
+        let payload = content::payload(&document);
+        let (value, media) = Media::take(payload.map_or(&document, |(_, value)| value), self.options.max_media_bytes);
+        if value.bytes() <= limit.longest() {
+            let counted = value.compact();
+            if limit.admits(&counted, self.options.tokenizer) {
+                return Ok(Capped::whole(input, counted));
+            }
+        }
+        Ok(self.cut(input, Kind::Json, limit, |job, capped| {
+            let is_error = payload.is_some_and(|(key, _)| key == "error");
+            let fitted = job.json(&value, &media, self.schema.as_ref().filter(|_| !is_error), is_error);
+            (capped.counted, capped.breaks_schema) = (fitted.counted, fitted.breaks_schema);
+            match payload.zip(Json::parse(&fitted.text).ok()) {
+                Some(((key, _), cut)) => document.with(key, cut).compact(),
+                None => fitted.text.clone(),
+            }
+        }))
+    }
+
+    /// Stores the original, and only then lets `cut` make what is sent in its place.
+    fn cut<'i>(
+        &self,
+        input: &[u8],
+        kind: Kind,
+        limit: Limit,
+        cut: impl FnOnce(Job<'_>, &mut Capped<'i>) -> String,
+    ) -> Capped<'i> {
+        let mut capped = Capped { is_cut: true, ..Capped::whole(&[], String::new()) };
+        match self.options.store.as_ref().map(|store| store.put(kind, input)) {
+            Some(Ok(reference)) => capped.reference = Some(reference),
+            other => capped.store_error = other.and_then(Result::err),
+        }
+        let whereabouts = self.whereabouts(capped.reference.clone());
+        let job =
+            Job { limit, tokenizer: self.options.tokenizer, detector: Some(&self.detector), whereabouts: &whereabouts };
+        capped.bytes = cut(job, &mut capped).into_bytes().into();
+        capped
+    }
+
+    pub(crate) fn whereabouts(&self, reference: Option<String>) -> Whereabouts {
+        match (reference, &self.options.retrieve_tool) {
+            (Some(reference), Some(tool)) => Whereabouts::Tool(tool.clone(), reference),
+            (Some(reference), None) => Whereabouts::Command(reference),
+            (None, _) => Whereabouts::Lost,
+        }
+    }
+}
+
+impl<'i> Capped<'i> {
+    fn whole(input: &'i [u8], counted: String) -> Self {
+        Self { bytes: input.into(), is_cut: false, reference: None, store_error: None, breaks_schema: false, counted }
+    }
+}

@@ -1,0 +1,87 @@
+//! MCP's content blocks, and the JSON-RPC reply around a result.
+
+use rustc_hash::FxHashMap;
+
+use super::view::is_short;
+use crate::json::Json;
+
+/// The parts of a block that no client can do without, as a schema for `Guide`.
+pub(super) const BLOCKS_SCHEMA: &str = r##"{"items": {"$ref": "#/$defs/part"}, "$defs": {"part": {
+    "required": ["type", "text", "data", "mimeType", "resource", "blob", "uri", "name", "src"],
+    "properties": {"uri": {"format": "uri"}, "src": {"format": "uri"}, "resource": {"$ref": "#/$defs/part"},
+        "icons": {"items": {"$ref": "#/$defs/part"}}}}}}"##;
+
+/// The same for the `error` of a JSON-RPC reply.
+pub(super) const ERROR_SCHEMA: &str = r#"{"required": ["code", "message"]}"#;
+
+/// The content blocks, if `value` is a tool result.
+pub(super) fn blocks<'v, 'a>(value: &'v Json<'a>) -> Option<&'v [Json<'a>]> {
+    let blocks = value.get("content").filter(|content| content.is_array())?.items();
+    let is_result = !blocks.is_empty() || value.has("structuredContent");
+    (is_result && blocks.iter().all(|block| block.get_str("type").is_some())).then_some(blocks)
+}
+
+pub(super) fn text_of<'v>(block: &'v Json<'_>) -> Option<&'v str> {
+    block.get("resource").unwrap_or(block).get_str("text")
+}
+
+pub(crate) fn text_block<'a>(text: &str) -> Json<'a> {
+    Json::fields([("type", Json::string("text")), ("text", Json::string(text))])
+}
+
+/// The key and the value of what a JSON-RPC reply carries.
+pub(super) fn payload<'v, 'a>(document: &'v Json<'a>) -> Option<(&'static str, &'v Json<'a>)> {
+    let is_envelope = |key: &str| matches!(key, "jsonrpc" | "id" | "result" | "error");
+    let is_reply = document.has("jsonrpc") && document.members().len() <= 3 && document.keys().all(is_envelope);
+    ["result", "error"].into_iter().find_map(|key| Some((key, document.get(key).filter(|_| is_reply)?)))
+}
+
+/// The data of the images and audio that pass whole, by the source of their blocks.
+#[derive(Default)]
+pub(super) struct Media<'a>(FxHashMap<usize, Json<'a>>);
+
+impl<'a> Media<'a> {
+    /// `result` as it is counted: without the data of media of up to `most` bytes.
+    pub fn take(result: &Json<'a>, most: usize) -> (Json<'a>, Self) {
+        let mut media = Self::default();
+        let counted = map_blocks(result, |block| match (block.get_str("type"), block.get("data")) {
+            (Some("image" | "audio"), Some(data)) if data.as_str().is_some_and(|data| decoded_len(data) <= most) => {
+                media.0.insert(block.origin().as_ptr().addr(), data.clone());
+                block.with("data", Json::string(""))
+            }
+            _ => block.clone(),
+        });
+        (counted, media)
+    }
+
+    pub fn put_back(&self, result: &Json<'a>) -> Json<'a> {
+        let data_of = |block: &Json<'a>| self.0.get(&block.origin().as_ptr().addr());
+        map_blocks(result, |block| {
+            data_of(block).map_or_else(|| block.clone(), |data| block.with("data", data.clone()))
+        })
+    }
+}
+
+/// Puts a line of text in the place of each block of binary data that is counted.
+pub(super) fn describe_binary<'a>(result: &Json<'a>) -> Json<'a> {
+    map_blocks(result, |block| {
+        let holder = block.get("resource").unwrap_or(block);
+        let Some(data) = holder.get_str("blob").or(holder.get_str("data")).filter(|data| !is_short(data)) else {
+            return block.clone();
+        };
+        let facts = [block.get_str("type"), holder.get_str("mimeType"), holder.get_str("uri")];
+        let facts: Vec<&str> = facts.into_iter().flatten().filter(|fact| fact.len() <= 120).collect();
+        text_block(&format!("[{} bytes omitted: {}]", decoded_len(data), facts.join(" ")))
+    })
+}
+
+fn map_blocks<'a>(result: &Json<'a>, mut change: impl FnMut(&Json<'a>) -> Json<'a>) -> Json<'a> {
+    match result.get("content").filter(|_| blocks(result).is_some()) {
+        Some(content) => result.with("content", content.map_children(|_, block| change(block))),
+        None => result.clone(),
+    }
+}
+
+fn decoded_len(base64: &str) -> usize {
+    base64.trim_end_matches('=').len() * 3 / 4
+}

@@ -1,0 +1,254 @@
+//! Finds the most of a result that its limit admits.
+//!
+//! Everything below works in bytes. The search here measures each attempt exactly, in bytes and
+//! tokens, so the limit is hard however rough the sharing out was.
+
+use rustc_hash::FxHashMap;
+
+use super::content::{self, Media};
+use super::failure::Detector;
+use super::guide::{Guide, OutputSchema};
+use super::limit::{Limit, Tokenizer};
+use super::notice::{Placement, Whereabouts};
+use super::shrink::{Omissions, Shrinker};
+use super::view;
+use crate::json::{Json, Text};
+use crate::schema::Schema;
+
+const MOST_ATTEMPTS: usize = 12;
+/// An attempt that takes this share of the limit ends the search.
+const FULL_ENOUGH: f64 = 0.96;
+/// Below this allowance the notice leaves out its details.
+const DETAIL_BYTES: usize = 600;
+
+/// One result to be cut.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'j> {
+    pub limit: Limit,
+    pub tokenizer: Tokenizer,
+    /// `None` leaves failure lines to chance.
+    pub detector: Option<&'j Detector>,
+    pub whereabouts: &'j Whereabouts,
+}
+
+/// A cut value.
+pub(super) struct Fitted {
+    /// As it is sent.
+    pub text: String,
+    /// As it is counted, without the data of media.
+    pub counted: String,
+    pub breaks_schema: bool,
+}
+
+/// How the data of a result is cut.
+#[derive(Clone, Copy)]
+struct Way<'w, 'g> {
+    guide: &'w Guide<'g>,
+    placement: Placement,
+    items_only: bool,
+    /// Whether the data keeps nothing that it may lose.
+    bare: bool,
+}
+
+impl Job<'_> {
+    pub fn text(&self, text: &str) -> String {
+        if let Some(data) = view::inner_json(text) {
+            return self.json(&data, &Media::default(), None, false).text;
+        }
+        let nothing = FxHashMap::default();
+        let mut shrinker = Shrinker::new(self.detector, &nothing, FxHashMap::default());
+        let notice = |kept: usize| self.whereabouts.notice(kept, text.len(), &Omissions::default(), false) + "\n";
+        let found = self.search(text.len(), |allowance| {
+            let preview = shrinker.preview(&Text::Plain(text), allowance);
+            let separator = if preview.ends_with('\n') { "" } else { "\n" };
+            ((), format!("{preview}{separator}{}", notice(preview.len())))
+        });
+        found.map_or_else(|| notice(0), |((), text)| text)
+    }
+
+    /// `value` is without the data in `media`.
+    pub(super) fn json<'a>(
+        &self,
+        value: &Json<'a>,
+        media: &Media<'a>,
+        schema: Option<&OutputSchema>,
+        is_error: bool,
+    ) -> Fitted {
+        let described = content::describe_binary(value);
+        let mut inner_json = FxHashMap::default();
+        view::long_strings(&described, &mut |text| {
+            inner_json.extend(view::inner_json(text).map(|inner| (view::address(text), inner)))
+        });
+        let mut cutter = Cutter {
+            job: self,
+            shrinker: Shrinker::new(self.detector, &inner_json, view::first_lines(value)),
+            blocks: &Schema::new(Json::parse(content::BLOCKS_SCHEMA).unwrap_or(Json::Null)),
+            total: value.bytes(),
+        };
+
+        // A result that breaks its schema already is past our help.
+        let schema = schema.filter(|schema| data_of(value).is_some_and(|data| schema.accepts(data)));
+        let guide_text = schema.map_or(if is_error { content::ERROR_SCHEMA } else { "{}" }, |schema| &schema.text);
+        let guide_schema = Schema::new(Json::parse(guide_text).unwrap_or(Json::Null));
+        let (guide, free) = (Guide::new(&guide_schema), Guide::default());
+        let plain = Way {
+            guide: if is_error { &guide } else { &free },
+            placement: Placement::Added,
+            items_only: false,
+            bare: false,
+        };
+
+        let valid = schema.and_then(|schema| {
+            let is_valid = |(cut, _): &(Json<'_>, String)| data_of(cut).is_some_and(|data| schema.accepts(data));
+            let placements = [Placement::Added, Placement::InCutString, Placement::Nowhere];
+            let manners = [(false, false), (true, false), (false, true)].into_iter();
+            let mut ways =
+                manners.flat_map(|(items_only, bare)| placements.map(|placement| (placement, items_only, bare)));
+            ways.find_map(|(placement, items_only, bare)| {
+                cutter.fit(&described, Way { guide: &guide, placement, items_only, bare }).filter(is_valid)
+            })
+        });
+        let breaks_schema = schema.is_some() && valid.is_none();
+        let (cut, counted) = valid.or_else(|| cutter.fit(&described, plain)).unwrap_or_else(|| {
+            let least = cutter.least(value);
+            (least.clone(), least.compact())
+        });
+        let whole = media.put_back(&cut);
+        Fitted { text: if whole.is(&cut) { counted.clone() } else { whole.compact() }, counted, breaks_schema }
+    }
+
+    /// The fullest attempt that fits. `attempt` makes one from an allowance of up to `total` bytes.
+    pub(super) fn search<T>(&self, total: usize, mut attempt: impl FnMut(usize) -> (T, String)) -> Option<(T, String)> {
+        let by_tokens = self.limit.tokens.map_or(usize::MAX, |tokens| tokens.saturating_mul(3));
+        let mut allowance = by_tokens.min(self.limit.longest()).min(total) * 7 / 8;
+        let (mut fitting, mut too_much) = (0, total + 1);
+        let mut best: Option<(f64, (T, String))> = None;
+        for round in 0..MOST_ATTEMPTS {
+            let made = attempt(allowance);
+            let load = self.limit.load(&made.1, self.tokenizer);
+            if load > 1.0 {
+                too_much = allowance;
+            } else {
+                fitting = allowance;
+                best = best.filter(|(fullest, _)| *fullest > load).or(Some((load, made)));
+            }
+            if (FULL_ENOUGH..=1.0).contains(&load) || too_much <= fitting + 8 + fitting / 64 {
+                break;
+            }
+            let aimed = (allowance as f64 * (0.985 / load).min(4.0)) as usize;
+            allowance = if round < 3 && fitting < aimed && aimed < too_much {
+                aimed
+            } else {
+                fitting.midpoint(too_much.min(fitting * 4 + allowance))
+            };
+        }
+        best.map(|(_, made)| made)
+            .or_else(|| Some(attempt(0)).filter(|made| self.limit.admits(&made.1, self.tokenizer)))
+    }
+}
+
+/// What an output schema is about.
+fn data_of<'v, 'a>(value: &'v Json<'a>) -> Option<&'v Json<'a>> {
+    if content::blocks(value).is_some() { value.get("structuredContent") } else { Some(value) }
+}
+
+/// A member of a result that stays at any limit.
+fn is_flag(key: &str, value: &Json<'_>) -> bool {
+    matches!(key, "isError" | "resultType") && value.bytes() <= 24
+}
+
+struct Cutter<'c, 'a> {
+    job: &'c Job<'c>,
+    shrinker: Shrinker<'c, 'a>,
+    blocks: &'c Schema<'c>,
+    total: usize,
+}
+
+impl<'a> Cutter<'_, 'a> {
+    fn fit(&mut self, value: &Json<'a>, way: Way<'_, '_>) -> Option<(Json<'a>, String)> {
+        let job = self.job;
+        job.search(value.bytes(), |allowance| {
+            self.shrinker.omissions = Omissions::default();
+            let cut = match content::blocks(value) {
+                Some(_) => self.result(value, allowance, way),
+                None => {
+                    let data = self.data("", value, allowance, way);
+                    way.placement.apply(&data, &self.notice(&data, allowance))
+                }
+            };
+            (cut.clone(), cut.compact())
+        })
+    }
+
+    fn notice(&self, kept: &Json<'a>, allowance: usize) -> String {
+        self.job.whereabouts.notice(kept.bytes(), self.total, &self.shrinker.omissions, allowance >= DETAIL_BYTES)
+    }
+
+    fn shrink(&mut self, at: &str, value: &Json<'a>, allowance: usize, guide: &Guide<'_>) -> Json<'a> {
+        at.clone_into(&mut self.shrinker.at);
+        self.shrinker.shrink(value, allowance, guide)
+    }
+
+    fn data(&mut self, at: &str, data: &Json<'a>, allowance: usize, way: Way<'_, '_>) -> Json<'a> {
+        self.shrinker.items_only = way.items_only;
+        let cut = self.shrink(at, data, if way.bare { 0 } else { allowance }, way.guide);
+        self.shrinker.items_only = false;
+        cut
+    }
+
+    fn result(&mut self, result: &Json<'a>, allowance: usize, way: Way<'_, '_>) -> Json<'a> {
+        let others =
+            result.retain(|key, value| !matches!(key, "content" | "structuredContent") && !is_flag(key, value));
+        let blocks = result.get("content").cloned().unwrap_or(Json::Null);
+        let data = result.get("structuredContent");
+        let needed = blocks.bytes() + data.map_or(0, Json::bytes);
+        let others = self.shrink("", &others, allowance.saturating_sub(needed).max(allowance / 4), &Guide::default());
+
+        // Each copy gets half, and what the other does not need.
+        let room = allowance.saturating_sub(others.bytes());
+        let data_room = room - blocks.bytes().min(room / 2);
+        let data = data.map(|data| self.data("/structuredContent", data, data_room, way));
+        let blocks_room = room.saturating_sub(data.as_ref().map_or(0, Json::bytes));
+        let blocks = self.shrink("/content", &blocks, blocks_room, &Guide::new(self.blocks));
+
+        let assemble = |blocks: Json<'a>, data: Option<Json<'a>>| {
+            let members = result.members().iter().filter_map(|(key, value)| {
+                let value = match key.as_str() {
+                    "content" => blocks.clone(),
+                    "structuredContent" => data.clone()?,
+                    name if is_flag(name, value) => value.clone(),
+                    name => others.get(name)?.clone(),
+                };
+                Some((key.clone(), value))
+            });
+            result.with_members(members.collect())
+        };
+        let notice = self.notice(&assemble(blocks.clone(), data.clone()), allowance);
+        let blocks = Json::array(blocks.items().iter().cloned().chain([content::text_block(&notice)]));
+        assemble(
+            blocks,
+            data.map(
+                |data| if data.levels() == 0 && data.bytes() < 32 { data } else { way.placement.apply(&data, &notice) },
+            ),
+        )
+    }
+
+    /// The notice alone, for a value of which nothing can be cut down, such as one endless number.
+    fn least(&mut self, value: &Json<'a>) -> Json<'a> {
+        let emptied = |value: &Json<'a>| match value {
+            Json::Object(_) => Json::empty(),
+            Json::Array(_) => Json::array([]),
+            _ => Json::string(""),
+        };
+        let notice = self.job.whereabouts.notice(0, self.total, &Omissions::default(), false);
+        if content::blocks(value).is_none() {
+            return Placement::Added.apply(&emptied(value), &notice);
+        }
+        let kept = value.retain(|key, value| key == "structuredContent" || is_flag(key, value));
+        let kept = kept.map_children(|key, value| match key {
+            Some("structuredContent") => Placement::Added.apply(&emptied(value), &notice),
+            _ => value.clone(),
+        });
+        kept.with("content", Json::array([content::text_block(&notice)]))
+    }
+}

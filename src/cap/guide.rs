@@ -1,0 +1,106 @@
+//! What an output schema says may be cut. This is advice; the validator has the last word.
+
+use std::sync::Arc;
+
+use crate::InputError;
+use crate::json::{Json, Reader, Syntax, encoding, with_stack_for};
+use crate::schema::Schema;
+
+/// The schema that a result's `structuredContent` must go on satisfying.
+#[derive(Clone, Debug)]
+pub struct OutputSchema {
+    pub(super) text: Arc<str>,
+    validator: Arc<jsonschema::Validator>,
+}
+
+impl OutputSchema {
+    /// Reads a JSON Schema, or a tool that has one as its `outputSchema`.
+    pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
+        let (text, _) = encoding::decode(bytes.into()).map_err(|cause| InputError::new(name, cause))?;
+        let document = Reader::new(&text, Syntax::Relaxed).document();
+        let document =
+            document.map_err(|error| InputError::new(name, format!("invalid JSON: {}", error.describe(&text))))?;
+        Self::of(document.get("outputSchema").unwrap_or(&document)).map_err(|cause| InputError::new(name, cause))
+    }
+
+    pub(crate) fn of(schema: &Json<'_>) -> Result<Self, String> {
+        let validator =
+            Schema::new(schema.clone()).validator().map_err(|cause| format!("not a usable schema: {cause}"))?;
+        Ok(Self { text: schema.compact().into(), validator: Arc::new(validator) })
+    }
+
+    pub(super) fn accepts(&self, value: &Json<'_>) -> bool {
+        with_stack_for(value.levels(), || self.validator.is_valid(&value.to_value()))
+    }
+}
+
+/// The subschemas that may apply to one value. Those of every alternative count.
+#[derive(Clone, Default)]
+pub(super) struct Guide<'g> {
+    schema: Option<&'g Schema<'g>>,
+    nodes: Vec<&'g Json<'g>>,
+}
+
+/// A cut string is never shorter than this.
+const SHORTEST_PREVIEW: f64 = 16.0;
+const MOST_NODES: usize = 256;
+
+impl<'g> Guide<'g> {
+    pub fn new(schema: &'g Schema<'g>) -> Self {
+        Self { schema: Some(schema), nodes: Vec::new() }.over([&schema.root])
+    }
+
+    fn over(&self, start: impl IntoIterator<Item = &'g Json<'g>>) -> Self {
+        let mut nodes: Vec<&'g Json<'g>> = start.into_iter().collect();
+        let mut next = 0;
+        while let Some(&node) = nodes.get(next).filter(|_| nodes.len() < MOST_NODES) {
+            let target = self.schema.and_then(|schema| schema.target(node)).map(|target| &target.node);
+            let branches = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(|name| node.get_items(name));
+            for inner in branches.chain(target).chain(node.get("then")).chain(node.get("else")) {
+                if !nodes.iter().any(|known| known.is(inner)) {
+                    nodes.push(inner);
+                }
+            }
+            next += 1;
+        }
+        Self { schema: self.schema, nodes }
+    }
+
+    /// The guide for a member, or with no name for the item at `index`.
+    pub fn child(&self, name: Option<&str>, index: usize) -> Self {
+        self.over(self.nodes.iter().filter_map(|node| match name {
+            Some(name) => node.get("properties").and_then(|all| all.get(name)).or(node.get("additionalProperties")),
+            None => tuple(node).get(index).or(node.get("items").filter(|items| items.is_object())),
+        }))
+    }
+
+    /// Whether a member, or with no name the item at `index`, has to stay.
+    pub fn requires(&self, name: Option<&str>, index: usize) -> bool {
+        self.nodes.iter().any(|node| {
+            let within =
+                |bound: &str| node.get(bound).and_then(Json::as_f64).is_some_and(|least| (index as f64) < least);
+            match name {
+                Some(_) => {
+                    within("minProperties") || node.get_items("required").iter().any(|item| item.as_str() == name)
+                }
+                None => within("minItems") || index < tuple(node).len(),
+            }
+        })
+    }
+
+    pub fn is_free(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
+    /// Whether a string, list or map may be replaced with a part of itself.
+    pub fn allows_cutting(&self) -> bool {
+        self.nodes.iter().all(|node| {
+            !["const", "enum", "pattern", "format", "contentEncoding"].iter().any(|name| node.has(name))
+                && node.get("minLength").and_then(Json::as_f64).is_none_or(|least| least <= SHORTEST_PREVIEW)
+        })
+    }
+}
+
+fn tuple<'g>(node: &'g Json<'g>) -> &'g [Json<'g>] {
+    node.get("prefixItems").or(node.get("items")).map_or(&[], Json::items)
+}

@@ -1,0 +1,100 @@
+//! Limits on results, and how they are measured.
+
+use serde::{Deserialize, Serialize};
+
+/// How tokens are counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Tokenizer {
+    /// OpenAI's o200k. It is loaded only when a text has more bytes than the limit has tokens.
+    #[cfg(feature = "o200k")]
+    #[default]
+    O200k,
+    /// A token for every four UTF-16 units. It undercounts logs and base64.
+    #[cfg_attr(not(feature = "o200k"), default)]
+    Chars4,
+}
+
+/// No token of either tokenizer is longer.
+const LONGEST_TOKEN_BYTES: usize = 128;
+
+impl Tokenizer {
+    /// The number of tokens in `text`.
+    pub fn count(self, text: &str) -> usize {
+        match self {
+            #[cfg(feature = "o200k")]
+            Self::O200k => bpe_openai::o200k_base().count(text),
+            Self::Chars4 => text.encode_utf16().count().div_ceil(4),
+        }
+    }
+
+    /// Reads no further than it must.
+    pub(crate) fn fits(self, text: &str, most: usize) -> bool {
+        if text.len() <= most || text.len() > most.saturating_mul(LONGEST_TOKEN_BYTES) {
+            return text.len() <= most;
+        }
+        match self {
+            #[cfg(feature = "o200k")]
+            Self::O200k => {
+                let tokenizer = bpe_openai::o200k_base();
+                let add = |sum: usize, piece: &str| {
+                    Some(sum + tokenizer.bpe.count(piece.as_bytes())).filter(|&sum| sum <= most)
+                };
+                tokenizer.split(text).try_fold(0, add).is_some()
+            }
+            Self::Chars4 => self.count(text) <= most,
+        }
+    }
+}
+
+/// A size in tokens, in bytes or in both. The default is no limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limit {
+    /// The most tokens.
+    pub tokens: Option<usize>,
+    /// The most bytes.
+    pub bytes: Option<usize>,
+}
+
+impl Limit {
+    /// The fewest tokens that hold any result's notice.
+    pub const MIN_TOKENS: usize = 200;
+    /// The fewest bytes that hold any result's notice.
+    pub const MIN_BYTES: usize = 600;
+
+    /// At most this many tokens.
+    pub fn tokens(most: usize) -> Self {
+        Self { tokens: Some(most), bytes: None }
+    }
+
+    /// At most this many bytes.
+    pub fn bytes(most: usize) -> Self {
+        Self { tokens: None, bytes: Some(most) }
+    }
+
+    /// Both limits at once.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        let lower = |a: Option<usize>, b: Option<usize>| a.into_iter().chain(b).min();
+        Self { tokens: lower(self.tokens, other.tokens), bytes: lower(self.bytes, other.bytes) }
+    }
+
+    /// No text longer than this can fit.
+    pub(crate) fn longest(self) -> usize {
+        let by_tokens = self.tokens.map_or(usize::MAX, |tokens| tokens.saturating_mul(LONGEST_TOKEN_BYTES));
+        by_tokens.min(self.bytes.unwrap_or(usize::MAX))
+    }
+
+    pub(crate) fn admits(self, text: &str, tokenizer: Tokenizer) -> bool {
+        text.len() <= self.longest() && self.tokens.is_none_or(|most| tokenizer.fits(text, most))
+    }
+
+    /// The share of the limit that `text` takes: above 1, it does not fit.
+    pub(crate) fn load(self, text: &str, tokenizer: Tokenizer) -> f64 {
+        let by_bytes = self.bytes.map_or(0.0, |most| text.len() as f64 / most as f64);
+        let binding = self.tokens.filter(|&most| self.bytes.is_none_or(|bytes| bytes > most));
+        binding.map_or(0.0, |most| tokenizer.count(text) as f64 / most as f64).max(by_bytes)
+    }
+}

@@ -1,0 +1,44 @@
+//! Bounds tool results, and gives back what it cut.
+//!
+//! ```
+//! use schemacap::cap::{CapOptions, Capper, Limit, Query, Store};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let store = Store::at(folder.path());
+//! let mut options = CapOptions::default();
+//! options.limit = Limit::bytes(1000);
+//! options.store = Some(store.clone());
+//!
+//! let log = "ok\n".repeat(5000) + "FAIL checkout\n" + &"ok\n".repeat(5000);
+//! let capped = Capper::new(options)?.cap_text(log.as_bytes());
+//! assert!(capped.bytes.len() <= 1000);
+//! assert!(String::from_utf8_lossy(&capped.bytes).contains("5001: FAIL checkout"));
+//!
+//! let reference = capped.reference.ok_or("not stored")?;
+//! assert_eq!(store.retrieve(&reference, &Query::default())?, log.as_bytes());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod budget;
+mod capper;
+mod content;
+mod failure;
+mod fit;
+mod guide;
+mod limit;
+mod notice;
+mod preview;
+mod query;
+mod shrink;
+mod store;
+mod view;
+
+pub use budget::ReplyBudget;
+pub use capper::{CapOptions, Capped, Capper, OptionsError};
+pub use guide::OutputSchema;
+pub use limit::{Limit, Tokenizer};
+pub use query::Query;
+pub use store::{Store, StoreError};
+
+pub(crate) use fit::Job;
+pub(crate) use store::Kind;

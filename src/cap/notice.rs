@@ -1,0 +1,99 @@
+//! What a model is told about a cut.
+
+use std::fmt::Write;
+
+use super::shrink::Omissions;
+use crate::json::{Json, Text};
+
+/// The member that holds the notice in a JSON object.
+pub(crate) const NOTICE_KEY: &str = "_schemacap";
+
+/// Where the rest can be had.
+#[derive(Clone, Debug)]
+pub(crate) enum Whereabouts {
+    /// From the command line, by this reference.
+    Command(String),
+    /// From the tool of this name, by this reference.
+    Tool(String, String),
+    Lost,
+}
+
+impl Whereabouts {
+    /// `detailed` names the places that lost the most; the short form has a bounded length.
+    pub(super) fn notice(&self, kept: usize, total: usize, omissions: &Omissions, detailed: bool) -> String {
+        let mut out = format!("[schemacap: kept {} of {total} bytes", kept.min(total));
+        let omitted: usize = omissions.places.iter().map(|(_, count)| count).sum();
+        if omitted > 0 {
+            let _ = write!(out, "; {omitted} items omitted");
+            let mut places: Vec<_> =
+                omissions.places.iter().filter(|(at, _)| detailed && (1..=60).contains(&at.len())).collect();
+            places.sort_by_key(|(_, count)| std::cmp::Reverse(count));
+            let places: Vec<String> = places.iter().take(2).map(|(at, count)| format!("{count} from {at}")).collect();
+            if !places.is_empty() {
+                let _ = write!(out, " ({})", places.join(", "));
+            }
+        }
+        out.push_str(". Repeating the call will not help. ");
+        let _ = match self {
+            Self::Command(reference) => write!(out, "For the rest run: schemacap retrieve {reference} [--grep RE]]"),
+            Self::Tool(name, reference) => write!(out, "For the rest call {name} with ref {reference}]"),
+            Self::Lost => write!(out, "The rest was not stored and cannot be retrieved.]"),
+        };
+        out
+    }
+}
+
+/// Where the notice goes in data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Placement {
+    /// In a member or an item of its own.
+    Added,
+    /// At the end of a string that was cut, for a schema that allows nothing new.
+    InCutString,
+    Nowhere,
+}
+
+impl Placement {
+    pub fn apply<'a>(self, data: &Json<'a>, notice: &str) -> Json<'a> {
+        match (self, data) {
+            (Self::Nowhere, _) => data.clone(),
+            (Self::InCutString, _) => after_first_cut(data, &mut Some(notice)),
+            (_, Json::Object(_)) => {
+                let mut key = NOTICE_KEY.to_owned();
+                // A member of that name is the result's own, or an earlier notice with its reference.
+                while data.has(&key) {
+                    key.push('_');
+                }
+                data.with(&key, Json::string(notice))
+            }
+            (_, Json::Array(_)) => {
+                let of_objects = data.items().first().is_some_and(Json::is_object);
+                let last =
+                    if of_objects { Json::fields([(NOTICE_KEY, Json::string(notice))]) } else { Json::string(notice) };
+                Json::array(data.items().iter().cloned().chain([last]))
+            }
+            (_, Json::String(text)) => Json::string(&appended(text.as_str(), notice)),
+            _ => Json::string(notice),
+        }
+    }
+}
+
+/// `text` with the notice at its end, or inside it if it is JSON.
+fn appended(text: &str, notice: &str) -> String {
+    match super::view::inner_json(text) {
+        Some(inner) => Placement::Added.apply(&inner, notice).compact(),
+        None if text.is_empty() || text.ends_with('\n') => format!("{text}{notice}"),
+        None => format!("{text}\n{notice}"),
+    }
+}
+
+fn after_first_cut<'a>(data: &Json<'a>, notice: &mut Option<&str>) -> Json<'a> {
+    match data {
+        // Only a string that was cut is of our making.
+        Json::String(Text::Made(text)) => {
+            notice.take().map_or_else(|| data.clone(), |notice| Json::string(&appended(text, notice)))
+        }
+        _ if notice.is_none() || data.source().is_some() => data.clone(),
+        _ => crate::json::recurse(|| data.map_children(|_, child| after_first_cut(child, notice))),
+    }
+}

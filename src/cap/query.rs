@@ -1,0 +1,119 @@
+//! Asking for a part of an original.
+
+use std::fmt::Write;
+use std::ops::RangeInclusive;
+
+use regex::{Regex, RegexBuilder};
+
+use super::failure::line_around;
+use super::store::Kind;
+use super::{content, view};
+use crate::json::{Json, Reader, Syntax, encoding, pointer};
+
+/// The bytes of a huge line that are shown on each side of a match.
+const WINDOW: usize = 500;
+
+/// Which part of an original to retrieve. The default is all of it, byte for byte.
+///
+/// The pointer applies first, then the lines, then the pattern.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Query {
+    /// A JSON Pointer. It may lead on into a string that holds JSON.
+    pub pointer: Option<String>,
+    /// Lines of the decoded text, from 1: `7`, `7-20`, or `7-` for all from there.
+    pub lines: Option<String>,
+    /// A regular expression. Each line that matches is shown with its number.
+    pub grep: Option<String>,
+}
+
+pub(super) fn pattern(text: &str) -> Result<Regex, String> {
+    RegexBuilder::new(text).multi_line(true).crlf(true).build().map_err(|error| {
+        let cause = error.to_string();
+        let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        format!("`{}` is no regular expression: {cause}", text.chars().take(80).collect::<String>())
+    })
+}
+
+impl Query {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.pointer.is_none() && self.lines.is_none() && self.grep.is_none()
+    }
+
+    /// With nothing asked for, the whole decoded text.
+    pub(crate) fn answer(&self, kind: Kind, original: &[u8]) -> Result<String, String> {
+        let range = self.lines.as_deref().map(line_range).transpose()?;
+        let pattern = self.grep.as_deref().map(pattern).transpose()?;
+        let text = encoding::decode_lossy(original);
+        let text = if kind == Kind::Text && self.pointer.is_none() { text } else { self.select(&text)?.into() };
+
+        let lines = || text.split_inclusive('\n');
+        let range = range.unwrap_or(1..=usize::MAX);
+        let mut wanted = lines().zip(1..=*range.end()).skip(range.start() - 1).peekable();
+        if wanted.peek().is_none() && self.lines.is_some() {
+            return Err(format!("line {} is past the end: the text has {} lines", range.start(), lines().count()));
+        }
+        let Some(pattern) = pattern else { return Ok(wanted.map(|(line, _)| line).collect()) };
+        let mut out = String::new();
+        for (line, number) in wanted {
+            write_matches(line.trim_end_matches(['\n', '\r']), number, &pattern, &mut out);
+        }
+        Ok(out)
+    }
+
+    fn select(&self, text: &str) -> Result<String, String> {
+        let document = Reader::new(text, Syntax::Relaxed).document().map_err(|_| "the original is not JSON")?;
+        let result = content::payload(&document).map_or(&document, |(_, value)| value);
+        let Some(at) = &self.pointer else { return Ok(view::lines(result, "")) };
+        if !at.is_empty() && !at.starts_with('/') {
+            return Err("a JSON Pointer starts with `/`, as in /content/0/text".into());
+        }
+        let show = |value: &Json<'_>| match value.as_str() {
+            None if self.lines.is_none() && self.grep.is_none() => value.compact(),
+            _ => view::lines(value, at),
+        };
+        // A model that saw only one copy of the data counts from that copy's root.
+        let first_text = content::blocks(result).and_then(|blocks| blocks.first()?.get("text"));
+        let roots = [Some(result), Some(&document), result.get("structuredContent"), first_text];
+        let found = roots.into_iter().flatten().find_map(|root| follow(root, at, &show));
+        found.ok_or_else(|| format!("there is nothing at {}", at.chars().take(200).collect::<String>()))
+    }
+}
+
+fn follow(root: &Json<'_>, at: &str, show: &dyn Fn(&Json<'_>) -> String) -> Option<String> {
+    let (mut value, mut rest) = (root, at);
+    while let Some(token) = pointer::tokens(rest).next() {
+        if let Some(text) = value.as_str() {
+            return follow(&view::inner_json(text)?, rest, show);
+        }
+        value = pointer::step(value, &token)?;
+        rest = rest[1..].find('/').map_or("", |next| &rest[next + 1..]);
+    }
+    Some(show(value))
+}
+
+fn write_matches(line: &str, number: usize, pattern: &Regex, out: &mut String) {
+    let mut from = 0;
+    while let Some(found) = pattern.find_at(line, from) {
+        let span = if line.len() <= 2 * WINDOW { 0..line.len() } else { line_around(line, found.start(), WINDOW) };
+        let [before, after] = [span.start > 0, span.end < line.len()].map(|cut| if cut { "..." } else { "" });
+        let _ = writeln!(out, "{number}:{before}{}{after}", &line[span.clone()]);
+        if span.end == line.len() || span.end <= found.start() {
+            break;
+        }
+        from = span.end;
+    }
+}
+
+fn line_range(text: &str) -> Result<RangeInclusive<usize>, String> {
+    let (first, last) = text.split_once(['-', ':', ',']).unwrap_or((text, text));
+    let number =
+        |digits: &str, open: usize| if digits.trim().is_empty() { Some(open) } else { digits.trim().parse().ok() };
+    match (number(first, 1), number(last, usize::MAX)) {
+        (Some(first @ 1..), Some(last)) if first <= last => Ok(first..=last),
+        _ => Err(format!(
+            "`{}` is no range of lines: expected A-B, counted from 1",
+            text.chars().take(40).collect::<String>()
+        )),
+    }
+}

@@ -1,0 +1,277 @@
+//! Brings a JSON value down to an allowance of bytes and keeps its shape.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::failure::{Detector, Ranking, Signature};
+use super::guide::Guide;
+use super::preview::Outline;
+use super::view::{address, is_base64, is_short};
+use crate::json::{Json, Text, pointer, recurse};
+
+/// With less than this, a preview or a list says too little to be worth its place.
+const USEFUL_BYTES: usize = 400;
+/// What a long member of a record is promised before the room is shared out.
+const TOKEN_BYTES: usize = 72;
+/// An object with more members than this is a map of rows, not a record.
+const RECORD_MEMBERS: usize = 32;
+
+/// What one attempt left out.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Omissions {
+    /// How many items or members went from each container, by its pointer.
+    pub places: Vec<(String, usize)>,
+}
+
+/// What is learnt of the original once and used by every attempt, by the address of each part.
+pub(super) struct Shrinker<'s, 'a> {
+    detector: Option<&'s Detector>,
+    /// The strings that hold JSON, read.
+    inner_json: &'s FxHashMap<usize, Json<'a>>,
+    first_lines: FxHashMap<usize, usize>,
+    /// Each holds on to what it describes, so that the address stays its own.
+    outlines: FxHashMap<usize, (Text<'a>, Outline)>,
+    failing: FxHashMap<usize, (Json<'a>, Rc<[usize]>)>,
+    signatures: FxHashMap<usize, Option<Signature>>,
+    /// Whether strings and objects stay whole, so that only the items of lists go.
+    pub items_only: bool,
+    pub omissions: Omissions,
+    /// The pointer to the value at hand.
+    pub at: String,
+}
+
+/// One item or member.
+struct Part<'p, 'a, 'g> {
+    index: usize,
+    key: Option<&'p Text<'a>>,
+    value: &'p Json<'a>,
+    guide: Guide<'g>,
+    required: bool,
+    /// The bytes that its value is sure of.
+    promised: usize,
+}
+
+impl<'p, 'a, 'g> Part<'p, 'a, 'g> {
+    fn of(container: &'p Json<'a>, index: usize, guide: &Guide<'g>) -> Self {
+        let (key, value) = match container.members().get(index) {
+            Some((key, value)) => (Some(key), value),
+            None => (None, &container.items()[index]),
+        };
+        let name = key.map(Text::as_str);
+        Self { index, key, value, guide: guide.child(name, index), required: guide.requires(name, index), promised: 0 }
+    }
+
+    /// The key, the colon and the comma.
+    fn overhead(&self) -> usize {
+        self.key.map_or(0, |key| key.compact_len() + 1) + 1
+    }
+
+    fn is_whole(&self) -> bool {
+        let cuttable = self.value.levels() > 0 || self.value.as_str().is_some_and(|text| !is_short(text));
+        !cuttable || !self.guide.allows_cutting() || (self.value.levels() == 0 && is_cursor(self.key))
+    }
+}
+
+impl<'s, 'a> Shrinker<'s, 'a> {
+    pub fn new(
+        detector: Option<&'s Detector>,
+        inner_json: &'s FxHashMap<usize, Json<'a>>,
+        first_lines: FxHashMap<usize, usize>,
+    ) -> Self {
+        Self {
+            detector,
+            inner_json,
+            first_lines,
+            outlines: FxHashMap::default(),
+            failing: FxHashMap::default(),
+            signatures: FxHashMap::default(),
+            items_only: false,
+            omissions: Omissions::default(),
+            at: String::new(),
+        }
+    }
+
+    /// Over the allowance only where the guide, or a value that cannot be cut, leaves no choice.
+    pub fn shrink(&mut self, value: &Json<'a>, allowance: usize, guide: &Guide<'_>) -> Json<'a> {
+        match value {
+            _ if value.bytes() <= allowance || !guide.allows_cutting() => value.clone(),
+            Json::String(text) if !self.items_only && !is_short(text.as_str()) => self.string(text, allowance),
+            Json::Array(_) | Json::Object(_) => recurse(|| self.container(value, allowance, guide)),
+            _ => value.clone(),
+        }
+    }
+
+    fn string(&mut self, text: &Text<'a>, allowance: usize) -> Json<'a> {
+        let place = address(text.as_str());
+        if let Some(inner) = self.inner_json.get(&place) {
+            return self.json_text(inner, allowance);
+        }
+        if !self.outlines.contains_key(&place) && is_base64(text.as_str()) {
+            return Json::string(&format!("[{} bytes of base64 omitted]", text.as_str().len()));
+        }
+        Json::string(&self.preview(text, allowance.saturating_sub(2)))
+    }
+
+    pub fn preview(&mut self, text: &Text<'a>, allowance: usize) -> String {
+        let place = address(text.as_str());
+        let first_line = self.first_lines.get(&place).copied().unwrap_or(1);
+        let outline = || (text.clone(), Outline::new(text.as_str(), self.detector, first_line));
+        self.outlines.entry(place).or_insert_with(outline).1.preview(text.as_str(), allowance)
+    }
+
+    /// JSON in a string grows by its escapes, so its allowance is found by trying.
+    fn json_text(&mut self, inner: &Json<'a>, allowance: usize) -> Json<'a> {
+        let noted = self.omissions.places.len();
+        let mut inner_allowance = allowance;
+        loop {
+            let text = Json::string(&self.shrink(inner, inner_allowance, &Guide::default()).compact());
+            if text.bytes() <= allowance || inner_allowance == 0 {
+                return text;
+            }
+            self.omissions.places.truncate(noted);
+            inner_allowance = (inner_allowance as f64 * 0.97 * allowance as f64 / text.bytes() as f64) as usize;
+        }
+    }
+
+    fn container(&mut self, container: &Json<'a>, allowance: usize, guide: &Guide<'_>) -> Json<'a> {
+        let room = allowance.saturating_sub(1);
+        let mut parts = self.choose(container, room, guide);
+        let promised: usize = parts.iter().map(|part| part.overhead() + part.promised).sum();
+        let mut spare = room.saturating_sub(promised);
+
+        // The modest go first, so that what they leave is shared by the rest.
+        parts.sort_by_key(|part| part.value.bytes() - part.promised);
+        let mut kept = Vec::with_capacity(parts.len());
+        for (done, part) in parts.iter().enumerate() {
+            let (length, noted) = (self.at.len(), self.omissions.places.len());
+            pointer::push_child(&mut self.at, container, part.index);
+            let share = part.promised + spare / (parts.len() - done);
+            let value = if part.is_whole() { part.value.clone() } else { self.shrink(part.value, share, &part.guide) };
+            self.at.truncate(length);
+            if part.required || value.bytes() <= part.promised + spare {
+                spare = (spare + part.promised).saturating_sub(value.bytes());
+                kept.push((part, value));
+            } else {
+                self.omissions.places.truncate(noted);
+                spare += part.promised + part.overhead();
+            }
+        }
+
+        let omitted = length_of(container) - kept.len();
+        if omitted > 0 {
+            self.omissions.places.push((self.at.clone(), omitted));
+        }
+        kept.sort_by_key(|(part, _)| part.index);
+        match container.is_array() {
+            true => Json::array(kept.into_iter().map(|(_, value)| value)),
+            false => container
+                .with_members(kept.into_iter().filter_map(|(part, value)| Some((part.key?.clone(), value))).collect()),
+        }
+    }
+
+    /// The parts that get a place: what must stay, cursors, failing rows, and then the two ends.
+    fn choose<'p, 'g>(&mut self, container: &'p Json<'a>, room: usize, guide: &Guide<'g>) -> Vec<Part<'p, 'a, 'g>> {
+        let length = length_of(container);
+        let is_record = container.is_object() && length <= RECORD_MEMBERS;
+        let all_stay = self.items_only && container.is_object();
+        let failing = self.failing(container);
+        let (mut parts, mut taken, mut spent) = (Vec::new(), FxHashSet::default(), 0);
+        let mut offer = |index: usize, most: usize| {
+            if taken.contains(&index) {
+                return true;
+            }
+            let mut part = Part::of(container, index, guide);
+            part.required |= all_stay;
+            part.promised = match part.is_whole() {
+                true => part.value.bytes(),
+                false if is_record => part.value.bytes().min(TOKEN_BYTES).min(room / 4),
+                false => skeleton(part.value, room).min(room * 3 / 4),
+            };
+            let fits = part.required || spent + part.overhead() + part.promised <= most;
+            if fits {
+                spent += part.overhead() + part.promised;
+                taken.insert(index);
+                parts.push(part);
+            }
+            fits
+        };
+
+        let key_at = |index: usize| container.members().get(index).map(|(key, _)| key);
+        if all_stay || !guide.is_free() {
+            let required = |&index: &usize| all_stay || guide.requires(key_at(index).map(Text::as_str), index);
+            // The required items of a list are its first ones.
+            let candidates = (0..length).take_while(|index| container.is_object() || required(index));
+            candidates.filter(required).for_each(|index| _ = offer(index, room));
+        }
+        let pinned = |&index: &usize| is_cursor(key_at(index)) || container.items().get(index).is_some_and(is_media);
+        (0..length).filter(pinned).for_each(|index| _ = offer(index, room));
+        let _ =
+            failing.iter().enumerate().all(|(rank, &index)| offer(index, if rank == 0 { room } else { room * 3 / 4 }));
+        // A part that is too large must not end the head, but a full container does.
+        let forward = |most: usize, offer: &mut dyn FnMut(usize, usize) -> bool| {
+            let mut misses = 0;
+            (0..length).find(|&index| {
+                misses += usize::from(!offer(index, most));
+                misses > if container.is_object() { RECORD_MEMBERS } else { usize::from(index == 0) }
+            })
+        };
+        if !is_record {
+            forward(room * 7 / 8, &mut offer);
+            let _ = (0..length).rev().take(RECORD_MEMBERS).all(|index| offer(index, room));
+        }
+        forward(room, &mut offer);
+        parts
+    }
+
+    /// The indexes of the failing parts, the most telling first.
+    fn failing(&mut self, container: &Json<'a>) -> Rc<[usize]> {
+        let rank = || {
+            let mut ranking = Ranking::new();
+            for (index, child) in container.children().enumerate().filter(|_| length_of(container) > 1) {
+                let key = container.members().get(index).map_or("", |(key, _)| key.as_str());
+                if let Some(signature) =
+                    self.detector.and_then(|detector| detector.row(key, child, &mut self.signatures))
+                {
+                    ranking.add(index, signature);
+                }
+            }
+            (container.clone(), ranking.ranked().into_iter().map(|(index, _)| index).collect())
+        };
+        self.failing.entry(container.id()).or_insert_with(rank).1.clone()
+    }
+}
+
+fn length_of(container: &Json<'_>) -> usize {
+    container.items().len() + container.members().len()
+}
+
+/// The bytes in which a row keeps all its fields, with a useful part of each long one.
+fn skeleton(value: &Json<'_>, enough: usize) -> usize {
+    if !value.is_object() || value.bytes() <= USEFUL_BYTES || value.members().len() > RECORD_MEMBERS {
+        return value.bytes().min(USEFUL_BYTES);
+    }
+    let mut total = 1;
+    for (key, member) in value.members() {
+        if total < enough {
+            total += key.compact_len() + 2 + recurse(|| skeleton(member, enough - total));
+        }
+    }
+    total.min(value.bytes())
+}
+
+/// A cut cursor is no use, and a lost one ends the paging.
+fn is_cursor(key: Option<&Text<'_>>) -> bool {
+    let Some(key) = key.map(Text::as_str).filter(|key| key.len() <= 32) else { return false };
+    let has = |word: &str| key.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()));
+    ["cursor", "continuation", "pagetoken", "page_token", "pageinfo", "page_info", "pagination", "scroll_id"]
+        .into_iter()
+        .any(has)
+        || key.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("next"))
+        || key == "@odata.nextLink"
+}
+
+/// A block whose data is not counted, and so has been taken out.
+fn is_media(block: &Json<'_>) -> bool {
+    block.members().len() >= 3 && block.get_str("data") == Some("") && block.has("mimeType")
+}

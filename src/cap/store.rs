@@ -1,0 +1,206 @@
+//! Where originals wait to be retrieved.
+//!
+//! Format 1: `v1/HASH.json` or `v1/HASH.txt` holds the original bytes and nothing else. A file
+//! appears by a rename and is checked against its name when read, so processes need no locks.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use etcetera::BaseStrategy;
+use sha2::{Digest, Sha256};
+
+use super::query::Query;
+
+const SCHEME: &str = "offload://";
+const FORMAT_FOLDER: &str = "v1";
+const PARTIAL_PREFIX: &str = ".partial-";
+/// Notices count against limits, so a hash is short unless another original has the same start.
+const HASH_DIGITS: [usize; 2] = [16, 24];
+/// The longest that a process which goes on storing waits between sweeps.
+const SWEEP_INTERVAL: Duration = Duration::from_secs(600);
+
+/// How an original is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Json,
+    Text,
+}
+
+impl Kind {
+    fn extension(self) -> &'static str {
+        if self == Self::Json { "json" } else { "txt" }
+    }
+
+    fn hash(self, bytes: &[u8]) -> String {
+        let digest = Sha256::new().chain_update(self.extension()).chain_update(":").chain_update(bytes).finalize();
+        digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// The reference that an original gets, without storing it.
+    pub fn reference(self, bytes: &[u8]) -> String {
+        format!("{SCHEME}{}", &self.hash(bytes)[..HASH_DIGITS[0]])
+    }
+}
+
+/// Why something could not be stored or retrieved.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// The text is no reference.
+    #[error("`{0}` is no reference: expected offload:// and at least 16 hex digits")]
+    Malformed(String),
+    /// Nothing is stored under the reference.
+    #[error("{0} is not in the store: it has expired, or it was stored elsewhere")]
+    Unknown(String),
+    /// The query does not suit the original.
+    #[error("{0}")]
+    Query(String),
+    /// The store's folder or a file in it cannot be used.
+    #[error("the store at {0}: {1}")]
+    Io(PathBuf, io::Error),
+}
+
+/// A folder of originals, named by their content. Any number of processes may share one.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Store {
+    /// An original expires this long after it was last stored. By default 7 days.
+    pub max_age: Duration,
+    /// Above this size, the oldest originals go. By default 1 GiB.
+    pub max_bytes: u64,
+    folder: Option<PathBuf>,
+    /// When this process last swept, and the size of the store as far as it knows.
+    swept: Arc<Mutex<Option<(Instant, u64)>>>,
+}
+
+impl Store {
+    /// The store in `folder`, which is made when it is first needed.
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        let max_age = Duration::from_secs(7 * 24 * 3600);
+        Self { max_age, max_bytes: 1 << 30, folder: Some(folder.into()), swept: Arc::default() }
+    }
+
+    /// The store in `schemacap/store` under the user's cache folder.
+    pub fn in_user_cache() -> Self {
+        let cache = etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir());
+        Self { folder: cache.map(|cache| cache.join("schemacap").join("store")), ..Self::at("") }
+    }
+
+    /// The original behind `reference`, or the part of it that `query` asks for.
+    pub fn retrieve(&self, reference: &str, query: &Query) -> Result<Vec<u8>, StoreError> {
+        let (kind, original) = self.get(reference)?;
+        if query.is_empty() {
+            return Ok(original);
+        }
+        query.answer(kind, &original).map(String::into_bytes).map_err(StoreError::Query)
+    }
+
+    pub(crate) fn get(&self, reference: &str) -> Result<(Kind, Vec<u8>), StoreError> {
+        let hash = hash_in(reference).ok_or_else(|| StoreError::Malformed(reference.chars().take(80).collect()))?;
+        for kind in [Kind::Json, Kind::Text] {
+            let path = self.files()?.join(format!("{hash}.{}", kind.extension()));
+            match fs::symlink_metadata(&path) {
+                Ok(found) if found.is_file() && age(&found) <= self.max_age => {
+                    let bytes = fs::read(&path).map_err(|error| self.failure(error))?;
+                    if !kind.hash(&bytes).starts_with(&hash) {
+                        return Err(self.failure(io::Error::other(format!("{SCHEME}{hash} is damaged"))));
+                    }
+                    return Ok((kind, bytes));
+                }
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(self.failure(error)),
+                _ => {}
+            }
+        }
+        Err(StoreError::Unknown(format!("{SCHEME}{hash}")))
+    }
+
+    /// Stores an original, and returns its reference.
+    pub(crate) fn put(&self, kind: Kind, bytes: &[u8]) -> Result<String, StoreError> {
+        if bytes.len() as u64 > self.max_bytes {
+            return Err(self.failure(io::Error::other("the original is larger than the store may be")));
+        }
+        let (files, hash) = (self.files()?, kind.hash(bytes));
+        for short in HASH_DIGITS.map(|digits| &hash[..digits]) {
+            let path = files.join(format!("{short}.{}", kind.extension()));
+            let renew = || fs::File::options().write(true).open(&path)?.set_modified(SystemTime::now());
+            match fs::read(&path) {
+                Ok(stored) if stored == bytes && renew().is_ok() => {}
+                Ok(stored) if stored != bytes && kind.hash(&stored).starts_with(short) => continue,
+                _ => {
+                    self.make_room(&files, bytes.len() as u64);
+                    write_privately(&files, &path, bytes).map_err(|error| self.failure(error))?;
+                }
+            }
+            return Ok(format!("{SCHEME}{short}"));
+        }
+        Err(self.failure(io::Error::other("another original has the same hash")))
+    }
+
+    fn files(&self) -> Result<PathBuf, StoreError> {
+        let missing = || self.failure(io::Error::other("the user has no cache folder; name a store"));
+        self.folder.as_ref().map(|folder| folder.join(FORMAT_FOLDER)).ok_or_else(missing)
+    }
+
+    fn failure(&self, error: io::Error) -> StoreError {
+        StoreError::Io(self.folder.clone().unwrap_or_else(|| "~".into()), error)
+    }
+
+    fn make_room(&self, files: &Path, needed: u64) {
+        let mut swept = self.swept.lock().unwrap_or_else(PoisonError::into_inner);
+        let (when, size) = swept
+            .filter(|(when, size)| when.elapsed() < SWEEP_INTERVAL && size + needed <= self.max_bytes)
+            .unwrap_or_else(|| (Instant::now(), self.sweep(files, needed)));
+        *swept = Some((when, size + needed));
+    }
+
+    /// Removes what has expired, and the oldest until there is room. Returns the size that is left.
+    fn sweep(&self, files: &Path, needed: u64) -> u64 {
+        let mut kept = Vec::new();
+        for entry in fs::read_dir(files).into_iter().flatten().flatten() {
+            let (name, Ok(found)) = (entry.file_name(), entry.metadata()) else { continue };
+            let name = name.to_string_lossy();
+            // The folder may be shared with files that are not ours.
+            let is_original = matches!(name.split_once('.'), Some((hash, "json" | "txt")) if hash_in(hash).is_some());
+            let abandoned = name.starts_with(PARTIAL_PREFIX) && age(&found) > SWEEP_INTERVAL;
+            if abandoned || (is_original && age(&found) > self.max_age) {
+                // Another process may have been quicker.
+                let _ = fs::remove_file(entry.path());
+            } else if is_original {
+                kept.push((age(&found), found.len(), entry.path()));
+            }
+        }
+        kept.sort();
+        let mut size: u64 = kept.iter().map(|(_, length, _)| length).sum();
+        // A tenth more than is needed goes, so that a full store is not swept for every result.
+        let goal = if size + needed > self.max_bytes { self.max_bytes - self.max_bytes / 10 } else { self.max_bytes };
+        while let Some((_, length, path)) = kept.pop().filter(|_| size + needed > goal) {
+            let _ = fs::remove_file(path);
+            size -= length;
+        }
+        size
+    }
+}
+
+/// Only hex digits pass, so a reference cannot name anything outside the store.
+pub(crate) fn hash_in(reference: &str) -> Option<String> {
+    let reference = reference.trim().to_ascii_lowercase();
+    let hash = reference.strip_prefix(SCHEME).unwrap_or(&reference);
+    ((16..=64).contains(&hash.len()) && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| hash.to_owned())
+}
+
+fn age(file: &fs::Metadata) -> Duration {
+    file.modified().ok().and_then(|when| when.elapsed().ok()).unwrap_or_default()
+}
+
+fn write_privately(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    let mut partial = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
+    partial.as_file_mut().write_all(bytes)?;
+    partial.persist(path).map(drop).map_err(|error| error.error)
+}

@@ -1,0 +1,113 @@
+//! A result as lines of decoded text. Previews and retrieval number them alike.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+
+use super::content;
+use super::preview::line_breaks;
+use crate::json::{Json, pointer, recurse};
+
+/// Strings of up to this many characters are structure, and are never cut.
+const SHORT_CHARS: usize = 200;
+
+pub(super) fn is_short(text: &str) -> bool {
+    text.len() <= SHORT_CHARS || text.chars().nth(SHORT_CHARS).is_none()
+}
+
+/// Encoded data, which is worthless in part.
+pub(super) fn is_base64(text: &str) -> bool {
+    let data_uri = text.get(..100).filter(|start| start.starts_with("data:")).and_then(|start| start.find(";base64,"));
+    let data = &text.as_bytes()[data_uri.map_or(0, |at| at + 8)..];
+    let in_alphabet = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=-_".contains(byte);
+    // Wrapped base64 has lines of one length, which tells it from a list of words.
+    let mut lines = data.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+    let width = lines.clone().next().map_or(0, <[u8]>::len);
+    width >= 60
+        && lines.clone().rev().skip(2).all(|line| line.len() == width)
+        && lines.all(|line| line.iter().all(in_alphabet))
+        && data.iter().any(u8::is_ascii_uppercase)
+}
+
+/// Identifies a string of the original while the original lives.
+pub(super) fn address(text: &str) -> usize {
+    text.as_ptr().addr()
+}
+
+/// The JSON object or array that `text` holds.
+pub(super) fn inner_json(text: &str) -> Option<Json<'_>> {
+    text.trim_start().starts_with(['{', '[']).then(|| Json::parse(text).ok())?
+}
+
+pub(super) fn long_strings<'v>(value: &'v Json<'_>, visit: &mut impl FnMut(&'v str)) {
+    match value.as_str() {
+        Some(text) if !is_short(text) => visit(text),
+        _ if value.bytes() > SHORT_CHARS => recurse(|| value.children().for_each(|child| long_strings(child, visit))),
+        _ => {}
+    }
+}
+
+/// The texts that come first in the view, and the data whose other values follow them.
+fn parts<'v, 'a>(value: &'v Json<'a>) -> (Vec<&'v str>, Option<&'v Json<'a>>) {
+    let (mut texts, data) = match content::blocks(value) {
+        Some(blocks) => (blocks.iter().filter_map(content::text_of).collect(), value.get("structuredContent")),
+        None => (Vec::new(), Some(value)),
+    };
+    if let Some(data) = data {
+        long_strings(data, &mut |text| texts.extend((!is_base64(text)).then_some(text)));
+    }
+    (texts, data)
+}
+
+/// Each text with the number of its first line, and whether it is new. Copies share their lines.
+fn numbered(texts: Vec<&str>) -> impl Iterator<Item = (&str, usize, bool)> {
+    let (mut known, mut next) = (FxHashMap::default(), 1);
+    texts.into_iter().map(move |text| {
+        let first = if is_short(text) { next } else { *known.entry(text).or_insert(next) };
+        let is_new = first == next;
+        next += if is_new { line_breaks(text) + usize::from(!text.ends_with('\n')) } else { 0 };
+        (text, first, is_new)
+    })
+}
+
+/// The number of the first line of each long text, by its address.
+pub(super) fn first_lines(value: &Json<'_>) -> FxHashMap<usize, usize> {
+    numbered(parts(value).0)
+        .filter(|(text, ..)| !is_short(text))
+        .map(|(text, first, _)| (address(text), first))
+        .collect()
+}
+
+/// The texts of `value`, and then a line `pointer: value` for each other value of its data.
+pub(super) fn lines(value: &Json<'_>, at: &str) -> String {
+    if let Some(text) = value.as_str() {
+        return text.to_owned();
+    }
+    let (texts, data) = parts(value);
+    let is_mirrored = |data: &&Json<'_>| texts.iter().any(|text| inner_json(text).as_ref() == Some(data));
+    let data = data.filter(|data| !is_mirrored(data));
+    let mut out = String::new();
+    for (text, ..) in numbered(texts).filter(|&(.., is_new)| is_new) {
+        out.push_str(text);
+        out.extend((!text.ends_with('\n')).then_some('\n'));
+    }
+    if let Some(data) = data {
+        let mut at = if data.is(value) { at.to_owned() } else { pointer::join(at, "structuredContent") };
+        list_values(data, &mut at, &mut out);
+    }
+    out
+}
+
+fn list_values(value: &Json<'_>, at: &mut String, out: &mut String) {
+    if value.children().next().is_none() && value.as_str().is_none_or(is_short) {
+        // A long pointer on every line would make the view grow with the square of the input.
+        let shown = &at[super::failure::ceil_boundary(at, at.len().saturating_sub(SHORT_CHARS))..];
+        let _ = writeln!(out, "{}: {}", shown.replace('\n', " "), value.compact());
+    }
+    for (index, child) in value.children().enumerate() {
+        let length = at.len();
+        pointer::push_child(at, value, index);
+        recurse(|| list_values(child, at, out));
+        at.truncate(length);
+    }
+}

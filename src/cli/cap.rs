@@ -1,0 +1,51 @@
+//! `schemacap cap`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use schemacap::cap::{Capper, OutputSchema};
+
+use super::input::Source;
+use super::result_flags::ResultFlags;
+use super::{Failure, Outcome, Status, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A tool result, its JSON-RPC reply or other JSON; `-` or nothing reads standard input
+    file: Option<PathBuf>,
+    /// Take the input as plain text, such as a test log
+    #[arg(long)]
+    text: bool,
+    /// The tool's output schema, which `structuredContent` must go on satisfying
+    #[arg(long, value_name = "FILE", conflicts_with = "text")]
+    output_schema: Option<PathBuf>,
+    #[command(flatten)]
+    result: ResultFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let mut capper = Capper::new(arguments.result.options())?;
+    if let Some(source) = arguments.output_schema.clone().map(Source::File) {
+        capper = capper.with_output_schema(OutputSchema::parse(&source.name(), source.read()?)?);
+    }
+    let source = Source::of(arguments.file.as_deref(), "a file with a tool result")?;
+    let input = source.read()?;
+    let capped = match arguments.text {
+        true => capper.cap_text(&input),
+        false => capper
+            .cap_json(&source.name(), &input)
+            .map_err(|error| Failure(format!("{error}; for plain text use --text")))?,
+    };
+    output::data(&capped.bytes)?;
+    // In a pipe, a line end would count against the limit.
+    if !capped.bytes.ends_with(b"\n") && std::io::stdout().is_terminal() {
+        output::data("\n")?;
+    }
+    if let Some(error) = &capped.store_error {
+        output::say("warning", &format!("what was cut cannot be retrieved: {error}"));
+    }
+    if capped.breaks_schema {
+        output::say("error", &format!("{}: no value that satisfies the output schema fits the limit", source.name()));
+    }
+    Ok(Status::attention_if(capped.breaks_schema))
+}

@@ -1,0 +1,98 @@
+//! `schemacap compact`.
+
+use std::path::PathBuf;
+
+use schemacap::cap::CapOptions;
+use schemacap::compact::{CompactOptions, Log, Policy};
+use schemacap::report;
+
+use super::flags::{Format, one_of, positive};
+use super::input::Source;
+use super::result_flags::CuttingFlags;
+use super::{Outcome, Status, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The full log; `-` or nothing reads standard input
+    file: Option<PathBuf>,
+    /// How much is done [default: full]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Policy>(&["naive", "cap", "cap+errors", "full"]))]
+    policy: Option<Policy>,
+    /// The model's context window, in tokens
+    #[arg(long, value_name = "N", value_parser = positive, default_value_t = CompactOptions::default().window)]
+    window: usize,
+    /// A result with more tokens becomes a preview
+    #[arg(long, value_name = "N", default_value_t = CompactOptions::default().cap_above)]
+    cap_above: usize,
+    /// The most tokens in a preview
+    #[arg(long, value_name = "N", default_value_t = CompactOptions::default().preview)]
+    preview: usize,
+    /// The last turns, which always stay and keep their results
+    #[arg(long, value_name = "N", value_parser = positive, default_value_t = CompactOptions::default().recent_turns)]
+    recent_turns: usize,
+    /// Above this share of the window, the oldest turns go
+    #[arg(long, value_name = "PERCENT", value_parser = percent, default_value_t = CompactOptions::default().drop_above_percent)]
+    drop_above: usize,
+    /// Elide this many turns at a time, so that a prompt cache lasts between the steps
+    #[arg(long, value_name = "N", value_parser = positive, default_value_t = 1)]
+    elide_batch: usize,
+    /// Print what the whole log costs under each policy, instead of a view
+    #[arg(long)]
+    replay: bool,
+    /// The form of the replay's table
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    cutting: CuttingFlags,
+}
+
+fn percent(text: &str) -> Result<usize, &'static str> {
+    positive(text.trim_end_matches('%')).ok().filter(|&share| share <= 100).ok_or("expected a percentage from 1 to 100")
+}
+
+impl Arguments {
+    fn options(&self) -> CompactOptions {
+        let mut cutting = CapOptions::default();
+        self.cutting.apply(&mut cutting);
+        let mut options = CompactOptions::default();
+        (options.tokenizer, options.keep, options.store) = (cutting.tokenizer, cutting.keep, cutting.store);
+        options.policy = self.policy.unwrap_or_default();
+        options.window = self.window;
+        options.cap_above = self.cap_above;
+        options.preview = self.preview;
+        options.recent_turns = self.recent_turns;
+        options.drop_above_percent = self.drop_above;
+        options.elide_batch = self.elide_batch;
+        options
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let source = Source::of(arguments.file.as_deref(), "a conversation log")?;
+    let (log, options) = (Log::parse(&source.name(), source.read()?)?, arguments.options());
+    if arguments.replay {
+        let mut policies = log.replay(&options)?;
+        policies.retain(|replay| arguments.policy.is_none_or(|only| only == replay.policy));
+        let render = if arguments.format == Format::Json { report::replay_json } else { report::replay_text };
+        return output::data(render(&policies)).map(|()| Status::Fine);
+    }
+
+    let view = log.compact(&options)?;
+    output::data(&view.bytes)?;
+    if let Some(error) = &view.store_error {
+        output::say("warning", &format!("what was cut cannot be retrieved: {error}"));
+    }
+    if view.dropped_turns > 0 {
+        output::say("note", &format!("oldest turns left out: {}", view.dropped_turns));
+    }
+    let size = format!("{}: the view has {} tokens, and the window {}", source.name(), view.tokens, options.window);
+    if !view.fits {
+        output::say(
+            "error",
+            &format!("{size}; the system prompt, the first user message and the recent turns do not fit"),
+        );
+    } else if view.tokens > options.window {
+        output::say("warning", &format!("{size}; only --policy full drops turns"));
+    }
+    Ok(Status::attention_if(!view.fits))
+}

@@ -1,0 +1,86 @@
+//! The flags of the commands that cut results.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use schemacap::cap::{CapOptions, Limit, Store, Tokenizer};
+
+use super::flags::{one_of, positive};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Store")]
+pub struct StoreFlags {
+    /// The folder of originals [default: schemacap/store in the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    store: Option<PathBuf>,
+    /// How long an original is kept, such as 12h or 30d [default: 7d]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    store_max_age: Option<Duration>,
+    /// Above this size the oldest originals go [default: 1 GiB]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    store_max_bytes: Option<usize>,
+}
+
+impl StoreFlags {
+    pub fn store(&self) -> Store {
+        let mut store = self.store.as_ref().map_or_else(Store::in_user_cache, Store::at);
+        store.max_age = self.store_max_age.unwrap_or(store.max_age);
+        store.max_bytes = self.store_max_bytes.map_or(store.max_bytes, |bytes| bytes as u64);
+        store
+    }
+}
+
+/// What `cap`, `compact` and `proxy` all take.
+#[derive(clap::Args)]
+pub struct CuttingFlags {
+    /// How tokens are counted [default: o200k]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Tokenizer>(&["o200k", "chars4"]))]
+    tokenizer: Option<Tokenizer>,
+    /// Keep the lines that match as failure lines; may be repeated
+    #[arg(long, value_name = "REGEX")]
+    keep: Vec<String>,
+    /// Store nothing, so that what is cut cannot be retrieved
+    #[arg(long, help_heading = "Store")]
+    no_store: bool,
+    #[command(flatten)]
+    store: StoreFlags,
+}
+
+impl CuttingFlags {
+    pub fn apply(&self, options: &mut CapOptions) {
+        options.tokenizer = self.tokenizer.unwrap_or(options.tokenizer);
+        options.keep.extend(self.keep.iter().cloned());
+        options.store = (!self.no_store).then(|| self.store.store());
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Result limits")]
+pub struct ResultFlags {
+    /// The most tokens in a result [default: 10000, unless a limit in bytes is given]
+    #[arg(long, value_name = "N")]
+    max_result_tokens: Option<usize>,
+    /// The most bytes in a result
+    #[arg(long, value_name = "N")]
+    max_result_bytes: Option<usize>,
+    /// An image or audio block up to this size passes whole and is not counted [default: 1 MiB]
+    #[arg(long, value_name = "N")]
+    max_media_bytes: Option<usize>,
+    #[command(flatten)]
+    cutting: CuttingFlags,
+}
+
+impl ResultFlags {
+    pub fn options(&self) -> CapOptions {
+        let mut options = CapOptions::default();
+        options.limit = limit_of(self.max_result_tokens, self.max_result_bytes).unwrap_or(options.limit);
+        options.max_media_bytes = self.max_media_bytes.unwrap_or(options.max_media_bytes);
+        self.cutting.apply(&mut options);
+        options
+    }
+}
+
+/// `None` if neither is given.
+pub fn limit_of(tokens: Option<usize>, bytes: Option<usize>) -> Option<Limit> {
+    tokens.map(Limit::tokens).into_iter().chain(bytes.map(Limit::bytes)).reduce(Limit::and)
+}

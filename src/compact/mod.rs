@@ -1,0 +1,165 @@
+//! Builds the view of a conversation log that a model reads next. The log itself is never edited.
+//!
+//! ```
+//! use schemacap::compact::{CompactOptions, Log};
+//! use serde_json::json;
+//!
+//! let log = json!([
+//!     {"role": "user", "content": "Run the tests."},
+//!     {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "test", "arguments": "{}"}}]},
+//!     {"role": "tool", "tool_call_id": "1", "content": "ok\n".repeat(9000)},
+//! ]);
+//! let mut options = CompactOptions::default();
+//! options.store = None;
+//! let view = Log::parse("log.json", log.to_string())?.compact(&options)?;
+//! assert!(view.fits && view.tokens < 800);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod message;
+mod replay;
+mod view;
+
+use serde::{Deserialize, Serialize};
+
+pub use replay::Replay;
+
+use crate::InputError;
+use crate::cap::{CapOptions, Capper, Limit, OptionsError, Store, StoreError, Tokenizer};
+use crate::json::encoding::{self, Encoding};
+use message::Conversation;
+use view::Viewer;
+
+/// How much is done to a log. Each policy includes the one before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Policy {
+    /// Changes nothing.
+    Naive,
+    /// A large tool result becomes a preview of its head and tail.
+    Cap,
+    /// A preview keeps the failure lines too.
+    #[serde(rename = "cap+errors")]
+    CapErrors,
+    /// Old results become stubs, and near the window's end the oldest turns go.
+    #[default]
+    Full,
+}
+
+impl Policy {
+    /// The name that `--policy` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Naive => "naive",
+            Self::Cap => "cap",
+            Self::CapErrors => "cap+errors",
+            Self::Full => "full",
+        }
+    }
+}
+
+/// How a view is built. Sizes are in tokens.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CompactOptions {
+    /// How much is done.
+    pub policy: Policy,
+    /// The model's context window. By default 32,000.
+    pub window: usize,
+    /// A larger result becomes a preview. By default 1,500.
+    pub cap_above: usize,
+    /// The size of a preview, with its notice. By default 750.
+    pub preview: usize,
+    /// The last turns, which are never dropped and whose results never become stubs. By default 2.
+    pub recent_turns: usize,
+    /// Above this percentage of the window, the oldest turns go. By default 85.
+    pub drop_above_percent: usize,
+    /// Turns are elided and dropped this many at a time. By default 1.
+    pub elide_batch: usize,
+    /// How tokens are counted.
+    pub tokenizer: Tokenizer,
+    /// Regular expressions for further lines to keep as failure lines.
+    pub keep: Vec<String>,
+    /// Where the results that are cut go. By default the user's cache folder.
+    pub store: Option<Store>,
+}
+
+impl Default for CompactOptions {
+    fn default() -> Self {
+        Self {
+            policy: Policy::default(),
+            window: 32_000,
+            cap_above: 1500,
+            preview: 750,
+            recent_turns: 2,
+            drop_above_percent: 85,
+            elide_batch: 1,
+            tokenizer: Tokenizer::default(),
+            keep: Vec::new(),
+            store: Some(Store::in_user_cache()),
+        }
+    }
+}
+
+impl CompactOptions {
+    fn capper(&self) -> Result<Capper, OptionsError> {
+        let (limit, keep, store) = (Limit::tokens(self.preview), self.keep.clone(), self.store.clone());
+        Capper::new(CapOptions { limit, tokenizer: self.tokenizer, keep, store, ..CapOptions::default() })
+    }
+}
+
+/// What the model reads next.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct View {
+    /// The messages, in the form and encoding of the log.
+    pub bytes: Vec<u8>,
+    /// The sum of their tokens.
+    pub tokens: usize,
+    /// The turns that were left out.
+    pub dropped_turns: usize,
+    /// Whether the window holds what must stay: the system prompt, the first user message and the recent turns.
+    pub fits: bool,
+    /// Why a result could not be stored.
+    pub store_error: Option<StoreError>,
+}
+
+/// A full conversation: OpenAI chat messages, Anthropic messages, or `{turn, role, text}` records.
+#[derive(Clone, Debug)]
+pub struct Log {
+    text: String,
+    encoding: Encoding,
+}
+
+impl Log {
+    /// Reads an array of messages, a request with `messages`, or JSON Lines.
+    pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
+        let (text, encoding) = encoding::decode(bytes.into()).map_err(|cause| InputError::new(name, cause))?;
+        Conversation::read(&text).map_err(|cause| InputError::new(name, cause))?;
+        Ok(Self { text, encoding })
+    }
+
+    /// The view for the next call.
+    pub fn compact(&self, options: &CompactOptions) -> Result<View, OptionsError> {
+        let conversation = Conversation::read(&self.text).map_err(OptionsError::Invalid)?;
+        let mut viewer = Viewer::new(&conversation, options, options.capper()?, true);
+        let plan = viewer.plan(options.policy, usize::MAX);
+        let text = conversation.write(&self.text, viewer.messages(&plan));
+        Ok(View {
+            bytes: self.encoding.encode(text),
+            tokens: plan.tokens(),
+            dropped_turns: plan.dropped_turns,
+            fits: plan.least_tokens <= options.window,
+            store_error: viewer.store_error,
+        })
+    }
+
+    /// What every call of the log would have cost under each policy. Nothing is stored.
+    pub fn replay(&self, options: &CompactOptions) -> Result<Vec<Replay>, OptionsError> {
+        let conversation = Conversation::read(&self.text).map_err(OptionsError::Invalid)?;
+        let mut viewer = Viewer::new(&conversation, options, options.capper()?, false);
+        let policies = [Policy::Naive, Policy::Cap, Policy::CapErrors, Policy::Full];
+        Ok(policies.map(|policy| replay::replay(&mut viewer, policy, conversation.last_turn(), options.window)).into())
+    }
+}

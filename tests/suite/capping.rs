@@ -1,0 +1,187 @@
+//! The capper and the reply budget.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use schemacap::cap::{CapOptions, Capper, Limit, OutputSchema, Query, ReplyBudget, Store, Tokenizer};
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, accepts, reference_in, seeded, test_log, text_result};
+
+fn capper(limit: Limit) -> Capper {
+    let mut options = CapOptions::default();
+    (options.limit, options.store) = (limit, None);
+    Capper::new(options).unwrap()
+}
+
+#[track_caller]
+fn capped(value: Value, bytes: usize) -> Value {
+    let result = capper(Limit::bytes(bytes)).cap_value(value);
+    assert!(result.to_string().len() <= bytes, "{result}");
+    result
+}
+
+fn rows(count: usize) -> Vec<Value> {
+    (0..count).map(|id| json!({"id": id, "state": if id == 1500 { "failed" } else { "paid" }})).collect()
+}
+
+fn large_value() -> impl Strategy<Value = Value> {
+    let piece = select(vec!["x", "FAIL a\n", "\"\\\u{1}", "深🙂", "QUJD", "word ", "\r\n", "[1,"]);
+    let text = prop::collection::vec((piece, 0..300_usize), 0..3)
+        .prop_map(|runs| runs.iter().map(|(piece, count)| piece.repeat(*count)).collect::<String>());
+    let key =
+        prop_oneof![text.clone(), select(vec!["nextCursor", "error", "_schemacap", "type"]).prop_map(str::to_owned)];
+    let leaf = prop_oneof![text.clone().prop_map(Value::from), any::<i64>().prop_map(Value::from), Just(Value::Null)];
+    let data = leaf.prop_recursive(4, 24, 4, move |inner| {
+        prop_oneof![
+            (inner.clone(), 0..40_usize).prop_map(|(item, count)| vec![item; count].into()),
+            prop::collection::vec((key.clone(), inner.clone()), 0..5).prop_map(|members| members.into_iter().collect()),
+            inner.prop_map(|value| value.to_string().into()),
+        ]
+    });
+    let result = (text, data.clone(), data.clone()).prop_map(|(text, data, meta)| {
+        json!({"content": [{"type": "text", "text": text}], "structuredContent": data, "isError": true, "_meta": meta})
+    });
+    prop_oneof![data, result]
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn the_bound_holds_and_the_original_comes_back(value in large_value(), room in 0..3000_usize, in_tokens: bool) {
+        let folder = tempfile::tempdir().unwrap();
+        let mut options = CapOptions::default();
+        options.limit = if in_tokens { Limit::tokens(Limit::MIN_TOKENS + room / 4) } else { Limit::bytes(Limit::MIN_BYTES + room) };
+        options.store = Some(Store::at(folder.path()));
+        let fits = |text: &str| match options.limit.tokens {
+            Some(most) => text.len() < most * 128 && Tokenizer::O200k.count(text) <= most,
+            None => Some(text.len()) <= options.limit.bytes,
+        };
+        let input = value.to_string();
+        let capped = Capper::new(options.clone()).unwrap().cap_json("test", input.as_bytes()).unwrap();
+        let output: Value = serde_json::from_slice(&capped.bytes).unwrap();
+
+        prop_assert!(fits(&output.to_string()), "{output}");
+        prop_assert_eq!(std::mem::discriminant(&output), std::mem::discriminant(&value));
+        prop_assert_eq!(output.get("isError"), value.get("isError"));
+        if fits(&input) {
+            prop_assert_eq!(&*capped.bytes, input.as_bytes());
+        } else {
+            let original = Store::at(folder.path()).retrieve(reference_in(&output.to_string()), &Query::default());
+            prop_assert_eq!(original.unwrap(), input.as_bytes());
+        }
+    }
+}
+
+#[test]
+fn a_log_keeps_its_ends_and_its_failure() {
+    let log = test_log("FAIL coupon\n    expected 90\n    at cart.ts:7");
+    Sandbox::new().pipe("cap --text --max-result-bytes 600", &log).snapshot("cap_text");
+}
+
+#[test]
+fn both_copies_get_the_failure_the_notice_and_a_fair_share() {
+    let log = test_log("FAIL coupon");
+    let mut result = text_result(&log);
+    result["structuredContent"] = json!({"log": log});
+    let result = capped(result, 4000);
+    for copy in ["content", "structuredContent"].map(|key| result[key].to_string()) {
+        assert!(copy.contains("1138: FAIL coupon") && copy.contains("will not help") && copy.len() > 1700, "{copy}");
+    }
+}
+
+#[test]
+fn keep_adds_failure_lines() {
+    let run = |flags: &str| Sandbox::new().pipe(&format!("cap --text --max-result-bytes 900 {flags}"), test_log("odd"));
+    assert!(run("--keep ^odd$ --keep other").stdout.contains("1138: odd") && !run("").stdout.contains("odd"));
+    run("--keep (").assert_refused(&["no regular expression"]);
+}
+
+#[test]
+fn json_text_stays_json_with_its_failing_row_and_its_cursor() {
+    let cursor = "c".repeat(400);
+    let result = capped(text_result(&json!({"rows": rows(3000), "nextCursor": cursor}).to_string()), 2000);
+    let data: Value = serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap();
+    let kept = data["rows"].as_array().unwrap();
+    assert_eq!(data["nextCursor"], cursor);
+    assert!(kept.contains(&json!({"id": 1500, "state": "failed"})) && kept[0]["id"] == 0);
+    let notice = result["content"][1]["text"].as_str().unwrap();
+    assert!(notice.contains(&format!("{} from /content/0/text/rows", 3000 - kept.len())), "{notice}");
+}
+
+#[test]
+fn short_strings_are_never_cut() {
+    let item = "é".repeat(200);
+    let result = capped(json!({"items": vec![&item; 50]}), 2000);
+    assert!(result["items"].as_array().unwrap().iter().all(|kept| *kept == item) && result["items"][2] == item);
+}
+
+#[test]
+fn media_passes_whole_and_other_binary_data_is_described() {
+    let image = json!({"type": "image", "mimeType": "image/png", "data": "QUJD".repeat(50_000)});
+    let blob = json!({"type": "resource", "resource": {"uri": "file:///a.bin", "blob": "QUJD".repeat(50_000)}});
+    let small = json!({"content": [image]});
+    assert_eq!(capper(Limit::bytes(1000)).cap_value(small.clone()), small);
+
+    let result = capper(Limit::bytes(1000)).cap_value(json!({"content": [blob, image], "structuredContent": blob}));
+    assert_eq!(result["content"][0], json!({"type": "text", "text": "[150000 bytes omitted: resource file:///a.bin]"}));
+    assert_eq!(result["content"][1], image);
+    assert_eq!(result["structuredContent"]["resource"]["blob"], "[200000 bytes of base64 omitted]");
+}
+
+#[test]
+fn the_output_schema_wins() {
+    let with_schema = |schema: &Value, data: Value| {
+        let capper =
+            capper(Limit::bytes(1500)).with_output_schema(OutputSchema::parse("s", schema.to_string()).unwrap());
+        let input = json!({"content": [], "structuredContent": data}).to_string();
+        let capped = capper.cap_json("test", input.as_bytes()).unwrap();
+        let result: Value = serde_json::from_slice(&capped.bytes).unwrap();
+        assert!(capped.bytes.len() <= 1500 && result["content"].to_string().contains("will not help"));
+        assert_eq!(accepts(schema, &result["structuredContent"]), !capped.breaks_schema);
+        (!capped.breaks_schema).then(|| result["structuredContent"].clone())
+    };
+    let closed = |value: Value| json!({"properties": {"a": value}, "required": ["a"], "additionalProperties": false});
+    let long = "ab ".repeat(1000);
+
+    let cut = with_schema(&closed(json!({"type": "string"})), json!({"a": long})).unwrap();
+    assert!(cut["a"].as_str().unwrap().contains("will not help"));
+    let fixed = json!({"pattern": "^[ab ]*$"});
+    assert_eq!(with_schema(&closed(json!({"items": fixed})), json!({"a": [long, "b"]})), Some(json!({"a": ["b"]})));
+    assert_eq!(with_schema(&closed(fixed), json!({"a": long})), None);
+}
+
+#[test]
+fn a_reply_keeps_its_envelope() {
+    let reply = json!({"jsonrpc": "2.0", "id": "a", "result": text_result(&test_log("FAIL"))});
+    let reply = Sandbox::new().pipe("cap --max-result-tokens 300", reply.to_string()).json();
+    assert!(reply["id"] == "a" && Tokenizer::O200k.count(&reply["result"].to_string()) <= 300);
+
+    let error = json!({"jsonrpc": "2.0", "id": 1, "error": {"data": rows(900), "code": -1, "message": "no"}});
+    let error = Sandbox::new().pipe("cap --max-result-bytes 600", error.to_string()).json();
+    assert!(error["error"]["code"] == -1 && error["error"].to_string().len() <= 600);
+}
+
+#[test]
+fn bad_usage_is_refused_with_its_cause() {
+    Sandbox::new().pipe("cap --max-result-bytes 50", "{}").assert_refused(&["minimum is 600"]);
+    Sandbox::new().pipe("cap --max-result-tokens 0", "{}").assert_refused(&["minimum is 200"]);
+    Sandbox::new().write("a.log", "PASS").run("cap a.log").assert_refused(&["a.log", "--text"]);
+}
+
+#[test]
+fn threads_share_a_budget_and_every_tool_runs() {
+    let budget = ReplyBudget::new(capper(Limit::bytes(4000)), Limit::bytes(10_000));
+    let tool = budget.wrap(|failure: &str| text_result(&test_log(failure)));
+    let results: Vec<String> = std::thread::scope(|scope| {
+        let calls: Vec<_> = (0..12).map(|_| scope.spawn(|| tool("FAIL").to_string())).collect();
+        calls.into_iter().map(|call| call.join().unwrap()).collect()
+    });
+    assert!(results.iter().all(|result| result.len() <= 4000 && result.contains("will not help")));
+    assert!(results.iter().map(String::len).filter(|&bytes| bytes > 600).sum::<usize>() <= 10_000);
+    assert_eq!(budget.remaining(), Limit::bytes(0));
+
+    budget.reset();
+    let tool = budget.wrap_async(|count| async move { json!(rows(count)) });
+    assert!((3000..=4000).contains(&futures_lite::future::block_on(tool(900)).to_string().len()));
+}
