@@ -9,7 +9,7 @@
 - id: schemacap-rewrite
   name: schemacap rewrite
   description: Widen MCP tool schemas that a model provider would refuse.
-  entry: schemacap rewrite --in-place --skip-unknown
+  entry: schemacap rewrite --in-place --prove --skip-unknown
   language: rust
   files: (?i)\.(json|jsonl|ndjson)$
   require_serial: true

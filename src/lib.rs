@@ -22,6 +22,8 @@ mod json;
 
 mod schema;
 
+mod proof;
+
 mod catalog;
 mod diagnostic;
 mod limits;
@@ -32,6 +34,7 @@ pub mod cap;
 mod check;
 pub mod compact;
 mod rewrite;
+mod verify;
 
 pub mod report;
 
@@ -40,5 +43,7 @@ pub use check::{Checked, Depths, Measurement, check};
 pub use diagnostic::{Finding, Severity};
 pub use json::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use limits::Limits;
+pub use proof::Verdict;
 pub use rewrite::{Change, Cut, Presentation, RewriteOptions, Rewritten, Size, ToolRewrite, Unmended, rewrite};
 pub use schema::Count;
+pub use verify::{Verified, verify};

@@ -12,6 +12,8 @@ pub struct Limits {
     pub max_depth: Option<usize>,
     /// What counts as a level.
     pub count: Count,
+    /// The most bytes that a schema may have as compact JSON.
+    pub max_schema_bytes: Option<usize>,
 }
 
 /// One limit on depth.

@@ -25,6 +25,9 @@ pub struct SchemaFlags {
     /// What counts as a level [default: json]
     #[arg(long, ignore_case = true, value_parser = one_of::<Count>(&["json", "written", "containers"]))]
     count: Option<Count>,
+    /// The most bytes that a schema may have, as compact JSON
+    #[arg(long, value_name = "N", value_parser = positive)]
+    max_schema_bytes: Option<usize>,
 }
 
 impl SchemaFlags {
@@ -32,6 +35,7 @@ impl SchemaFlags {
         let mut limits = Limits::default();
         limits.max_depth = self.max_depth;
         limits.count = self.count.unwrap_or_default();
+        limits.max_schema_bytes = self.max_schema_bytes;
         limits
     }
 }
@@ -42,12 +46,20 @@ pub struct WideningFlags {
     /// What becomes of a subschema that cannot be kept whole [default: keep]
     #[arg(long, ignore_case = true, value_parser = one_of::<Cut>(&["keep", "any", "types"]))]
     cut: Option<Cut>,
+    /// The most bytes for the sketch that describes a cut subschema; 0 for none [default: 160]
+    #[arg(long, value_name = "N")]
+    hint_bytes: Option<usize>,
+    /// Prove that each changed schema accepts every call that the original accepts
+    #[arg(long)]
+    prove: bool,
 }
 
 impl WideningFlags {
     pub fn options(&self) -> RewriteOptions {
         let mut options = RewriteOptions::default();
         options.cut = self.cut.unwrap_or_default();
+        options.hint_bytes = self.hint_bytes.unwrap_or(options.hint_bytes);
+        options.prove = self.prove;
         options
     }
 }

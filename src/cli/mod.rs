@@ -10,6 +10,7 @@ mod output;
 mod result_flags;
 mod retrieve;
 mod rewrite;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -31,6 +32,8 @@ enum Command {
     Check(check::Arguments),
     /// Widen the input schemas that break a limit; every valid call stays valid
     Rewrite(rewrite::Arguments),
+    /// Say for each tool whether NEW accepts every call that OLD accepts
+    Verify(verify::Arguments),
     /// Bound a tool result, any other JSON or plain text, and store the original
     Cap(cap::Arguments),
     /// Give back what was cut
@@ -80,6 +83,7 @@ pub fn run() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Rewrite(arguments) => rewrite::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments),
         Command::Cap(arguments) => cap::run(&arguments),
         Command::Retrieve(arguments) => retrieve::run(&arguments),
         Command::Compact(arguments) => compact::run(&arguments),

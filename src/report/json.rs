@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::compact::Replay;
-use crate::{Checked, ToolRewrite};
+use crate::{Checked, ToolRewrite, Verdict, Verified};
 
 const VERSION: u32 = 1;
 
@@ -30,13 +30,24 @@ pub fn check_json(checked: &Checked, skipped: usize) -> String {
     versioned(Report { checked, skipped })
 }
 
+#[derive(Serialize)]
+struct Tools<'r, T> {
+    tools: &'r [T],
+}
+
 /// The report of `rewrite --report`.
 pub fn rewrite_json(tools: &[ToolRewrite]) -> String {
     #[derive(Serialize)]
     struct Report<'r> {
+        proved: usize,
         tools: &'r [ToolRewrite],
     }
-    versioned(Report { tools })
+    versioned(Report { proved: tools.iter().filter(|tool| tool.verdict == Some(Verdict::Proved)).count(), tools })
+}
+
+/// The report of `verify --format json`.
+pub fn verify_json(tools: &[Verified]) -> String {
+    versioned(Tools { tools })
 }
 
 /// The report of `compact --replay --format json`.

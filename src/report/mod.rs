@@ -6,13 +6,15 @@ mod findings;
 mod json;
 mod replay;
 mod rewrites;
+mod verdicts;
 
 use std::borrow::Cow;
 
 pub use findings::{findings_text, summary_text};
-pub use json::{check_json, replay_json, rewrite_json};
+pub use json::{check_json, replay_json, rewrite_json, verify_json};
 pub use replay::replay_text;
 pub use rewrites::rewrite_text;
+pub use verdicts::verify_text;
 
 /// `text` with each character spelled out that could move a cursor, start a line or reorder one.
 pub fn printable(text: &str) -> Cow<'_, str> {

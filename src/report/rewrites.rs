@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::{brief, counted, depth_text, grouped, printable};
-use crate::{Presentation, ToolRewrite};
+use crate::{Presentation, ToolRewrite, Verdict};
 
 /// A line for each changed tool and each error that is left, and a summary.
 pub fn rewrite_text(tools: &[ToolRewrite], skipped: usize) -> String {
@@ -16,7 +16,12 @@ pub fn rewrite_text(tools: &[ToolRewrite], skipped: usize) -> String {
         if tool.presentation != Presentation::Unchanged {
             let [from, to] = [tool.before.depth, tool.after.depth].map(depth_text);
             let [old, new] = [tool.before.bytes, tool.after.bytes].map(grouped);
-            let _ = writeln!(out, "{source}capped `{name}`: depth {from} -> {to}, bytes {old} -> {new}");
+            let what = if tool.presentation == Presentation::Reduced { "reduced" } else { "capped" };
+            let proof = if tool.verdict == Some(Verdict::Unproved) { " (unproved)" } else { "" };
+            let _ = writeln!(out, "{source}{what} `{name}`: depth {from} -> {to}, bytes {old} -> {new}{proof}");
+        }
+        if let Some(warning) = &tool.warning {
+            let _ = writeln!(out, "{source}warning: `{name}`: {}", brief(warning, 400));
         }
         for error in &tool.errors {
             let _ = writeln!(out, "{source}error[{}]: `{name}`: {}", error.rule, brief(&error.message, 400));
@@ -24,6 +29,10 @@ pub fn rewrite_text(tools: &[ToolRewrite], skipped: usize) -> String {
     }
     let changed = tools.iter().filter(|tool| tool.presentation != Presentation::Unchanged).count();
     let _ = write!(out, "{} of {} rewritten", grouped(changed), counted(tools.len(), "tool"));
+    if tools.iter().any(|tool| tool.verdict.is_some()) {
+        let proved = tools.iter().filter(|tool| tool.verdict == Some(Verdict::Proved)).count();
+        let _ = write!(out, ", {} proved", grouped(proved));
+    }
     let errors: usize = tools.iter().map(|tool| tool.errors.len()).sum();
     if errors > 0 {
         let _ = write!(out, "; {} that no widening can mend", counted(errors, "error"));

@@ -1,11 +1,13 @@
 //! The pass that cuts a schema down to a depth.
 
-use super::Cut;
 use super::draft::Draft;
 use super::engine::{Pass, References};
+use super::sketch::Hints;
+use super::{Cut, RewriteOptions, salvage, unions};
 use crate::json::{Json, MAX_NESTING};
 use crate::limits::DepthLimit;
-use crate::schema::depth::Depths;
+use crate::proof;
+use crate::schema::depth::{Depths, UNBOUNDED};
 use crate::schema::walk::{self, Holding};
 use crate::schema::{Count, Schema, Types, keyword};
 
@@ -18,13 +20,21 @@ pub(super) struct DepthPass<'s, 'a> {
     count: Count,
     limit: usize,
     cut: Cut,
+    hints: Hints<'s, 'a>,
 }
 
 impl<'s, 'a> DepthPass<'s, 'a> {
-    pub fn new(schema: &'s Schema<'a>, DepthLimit { levels, count }: DepthLimit, cut: Cut) -> Self {
+    pub fn new(schema: &'s Schema<'a>, DepthLimit { levels, count }: DepthLimit, options: &RewriteOptions) -> Self {
         // Recursion would otherwise be unrolled to any limit, however absurd.
         let limit = levels.min(MAX_NESTING);
-        Self { schema, depths: Depths::new(schema, count), count, limit, cut }
+        Self {
+            schema,
+            depths: Depths::new(schema, count),
+            count,
+            limit,
+            cut: options.cut,
+            hints: Hints::new(schema, options.hint_bytes),
+        }
     }
 
     fn has_room(&self, name: &str, value: &Json<'a>, room: usize) -> bool {
@@ -54,10 +64,17 @@ impl<'s, 'a> DepthPass<'s, 'a> {
     }
 
     fn keep_what_fits(&self, draft: &mut Draft<'a>, room: usize) {
-        let had_items = draft.has("items");
+        let whole = draft.node.clone();
         draft.drop_where(|name, value| !self.has_room(name, value, room));
+        if draft.node.is(&whole) {
+            return;
+        }
+        if self.cut == Cut::Keep && !draft.is_only_reference() {
+            salvage::salvage(self.schema, &whole, draft, |name, value| self.has_room(name, value, room));
+        }
         // OpenAI and Gemini refuse an array without `items`.
-        if had_items && !draft.has("items") && Types::declared(&draft.node).is_some_and(|t| t.contains(Types::ARRAY)) {
+        let is_array = Types::declared(&draft.node).is_some_and(|types| types.contains(Types::ARRAY));
+        if is_array && whole.has("items") && !draft.has("items") {
             if self.has_room("items", &Json::empty(), room) {
                 draft.set("items", Json::empty());
             } else {
@@ -65,10 +82,40 @@ impl<'s, 'a> DepthPass<'s, 'a> {
             }
         }
     }
+
+    /// Saves levels before anything is cut: first at no cost, then at the least.
+    fn flatten(&mut self, draft: &mut Draft<'a>, room: usize) {
+        let depth = self.depths.of(&draft.node);
+        if depth <= room || draft.is_only_reference() {
+            return;
+        }
+        // The usual spelling of "any JSON value" is a recursive union, which nobody needs unrolled.
+        if depth == UNBOUNDED
+            && !draft.is_root
+            && !draft.has("$ref")
+            && proof::accepts_anything(self.schema, &draft.node)
+        {
+            return draft.drop_where(|name, _| keyword::lookup(name).asserts());
+        }
+        if self.count.counts_text() {
+            let depths = &mut self.depths;
+            let mut fits = |node: &Json<'a>, room: usize| depths.of(node) <= room;
+            unions::simplify(self.schema, draft, room, &mut fits);
+            if self.cut == Cut::Keep && (self.count == Count::Json || room < 2) {
+                unions::merge(self.schema, draft, room, &mut fits);
+            }
+        }
+    }
 }
 
 impl<'a> Pass<'a> for DepthPass<'_, 'a> {
     fn edit(&mut self, draft: &mut Draft<'a>, room: usize) {
+        let original = draft.node.clone();
+        // As written, moving a subschema loses nothing, unless no definition has room either.
+        if self.count != Count::Written || self.overflows(&draft.node, room) {
+            self.flatten(draft, room);
+        }
+        let flattened = draft.node.clone();
         let replaced = !draft.is_root
             && match self.cut {
                 Cut::Keep => false,
@@ -82,6 +129,21 @@ impl<'a> Pass<'a> for DepthPass<'_, 'a> {
             }
         }
         self.keep_what_fits(draft, room);
+
+        let lost = |name: &str| flattened.has(name) && (replaced || !draft.has(name));
+        let lost_values = lost("enum") && !draft.has("const") && !draft.has("pattern");
+        let lost_shape =
+            ["type", "properties", "items", "prefixItems", "anyOf", "oneOf", "allOf", "$ref"].into_iter().any(lost);
+        if lost_values || lost_shape {
+            self.hints.add(draft, &original);
+        }
+    }
+
+    fn hoists(&mut self, node: &Json<'a>, room: usize) -> Option<Json<'a>> {
+        let more_room = self.definition_room(room).filter(|&more| self.count == Count::Written && more > room)?;
+        // It moves when it would fit whole there, or else as late as it can.
+        let levels = node.levels().saturating_sub(1);
+        (levels > room && (levels <= more_room || self.overflows(node, room))).then(|| node.clone())
     }
 
     fn leaves(&mut self, node: &Json<'a>, room: usize) -> bool {

@@ -133,6 +133,17 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Adds a sentence to the description.
+    pub fn describe(&mut self, sentence: &str) {
+        let text = match self.node.get_str("description").map(str::trim_end) {
+            Some(own) if own.contains(sentence) => return,
+            Some(own) if own.ends_with(char::is_alphanumeric) => format!("{own}. {sentence}"),
+            Some(own) if !own.is_empty() => format!("{own} {sentence}"),
+            _ => sentence.to_owned(),
+        };
+        self.set("description", Json::string(&text));
+    }
+
     /// Leaves a schema for any value.
     pub fn clear(&mut self) {
         self.drop_where(|name, _| {

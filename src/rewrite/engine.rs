@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::conjoin::absorb_reference;
 use super::draft::{Draft, Facts, Note};
 use super::link::{self, Version};
-use crate::json::{Json, recurse};
+use crate::json::{Json, pointer, recurse};
 use crate::schema::keyword::{self, Role};
 use crate::schema::walk::Holding;
 use crate::schema::{Dialect, Schema, Target};
@@ -35,6 +35,16 @@ pub(super) trait Pass<'a> {
     /// Whether nothing in or behind `node` needs an edit. `false` is always safe.
     fn leaves(&mut self, _node: &Json<'a>, _room: usize) -> bool {
         false
+    }
+
+    /// The node to define at the root and refer to in the place of `node`, if any.
+    fn hoists(&mut self, _node: &Json<'a>, _room: usize) -> Option<Json<'a>> {
+        None
+    }
+
+    /// Whether unused definitions stay, if they need no edit.
+    fn keeps_idle_definitions(&self) -> bool {
+        true
     }
 
     fn references(&self) -> References {
@@ -72,11 +82,14 @@ pub(super) struct Engine<'e, 'a> {
     pass: &'e mut dyn Pass<'a>,
     /// By node and room. It holds on to the node, so that its id stays its own. `None`: under way.
     fitted: FxHashMap<(usize, usize), (Json<'a>, Option<Fitted<'a>>)>,
-    versions: Vec<Version<'a>>,
+    /// What each placeholder stands for: a target, in so much room.
+    versions: Vec<(Target<'a>, usize)>,
     version_of: FxHashMap<(usize, usize), usize>,
     /// What was supposed of each target that was met while it was under way.
     supposed: FxHashMap<(usize, usize), Facts>,
     suppose_the_worst: bool,
+    /// The nearest property name above the node at hand.
+    label: String,
     notes: Vec<Note<'a>>,
 }
 
@@ -93,6 +106,7 @@ pub(super) fn run<'a>(schema: &Schema<'a>, pass: &mut dyn Pass<'a>) -> (Json<'a>
             version_of: FxHashMap::default(),
             supposed,
             suppose_the_worst: round >= ROUND_LIMIT,
+            label: "part".to_owned(),
             notes: Vec::new(),
         };
         let root = engine.fit_root();
@@ -111,8 +125,9 @@ impl<'a> Engine<'_, 'a> {
         let fitted = self.build(self.draft(root, true), room);
         self.fitted.insert((root.id(), room), (root.clone(), Some(fitted.clone())));
 
-        let idle =
-            link::idle_definitions(self.schema).into_iter().filter(|idle| self.is_untouched(&idle.node)).collect();
+        let mut idle =
+            if self.pass.keeps_idle_definitions() { link::idle_definitions(self.schema) } else { Vec::new() };
+        idle.retain(|idle| self.is_untouched(&idle.node));
         let (root, notes) = link::link(self, fitted.node, idle);
         self.notes.extend(notes);
         root
@@ -154,7 +169,8 @@ impl<'a> Engine<'_, 'a> {
     /// What a `$ref` in the output stands for.
     pub fn version(&mut self, reference: &Json<'a>) -> Option<Version<'a>> {
         if let Some(index) = link::placeholder_index(reference) {
-            return self.versions.get(index).cloned();
+            let (Target { node, pointer }, room) = self.versions.get(index)?.clone();
+            return Some(Version { node: self.fit(&node, room).node, pointer, primary: false });
         }
         let target = self.schema.resolve(reference.as_str()?)?;
         let node = match (self.pass.references(), self.pass.definition_room(self.pass.root_room())) {
@@ -162,6 +178,27 @@ impl<'a> Engine<'_, 'a> {
             _ => target.node.clone(),
         };
         Some(Version { node, pointer: target.pointer.clone(), primary: true })
+    }
+
+    fn fit_subschema(&mut self, name: Option<&str>, node: &Json<'a>, room: usize) -> Fitted<'a> {
+        let outer = name.map(|name| std::mem::replace(&mut self.label, name.to_owned()));
+        let hoisted = self.pass.hoists(node, room).filter(|_| !has_header(node));
+        let fitted = match hoisted.zip(self.pass.definition_room(room)) {
+            Some((definition, room)) => {
+                let mut draft = Draft::new(node, self.schema.dialect);
+                draft.note("$ref", "hoisted");
+                self.notes.append(&mut draft.notes);
+                // No schema stands at this pointer, so it only lends the name.
+                let target = Target { node: definition, pointer: pointer::join("/\0", &self.label) };
+                let facts = self.facts_of_shared(&target, room);
+                Fitted { node: Json::fields([("$ref", self.placeholder_for(&target, room))]), facts }
+            }
+            None => self.fit(node, room),
+        };
+        if let Some(outer) = outer {
+            self.label = outer;
+        }
+        fitted
     }
 
     fn fit(&mut self, node: &Json<'a>, room: usize) -> Fitted<'a> {
@@ -212,12 +249,12 @@ impl<'a> Engine<'_, 'a> {
             let Some(holding) = Holding::of(name, value).filter(|_| draft.has(name)) else { continue };
             let room = room.saturating_sub(self.pass.step(&edited, name, holding));
             let mut below = Facts::default();
-            let mut fit = |child: &Json<'a>| {
-                let fitted = self.fit(child, room);
+            let mut fit = |label: Option<&str>, child: &Json<'a>| {
+                let fitted = self.fit_subschema(label, child, room);
                 below |= fitted.facts;
                 fitted.node
             };
-            let fitted = if holding == Holding::One { fit(value) } else { value.map_children(|_, child| fit(child)) };
+            let fitted = if holding == Holding::One { fit(None, value) } else { value.map_children(fit) };
             if !fitted.is(value) {
                 draft.set(name, fitted);
             }
@@ -277,33 +314,44 @@ impl<'a> Engine<'_, 'a> {
         if !shared && (!target.node.is_object() || self.pass.leaves(&target.node, room)) {
             return;
         }
-        let key = (target.node.id(), room);
-        let under_way = matches!(self.fitted.get(&key), Some((_, None)));
         if shared {
-            let facts = match under_way {
-                true if self.suppose_the_worst => Facts::ALL,
-                true => *self.supposed.entry(key).or_default(),
-                false => self.fit(&target.node, room).facts,
-            };
-            draft.answer("$ref", facts);
-        } else if under_way || self.fitted.len() > WORK_LIMIT {
-            draft.drop("$ref");
-        } else {
-            self.point_to_version(draft, target, room);
+            let facts = self.facts_of_shared(target, room);
+            return draft.answer("$ref", facts);
         }
-    }
-
-    fn point_to_version(&mut self, draft: &mut Draft<'a>, target: &Target<'a>, room: usize) {
+        if self.is_under_way(target, room) || self.fitted.len() > WORK_LIMIT {
+            return draft.drop("$ref");
+        }
         let fitted = self.fit(&target.node, room);
         draft.answer("$ref", fitted.facts);
         // A definition that has nothing left but a few scalars reads better in place.
-        if fitted.node.levels() == 1 && absorb_reference(draft, &fitted.node) {
-            return;
+        let hides_description = draft.has("description") && fitted.node.has("description");
+        if fitted.node.levels() > 1 || hides_description || !absorb_reference(draft, &fitted.node) {
+            draft.set("$ref", self.placeholder_for(target, room));
         }
+    }
+
+    fn is_under_way(&self, target: &Target<'a>, room: usize) -> bool {
+        matches!(self.fitted.get(&(target.node.id(), room)), Some((_, None)))
+    }
+
+    fn facts_of_shared(&mut self, target: &Target<'a>, room: usize) -> Facts {
+        match self.is_under_way(target, room) {
+            true if self.suppose_the_worst => Facts::ALL,
+            true => *self.supposed.entry((target.node.id(), room)).or_default(),
+            false => self.fit(&target.node, room).facts,
+        }
+    }
+
+    fn placeholder_for(&mut self, target: &Target<'a>, room: usize) -> Json<'a> {
         let index = *self.version_of.entry((target.node.id(), room)).or_insert(self.versions.len());
         if index == self.versions.len() {
-            self.versions.push(Version { node: fitted.node, pointer: target.pointer.clone(), primary: false });
+            self.versions.push((target.clone(), room));
         }
-        draft.set("$ref", link::placeholder(index));
+        link::placeholder(index)
     }
+}
+
+/// A client finds `x-mcp-header` only on the way down from the root, so that way must stay.
+fn has_header(node: &Json<'_>) -> bool {
+    node.has("x-mcp-header") || node.get_members("properties").iter().any(|(_, inner)| recurse(|| has_header(inner)))
 }

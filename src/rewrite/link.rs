@@ -77,10 +77,11 @@ pub(super) fn link<'a>(
         }
     }
     let so_far = tables.attach_to(&body);
-    let mut moved = FxHashMap::default();
+    let (mut moved, mut added) = (FxHashMap::default(), FxHashMap::default());
     for (index, version) in versions.iter().enumerate().filter(|(index, _)| places[*index].is_none()) {
         if version.pointer.is_empty() || walk::subschema_at(&so_far, &version.pointer) != Some(&version.node) {
-            moved.insert(index, tables.add(version));
+            let identity = (version.node.id(), version.node.bytes());
+            moved.insert(index, added.entry(identity).or_insert_with(|| tables.add(version)).clone());
         }
     }
 

@@ -3,13 +3,21 @@
 //! `plan` chooses the passes for one schema. Each pass edits single nodes, as `draft`s, and `engine`
 //! carries the consequences up the tree and along references, so that no pass can narrow a schema.
 
+mod bytes;
 mod conjoin;
 mod depth;
 mod draft;
 mod engine;
+mod hull;
 mod link;
 mod outcome;
 mod plan;
+mod reduce;
+mod salvage;
+mod self_check;
+mod share;
+mod sketch;
+mod unions;
 
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unmended};
 
@@ -33,11 +41,21 @@ pub enum Cut {
 }
 
 /// How [`rewrite`] goes about it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RewriteOptions {
     /// What becomes of a subschema that cannot be kept whole.
     pub cut: Cut,
+    /// The most bytes for the sketch that a cut subschema's description gains. By default 160; 0 means none.
+    pub hint_bytes: usize,
+    /// Whether each changed schema is put through [`verify`](crate::verify).
+    pub prove: bool,
+}
+
+impl Default for RewriteOptions {
+    fn default() -> Self {
+        Self { cut: Cut::default(), hint_bytes: 160, prove: false }
+    }
 }
 
 /// Widens each input schema of `catalog` that breaks `limits`.
@@ -53,6 +71,7 @@ pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> 
         if let Some(span) = tool.schema_span.clone()
             && faults.iter().any(|fault| fault.mend.is_some())
             && let Some(widened) = plan::widen(&original, limits, options)
+            && let Some(widened) = self_check::confirm(&original, widened, limits, options, &mut outcome)
         {
             faults = rule::in_schema(tool, &widened.schema, limits);
             outcome.record(&original, &widened, limits.count);

@@ -8,6 +8,7 @@ use super::plan::Widened;
 use crate::diagnostic::Severity;
 use crate::json::encoding::Encoding;
 use crate::json::{Json, pointer, recurse};
+use crate::proof::Verdict;
 use crate::rule::Fault;
 use crate::schema::{Count, Schema};
 
@@ -47,6 +48,8 @@ pub enum Presentation {
     Unchanged,
     /// All that the limits have room for.
     Capped,
+    /// Only its arguments, with their types and as much description as fits.
+    Reduced,
 }
 
 /// What became of one tool.
@@ -67,6 +70,10 @@ pub struct ToolRewrite {
     pub changes: Vec<Change>,
     /// The errors that are left.
     pub errors: Vec<Unmended>,
+    /// Whether the change was proved a widening; `None` unless it changed and a proof was asked for.
+    pub verdict: Option<Verdict>,
+    /// Why the first rewrite failed its own check and was not written.
+    pub warning: Option<String>,
 }
 
 /// The size of a schema.
@@ -125,6 +132,8 @@ impl ToolRewrite {
             after: size,
             changes: Vec::new(),
             errors: Vec::new(),
+            verdict: None,
+            warning: None,
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod duplicate_tool;
 mod invalid_schema;
+mod max_bytes;
 mod max_depth;
 mod root_not_object;
 mod unresolved_ref;
@@ -36,6 +37,7 @@ pub(crate) fn in_schema(tool: &Tool, schema: &Schema<'_>, limits: &Limits) -> Ve
         invalid_schema::inspect(tool, schema),
         unresolved_ref::inspect(schema),
         max_depth::inspect(schema, limits.depth()),
+        limits.max_schema_bytes.and_then(|most| max_bytes::inspect(schema, most)),
     ];
     faults.into_iter().flatten().collect()
 }

@@ -55,6 +55,16 @@ impl Dialect {
         self <= Self::Draft7
     }
 
+    /// The schemas for the first items of an array, and the one for the rest.
+    pub fn items_of<'n, 'a>(self, node: &'n Json<'a>) -> (&'n [Json<'a>], Option<&'n Json<'a>>) {
+        match node.get("items") {
+            // Not valid in 2020-12, but it can only mean this.
+            Some(tuple) if tuple.is_array() => (tuple.items(), node.get("additionalItems")),
+            rest if self == Self::Draft2020 => (node.get_items("prefixItems"), rest),
+            rest => (&[], rest),
+        }
+    }
+
     pub fn id_keyword(self) -> &'static str {
         if self == Self::Draft4 { "id" } else { "$id" }
     }

@@ -11,4 +11,4 @@ pub(crate) mod walk;
 pub use depth::Count;
 pub(crate) use dialect::Dialect;
 pub(crate) use reference::{Schema, Target, reference_to};
-pub(crate) use types::Types;
+pub(crate) use types::{Types, listed_values};

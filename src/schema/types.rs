@@ -2,6 +2,7 @@
 
 use std::ops::{BitAnd, BitOr};
 
+use super::Dialect;
 use crate::json::{Json, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +44,25 @@ impl Types {
         }
     }
 
+    pub fn of_value(value: &Json<'_>) -> Self {
+        match value {
+            Json::Null => Self::NULL,
+            Json::Bool(_) => Self::BOOLEAN,
+            // Draft 4 takes `1.0` for no integer.
+            Json::Number(spelling) if spelling.as_str().contains(['.', 'e', 'E']) => Self::NUMBER,
+            Json::Number(_) => Self::INTEGER,
+            Json::String(_) => Self::STRING,
+            Json::Array(_) => Self::ARRAY,
+            Json::Object(_) => Self::OBJECT,
+        }
+    }
+
+    /// What the `type`, `enum` and `const` of a schema allow together.
+    pub fn allowed(node: &Json<'_>, dialect: Dialect) -> Self {
+        let of_values = |values: &[Json<'_>]| values.iter().fold(Self::NONE, |all, value| all | Self::of_value(value));
+        Self::declared(node).unwrap_or(Self::ALL) & listed_values(node, dialect).map_or(Self::ALL, of_values)
+    }
+
     pub fn contains(self, other: Self) -> bool {
         self & other == other
     }
@@ -62,6 +82,12 @@ impl Types {
         let names: Vec<Json<'a>> = self.each().map(|(name, _)| Json::String(Text::Plain(name))).collect();
         if let [only] = names.as_slice() { only.clone() } else { Json::array(names) }
     }
+}
+
+/// The values of `const` or `enum`, outside which a schema accepts nothing.
+pub(crate) fn listed_values<'n, 'a>(node: &'n Json<'a>, dialect: Dialect) -> Option<&'n [Json<'a>]> {
+    let constant = node.get("const").filter(|_| dialect > Dialect::Draft4).map(std::slice::from_ref);
+    constant.or(node.get("enum").filter(|values| values.is_array()).map(Json::items))
 }
 
 impl BitOr for Types {

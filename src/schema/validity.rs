@@ -13,6 +13,7 @@ use crate::json::{Json, with_stack_for};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Invalidity {
     pub pointer: String,
+    pub keyword: String,
     pub message: String,
 }
 
@@ -74,7 +75,7 @@ fn by_metaschema(node: &Json<'_>, dialect: Dialect, at: &str) -> Vec<Invalidity>
                     _ if name.is_empty() => error.masked_with(brief(error.instance())).to_string(),
                     _ => format!("in `{name}`, {}", error.masked_with(brief(error.instance()))),
                 };
-                found.push(Invalidity { pointer: format!("{at}{inside}"), message });
+                found.push(Invalidity { pointer: format!("{at}{inside}"), keyword: name.into_owned(), message });
             }
         }
         found

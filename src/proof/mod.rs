@@ -1,0 +1,62 @@
+//! Whether one schema accepts everything that another does.
+//!
+//! `cover` splits the question by keyword, property and branch, and hands what it cannot decide to
+//! the `jsonschema` crate's `covers`, through `oracle`. Without a proof, `witness` looks for a value
+//! that shows a narrowing. Both have bounded work, so an answer may be undecided.
+
+mod case;
+mod cover;
+mod objects;
+mod oracle;
+mod same;
+mod sample;
+mod witness;
+
+use serde::Serialize;
+
+use crate::json::Json;
+use crate::schema::{Schema, Types};
+use case::Case;
+use cover::Prover;
+
+/// Whether a new schema accepts every call that an old one accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// They are equal as JSON.
+    Same,
+    /// It does.
+    Proved,
+    /// It does not, and a call shows it.
+    Narrower,
+    /// Neither a proof nor such a call was found. Treat it as a possible break.
+    Unproved,
+    /// The new catalog lacks the tool.
+    Missing,
+}
+
+/// The verdict, and for `Narrower` a value that the validator confirmed `old` accepts and `new` rejects.
+pub(crate) fn compare<'a>(old: &Schema<'a>, new: &Schema<'a>) -> (Verdict, Option<serde_json::Value>) {
+    if old.source == new.source {
+        return (Verdict::Same, None);
+    }
+    let mut roots = vec![old.root.clone()];
+    // A call is an object, even where a `$ref` beside the root's `type` hides it.
+    roots.extend(
+        (Types::declared(&old.root) == Some(Types::OBJECT)).then(|| Json::fields([("type", Types::OBJECT.to_json())])),
+    );
+    let case = Case::of(old, &roots);
+    if Prover::new(old, new).covers(&new.root, &case) {
+        return (Verdict::Proved, None);
+    }
+    match witness::find(old, new, &case) {
+        Some(call) => (Verdict::Narrower, Some(call)),
+        None => (Verdict::Unproved, None),
+    }
+}
+
+/// A quick test, which may miss.
+pub(crate) fn accepts_anything<'a>(schema: &Schema<'a>, node: &Json<'a>) -> bool {
+    Prover::quick(schema).covers(node, &Case::of(schema, &[]))
+}

@@ -1,0 +1,126 @@
+//! Brings a schema under a size by giving up the cheapest things first.
+
+use rustc_hash::FxHashSet;
+
+use super::RewriteOptions;
+use super::draft::Draft;
+use super::engine::{self, Pass};
+use super::plan::Widened;
+use super::reduce::argument_names;
+use super::share::Share;
+use crate::json::Json;
+use crate::limits::DepthLimit;
+use crate::schema::{Count, Schema};
+
+/// What the description of an argument keeps while depth is given up.
+const SHORT_PROSE_BYTES: usize = 100;
+/// A deeper cut saves too little to be worth trying.
+const DEEPEST_CUT: usize = 64;
+
+/// What stands between a step and the schema that is written.
+pub(super) struct Goal<'g, 'a> {
+    /// Whether repeated subschemas may be shared.
+    pub shares: bool,
+    /// Mends what a step may have broken.
+    pub finish: &'g dyn Fn(Widened<'a>) -> Widened<'a>,
+    pub holds: &'g dyn Fn(&Schema<'a>) -> bool,
+}
+
+impl<'a> Goal<'_, 'a> {
+    fn reach(&self, candidate: &Widened<'a>) -> Option<Widened<'a>> {
+        let shared = self.shares.then(|| candidate.after(|schema| engine::run(schema, &mut Share::new(schema))));
+        let finished = shared.into_iter().chain([candidate.clone()]).map(self.finish);
+        finished.into_iter().find(|finished| (self.holds)(&finished.schema))
+    }
+}
+
+/// `None` if only the `reduced` presentation is left.
+pub(super) fn shrink<'a>(start: &Widened<'a>, goal: &Goal<'_, 'a>, options: &RewriteOptions) -> Option<Widened<'a>> {
+    let trimmed = |nested: usize, arguments: usize| start.after(|schema| trim(schema, nested, arguments));
+    let longest = start.schema.root.bytes().min(1 << 14);
+    let by_prose = || {
+        let nested = greatest(0, longest, |length| goal.reach(&trimmed(length, usize::MAX)));
+        nested.or_else(|| greatest(0, longest, |length| goal.reach(&trimmed(0, length))))
+    };
+    goal.reach(start).or_else(by_prose).or_else(|| cut_depth(&trimmed(0, SHORT_PROSE_BYTES), goal, options))
+}
+
+/// The deepest cut that reaches the goal and still names every argument.
+pub(super) fn cut_depth<'a>(start: &Widened<'a>, goal: &Goal<'_, 'a>, options: &RewriteOptions) -> Option<Widened<'a>> {
+    let cut = |levels: usize, hint_bytes: usize| {
+        let limit = DepthLimit { levels, count: Count::Json };
+        goal.reach(&start.cut_to(limit, &RewriteOptions { hint_bytes, ..options.clone() }))
+    };
+    let deepest = start.schema.depth(Count::Json).unwrap_or(usize::MAX).min(DEEPEST_CUT);
+    let (levels, bare) = greatest(2, deepest, |levels| Some((levels, cut(levels, 0)?)))?;
+    let best = cut(levels, options.hint_bytes).or_else(|| cut(levels, options.hint_bytes / 3)).unwrap_or(bare);
+    argument_names(&best.schema).is_superset(&argument_names(&start.schema)).then_some(best)
+}
+
+/// The result for the greatest number that gives one, if lower numbers are the likelier to.
+pub(super) fn greatest<T>(mut low: usize, mut high: usize, mut attempt: impl FnMut(usize) -> Option<T>) -> Option<T> {
+    let mut best = attempt(low)?;
+    while low < high {
+        let middle = low + (high - low).div_ceil(2);
+        match attempt(middle) {
+            Some(found) => (low, best) = (middle, found),
+            None => high = middle - 1,
+        }
+    }
+    Some(best)
+}
+
+fn trim<'a>(schema: &Schema<'a>, nested: usize, arguments: usize) -> (Json<'a>, Vec<super::draft::Note<'a>>) {
+    let root = &schema.root;
+    let holders = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(|name| root.get_items(name)).chain([root]);
+    let holders =
+        holders.flat_map(|holder| [holder].into_iter().chain(schema.target(holder).map(|target| &target.node)));
+    let top = holders.flat_map(|holder| holder.get_members("properties")).map(|(_, argument)| argument.id()).collect();
+    engine::run(schema, &mut Trim { top, nested, arguments })
+}
+
+/// Drops examples and shortens prose, to so many bytes for arguments and so many further in.
+struct Trim {
+    top: FxHashSet<usize>,
+    nested: usize,
+    arguments: usize,
+}
+
+impl<'a> Pass<'a> for Trim {
+    fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
+        let most = if draft.is_root || self.top.contains(&draft.node.id()) { self.arguments } else { self.nested };
+        draft.drop_where(|name, value| match name {
+            "examples" | "example" | "$comment" | "markdownDescription" => true,
+            "title" => self.nested == 0,
+            "default" => self.nested == 0 && value.bytes() > most.max(8),
+            _ => false,
+        });
+        if let Some(text) = draft.node.get_str("description").filter(|text| text.len() > most) {
+            match shortened(text, most) {
+                Some(short) => {
+                    draft.note("description", "shortened");
+                    draft.set("description", Json::string(&short));
+                }
+                None => draft.drop("description"),
+            }
+        }
+    }
+
+    fn keeps_idle_definitions(&self) -> bool {
+        false
+    }
+}
+
+/// At most `most` bytes: whole sentences if they take half of that, or else whole words.
+pub(super) fn shortened(text: &str, most: usize) -> Option<String> {
+    if text.len() <= most {
+        return Some(text.to_owned());
+    }
+    let end = (0..=most.checked_sub("…".len())?).rev().find(|&at| text.is_char_boundary(at))?;
+    let start = &text[..end];
+    match (start.rfind(". ").filter(|&at| at >= end / 2), start.rfind(' ').filter(|&at| at >= end / 2)) {
+        _ if end < 12 => None,
+        (Some(stop), _) => Some(start[..=stop].to_owned()),
+        (None, space) => Some(format!("{}…", &start[..space.unwrap_or(end)])),
+    }
+}

@@ -1,0 +1,286 @@
+//! One schema without a union that accepts whatever any of several alternatives accepts.
+
+use std::collections::HashSet;
+
+use rustc_hash::FxHashMap;
+
+use super::conjoin::conjoin;
+use super::draft::Draft;
+use super::salvage;
+use crate::json::{Json, Member, Text};
+use crate::schema::keyword::{self, Group, Role};
+use crate::schema::{Dialect, Schema, Types, listed_values};
+
+/// How far references and nested unions are opened, and how many nodes in all.
+const MOST_NESTING: usize = 12;
+const MOST_OPENED: usize = 1024;
+
+/// Alternatives without references, `allOf` or unions of their own.
+pub(super) struct Alternatives<'s, 'a> {
+    schema: &'s Schema<'a>,
+    pub nodes: Vec<Json<'a>>,
+    /// Whether their union means exactly what the given one does.
+    pub exact: bool,
+    fuel: usize,
+}
+
+impl<'s, 'a> Alternatives<'s, 'a> {
+    pub fn of(schema: &'s Schema<'a>, branches: &[Json<'a>]) -> Self {
+        let mut all = Self { schema, nodes: Vec::new(), exact: true, fuel: MOST_OPENED + branches.len() };
+        for branch in branches.iter().filter(|branch| !matches!(branch, Json::Bool(false))) {
+            let draft = all.open(branch, 0);
+            all.add(draft, 0);
+        }
+        all
+    }
+
+    /// `node` with its target and its `allOf` merged in.
+    pub fn opened(schema: &'s Schema<'a>, draft: &mut Draft<'a>) {
+        Self::of(schema, &[]).merge_parts(draft, 0);
+    }
+
+    fn open(&mut self, node: &Json<'a>, nesting: usize) -> Draft<'a> {
+        let dialect = self.schema.dialect;
+        if !node.is_object() || nesting > MOST_NESTING || self.fuel == 0 {
+            let mut any = Draft::new(&Json::empty(), dialect);
+            if !matches!(node, Json::Bool(true)) {
+                any.facts = super::draft::Facts::ALL;
+            }
+            return any;
+        }
+        self.fuel -= 1;
+        let mut draft = Draft::new(
+            &node.retain(|name, _| !matches!(keyword::lookup(name).role, Role::Table | Role::Identity)),
+            dialect,
+        );
+        draft.drop_where(|name, _| keyword::lookup(name).asserts() && !keyword::lookup(name).exists_in(dialect));
+        self.merge_parts(&mut draft, nesting);
+        draft
+    }
+
+    fn merge_parts(&mut self, draft: &mut Draft<'a>, nesting: usize) {
+        draft.drop_hidden_siblings();
+        let target = self.schema.target(&draft.node).map(|target| target.node.clone());
+        if target.is_some() {
+            draft.take("$ref");
+        }
+        draft.drop("$ref");
+        let all_of = draft.take("allOf");
+        for part in target.iter().chain(all_of.iter().flat_map(Json::items)) {
+            let part = self.open(part, nesting + 1);
+            draft.facts |= part.facts;
+            conjoin(draft, &part.node);
+        }
+        draft.settle();
+    }
+
+    fn add(&mut self, mut draft: Draft<'a>, nesting: usize) {
+        let Some(name) = ["anyOf", "oneOf"].into_iter().find(|name| !draft.node.get_items(name).is_empty()) else {
+            draft.drop_where(|name, _| {
+                let keyword = keyword::lookup(name);
+                keyword.asserts() && keyword.judges == Types::ALL && !matches!(name, "type" | "enum" | "const")
+            });
+            draft.settle();
+            self.exact &= !draft.facts.wider;
+            return self.nodes.push(draft.node);
+        };
+        self.exact &= name == "anyOf";
+        // These see what all the branches evaluate, so they cannot go into each.
+        draft.drop_where(|name, _| keyword::lookup(name).group == Group::Unevaluated);
+        for branch in draft.take(name).iter().flat_map(Json::items) {
+            let mut inner = self.open(branch, nesting + 1);
+            inner.facts |= draft.facts;
+            if nesting < MOST_NESTING && self.fuel > 0 {
+                conjoin(&mut inner, &draft.node);
+            } else {
+                inner.facts.wider = true;
+            }
+            inner.settle();
+            self.add(inner, nesting + 1);
+        }
+    }
+
+    /// Whether no value can match two of them, going by types alone.
+    pub fn have_distinct_types(&self) -> bool {
+        let mut types = self.nodes.iter().map(|node| Types::allowed(node, self.schema.dialect));
+        types.try_fold(Types::NONE, |seen, next| (!seen.overlaps(next)).then_some(seen | next)).is_some()
+    }
+
+    /// The hull, and whether it accepts nothing more than their union does.
+    pub fn hull(&self) -> (Json<'a>, bool) {
+        let dialect = self.schema.dialect;
+        let types = self.nodes.iter().fold(Types::NONE, |all, node| all | Types::allowed(node, dialect));
+        if types == Types::NONE {
+            return (Json::empty(), false);
+        }
+        let mut members: Vec<Member<'a>> = Vec::new();
+        if types != Types::ALL {
+            members.push((Text::Plain("type"), types.to_json()));
+            members.extend(
+                self.nodes.iter().find_map(|node| member(node, "nullable").filter(|(_, on)| *on == Json::Bool(true))),
+            );
+        }
+        let exact = match self.all_values() {
+            Some((values, exact)) => {
+                members.push((Text::Plain("enum"), Json::array(values)));
+                exact
+            }
+            None => {
+                let relaxed: Vec<Json<'a>> =
+                    self.nodes.iter().map(|node| salvage::with_values_as_bounds(node, dialect)).collect();
+                for class in [Types::OBJECT, Types::ARRAY, Types::STRING, Types::NUMBER] {
+                    let in_class = relaxed
+                        .iter()
+                        .zip(&self.nodes)
+                        .filter(|(_, node)| Types::allowed(node, dialect).overlaps(class));
+                    members.extend(merge_class(
+                        &in_class.map(|(relaxed, _)| relaxed).collect::<Vec<_>>(),
+                        class,
+                        dialect,
+                    ));
+                }
+                self.have_distinct_types() && self.nodes.iter().all(|node| listed_values(node, dialect).is_none())
+            }
+        };
+        // What the only real alternative says of itself holds for the whole.
+        let mut described = self.nodes.iter().filter(|node| Types::allowed(node, dialect) != Types::NULL);
+        if let (Some(only), None) = (described.next(), described.next()) {
+            members.extend(
+                ["title", "description", "format", "default"].into_iter().filter_map(|name| member(only, name)),
+            );
+        }
+        (Json::object(members), exact && self.exact)
+    }
+
+    /// Every value that they accept, if each has a list, and whether each of those is accepted.
+    fn all_values(&self) -> Option<(Vec<Json<'a>>, bool)> {
+        let (mut all, mut exact, mut any_list) = (Vec::new(), true, false);
+        for node in &self.nodes {
+            let types = Types::declared(node).unwrap_or(Types::ALL);
+            let listed = listed_values(node, self.schema.dialect);
+            any_list |= listed.is_some();
+            let few = [Json::Bool(true), Json::Bool(false), Json::Null];
+            let values = listed.or((Types::BOOLEAN | Types::NULL).contains(types).then_some(&few[..]))?;
+            let of_its_type = |value: &&Json<'a>| types.overlaps(Types::of_value(value));
+            exact &= node.keys().filter(|&name| name != "type" && keyword::lookup(name).asserts()).count() <= 1
+                && values.iter().filter(of_its_type).all(|value| types.contains(Types::of_value(value)));
+            all.extend(values.iter().filter(of_its_type).cloned());
+        }
+        (any_list && !all.is_empty()).then(|| (distinct(all), exact))
+    }
+}
+
+fn member<'a>(node: &Json<'a>, name: &str) -> Option<Member<'a>> {
+    node.members().iter().find(|(key, _)| key.as_str() == name).cloned()
+}
+
+fn distinct(mut values: Vec<Json<'_>>) -> Vec<Json<'_>> {
+    let mut strings = HashSet::new();
+    let mut others: Vec<Json<'_>> = Vec::new();
+    values.retain(|value| match value.as_str() {
+        Some(text) => strings.insert(text.to_owned()),
+        None if others.contains(value) => false,
+        None => {
+            others.extend((others.len() < MOST_OPENED).then(|| value.clone()));
+            true
+        }
+    });
+    values
+}
+
+/// A schema for what any of `variants` accepts.
+pub(super) fn any_of<'a>(variants: Vec<Json<'a>>) -> Json<'a> {
+    let mut variants = distinct(variants);
+    variants.retain(|variant| !matches!(variant, Json::Bool(false)));
+    match variants.as_slice() {
+        [] => Json::Bool(false),
+        _ if variants.iter().any(is_any) => Json::empty(),
+        [only] => only.clone(),
+        _ => Json::fields([("anyOf", Json::array(variants))]),
+    }
+}
+
+pub(super) fn is_any(node: &Json<'_>) -> bool {
+    !matches!(node, Json::Bool(false)) && !node.keys().any(|name| keyword::lookup(name).asserts())
+}
+
+/// The keywords for one type that hold for each of `nodes`.
+fn merge_class<'a>(nodes: &[&Json<'a>], class: Types, dialect: Dialect) -> Vec<Member<'a>> {
+    let Some((first, rest)) = nodes.split_first() else { return Vec::new() };
+    let own = first.members().iter().filter(|(name, _)| keyword::lookup(name.as_str()).judges == class);
+    if rest.is_empty() {
+        return own.cloned().collect();
+    }
+    let mut members = match class {
+        Types::OBJECT => merge_properties(nodes),
+        Types::ARRAY => {
+            let items = any_of(nodes.iter().map(|node| any_item(node, dialect)).collect());
+            let wanted = items.is_object() && nodes.iter().any(|node| node.has("items"));
+            vec![(Text::Plain("items"), if wanted { items } else { Json::empty() })]
+        }
+        _ => Vec::new(),
+    };
+    for (key, value) in own {
+        let name = key.as_str();
+        let Some(all) = nodes.iter().map(|node| node.get(name)).collect::<Option<Vec<_>>>() else { continue };
+        let by_number =
+            |a: &&&Json<'a>, b: &&&Json<'a>| a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(std::cmp::Ordering::Equal);
+        let group = keyword::lookup(name).group;
+        let is_bound = matches!(group, Group::Alone | Group::Minimum | Group::Maximum)
+            && all.iter().all(|value| value.as_f64().is_some());
+        let merged = match name {
+            "required" => {
+                let everywhere = |name: &&Json<'a>| all.iter().all(|names| names.items().contains(name));
+                Some(Json::array(value.items().iter().filter(everywhere).cloned())).filter(|names| names.bytes() > 2)
+            }
+            _ if is_bound && (name.starts_with("min") || name == "exclusiveMinimum") => {
+                all.iter().min_by(by_number).map(|&least| least.clone())
+            }
+            _ if is_bound && (name.starts_with("max") || name == "exclusiveMaximum") => {
+                all.iter().max_by(by_number).map(|&most| most.clone())
+            }
+            _ => (group == Group::Alone && all.iter().all(|other| *other == value)).then(|| value.clone()),
+        };
+        members.extend(merged.map(|merged| (key.clone(), merged)));
+    }
+    members
+}
+
+/// A name that one alternative leaves open is open in the whole.
+fn merge_properties<'a>(nodes: &[&Json<'a>]) -> Vec<Member<'a>> {
+    let others: Vec<Json<'a>> = nodes.iter().map(|node| any_other_property(node)).collect();
+    let mut names: Vec<(&Text<'a>, Vec<(usize, &Json<'a>)>)> = Vec::new();
+    let mut places = FxHashMap::default();
+    for (index, node) in nodes.iter().enumerate() {
+        for (name, schema) in node.get_members("properties") {
+            let place = *places.entry(name.as_str()).or_insert(names.len());
+            if place == names.len() {
+                names.push((name, Vec::new()));
+            }
+            names[place].1.push((index, schema));
+        }
+    }
+    let open: Vec<usize> = (0..nodes.len()).filter(|&index| !matches!(others[index], Json::Bool(false))).collect();
+    let property = |(name, declared): &(&Text<'a>, Vec<(usize, &Json<'a>)>)| {
+        let silent = open.iter().filter(|index| declared.binary_search_by_key(index, |(at, _)| at).is_err());
+        let variants = declared.iter().map(|&(_, schema)| schema).chain(silent.map(|&index| &others[index]));
+        ((*name).clone(), any_of(variants.cloned().collect()))
+    };
+    let properties = (!names.is_empty()).then(|| (Text::Plain("properties"), Json::object(names.iter().map(property))));
+    let other = Some(any_of(others.clone())).filter(|other| !is_any(other));
+    properties.into_iter().chain(other.map(|other| (Text::Plain("additionalProperties"), other))).collect()
+}
+
+/// A schema for the value of any property that `node` does not name.
+pub(super) fn any_other_property<'a>(node: &Json<'a>) -> Json<'a> {
+    let additional = node.get("additionalProperties").cloned().unwrap_or_else(Json::empty);
+    any_of(node.get_members("patternProperties").iter().map(|(_, schema)| schema.clone()).chain([additional]).collect())
+}
+
+/// A schema for any item that `node` accepts.
+pub(super) fn any_item<'a>(node: &Json<'a>, dialect: Dialect) -> Json<'a> {
+    let (tuple, rest) = dialect.items_of(node);
+    let bounded = node.get("maxItems").and_then(Json::as_f64).is_some_and(|most| most <= tuple.len() as f64);
+    let rest = (!bounded || tuple.is_empty()).then(|| rest.cloned().unwrap_or_else(Json::empty));
+    any_of(tuple.iter().cloned().chain(rest).collect())
+}

@@ -1,0 +1,75 @@
+//! A rewrite is checked before it is written.
+
+use std::collections::HashSet;
+
+use super::plan::{self, Widened};
+use super::{RewriteOptions, ToolRewrite};
+use crate::limits::Limits;
+use crate::proof::{self, Verdict};
+use crate::schema::{Schema, validity};
+
+/// `widened` if it passes, or else the reduced presentation if that does.
+pub(super) fn confirm<'a>(
+    original: &Schema<'a>,
+    widened: Widened<'a>,
+    limits: &Limits,
+    options: &RewriteOptions,
+    outcome: &mut ToolRewrite,
+) -> Option<Widened<'a>> {
+    let (passed, verdict) = match examine(original, &widened.schema, options.prove) {
+        Ok(verdict) => (widened, verdict),
+        Err(defect) => {
+            outcome.warning = Some(format!("its rewrite {defect}, and was not written; please report this"));
+            let reduced = plan::reduce(original, limits, options);
+            let verdict = examine(original, &reduced.schema, options.prove).ok()?;
+            (reduced, verdict)
+        }
+    };
+    outcome.verdict = verdict;
+    Some(passed)
+}
+
+fn examine<'a>(old: &Schema<'a>, new: &Schema<'a>, prove: bool) -> Result<Option<Verdict>, String> {
+    let dangling: HashSet<&str> = old.unresolved.iter().map(|unresolved| unresolved.reference.as_str()).collect();
+    if let Some(added) = new.unresolved.iter().find(|unresolved| !dangling.contains(unresolved.reference.as_str())) {
+        return Err(format!("left the reference `{}` dangling", added.reference));
+    }
+    let invalid = validity::invalidities(&new.source, new.dialect);
+    if !invalid.is_empty() {
+        let known: HashSet<String> =
+            validity::invalidities(&old.source, old.dialect).into_iter().map(|found| found.keyword).collect();
+        if let Some(added) = invalid.iter().find(|found| !known.contains(&found.keyword)) {
+            return Err(format!("was no valid schema ({})", added.message));
+        }
+    }
+    match prove.then(|| proof::compare(old, new)) {
+        Some((_, Some(call))) => Err(format!("rejected the valid call {call}")),
+        verdict => Ok(verdict.map(|(verdict, _)| verdict)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::Json;
+    use crate::{Presentation, Size};
+
+    #[test]
+    fn a_defective_rewrite_gives_way_to_the_reduced_one() {
+        let original = Schema::new(Json::parse(r#"{"type":"object","properties":{"a":{"type":"string"}}}"#).unwrap());
+        let options = RewriteOptions { prove: true, ..RewriteOptions::default() };
+        let defects = [
+            (r#"{"required":["a"]}"#, "valid call {}"),
+            (r##"{"$ref":"#/x"}"##, "dangling"),
+            (r#"{"type":1}"#, "no valid"),
+        ];
+        for (text, cause) in defects {
+            let schema = Schema::new(Json::parse(text).unwrap());
+            let defective = Widened { schema, notes: Vec::new(), presentation: Presentation::Capped };
+            let mut outcome = ToolRewrite::unchanged("", "", Size { depth: None, bytes: 0 });
+            let written = confirm(&original, defective, &Limits::default(), &options, &mut outcome).unwrap();
+            assert_eq!((written.presentation, written.schema.root), (Presentation::Reduced, original.root.clone()));
+            assert!(outcome.warning.unwrap().contains(cause));
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Tells the model the shape of what was cut, as in `{id: string, tags?: string[]}`.
+
+use super::draft::Draft;
+use crate::json::Json;
+use crate::schema::{Schema, Types, listed_values};
+
+const LEAD: &str = "Shape: ";
+const MORE: &str = "…";
+/// The most levels of objects that a sketch shows, and of references and unions that it opens.
+const MOST_LEVELS: usize = 3;
+const MOST_NESTING: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(super) struct Hints<'s, 'a> {
+    schema: &'s Schema<'a>,
+    most_bytes: usize,
+}
+
+impl<'s, 'a> Hints<'s, 'a> {
+    pub fn new(schema: &'s Schema<'a>, most_bytes: usize) -> Self {
+        Self { schema, most_bytes }
+    }
+
+    /// Adds a sketch of `original` to the description of the draft.
+    pub fn add(self, draft: &mut Draft<'a>, original: &Json<'a>) {
+        let described = draft.node.get_str("description").is_some_and(|text| text.contains(LEAD));
+        // The sketch, its lead, and what joins it to the description all count.
+        if let Some(room) = self.most_bytes.checked_sub(LEAD.len() + 2).filter(|_| !described)
+            && let Some(sketch) = self.sketch(original, room)
+            && Some(sketch.as_str()) != draft.node.get_str("type")
+        {
+            draft.describe(&format!("{LEAD}{sketch}"));
+        }
+    }
+
+    /// The deepest sketch that fits whole, or else the start of the shallowest.
+    fn sketch(self, node: &Json<'a>, room: usize) -> Option<String> {
+        let draw = |levels: usize| {
+            let mut pen = Pen { schema: self.schema, room, fuel: room.saturating_mul(4) };
+            pen.alternatives(node, levels, 0).join("|")
+        };
+        let shallowest = draw(1);
+        if shallowest.len() > room {
+            return shortened(&shallowest, room);
+        }
+        let deeper = (2..=MOST_LEVELS).map(draw).take_while(|sketch| sketch.len() <= room);
+        Some(deeper.last().unwrap_or(shallowest)).filter(|sketch| sketch != "any")
+    }
+}
+
+/// Ends after a whole field or alternative, and closes what is open.
+fn shortened(sketch: &str, room: usize) -> Option<String> {
+    let (mut open, mut best) = (String::new(), None);
+    let (mut quoted, mut escaped) = (false, false);
+    for (at, character) in sketch.char_indices() {
+        match character {
+            _ if std::mem::take(&mut escaped) => {}
+            '\\' => escaped = true,
+            '"' => quoted = !quoted,
+            _ if quoted => {}
+            '{' => open.push('}'),
+            '[' => open.push(']'),
+            '(' => open.push(')'),
+            '}' | ']' | ')' => drop(open.pop()),
+            ',' | '|' if at + 2 + MORE.len() + open.len() <= room => {
+                best = Some((at + if character == ',' { 2 } else { 1 }, open.clone()));
+            }
+            _ => {}
+        }
+    }
+    let (end, open) = best?;
+    Some(format!("{}{MORE}{}", sketch.get(..end)?, open.chars().rev().collect::<String>()))
+}
+
+struct Pen<'s, 'a> {
+    schema: &'s Schema<'a>,
+    room: usize,
+    fuel: usize,
+}
+
+impl<'a> Pen<'_, 'a> {
+    /// The distinct ways to spell what `node` accepts.
+    fn alternatives(&mut self, node: &Json<'a>, levels: usize, nesting: usize) -> Vec<String> {
+        self.fuel = self.fuel.saturating_sub(1);
+        if nesting > MOST_NESTING || self.fuel == 0 {
+            return vec![MORE.to_owned()];
+        }
+        let has_own_shape = node.has("properties") || node.has("items");
+        let target = self.schema.target(node).map(|target| &target.node);
+        let union =
+            [node.get_items("anyOf"), node.get_items("oneOf")].into_iter().find(|branches| !branches.is_empty());
+        let mut found: Vec<String> = Vec::new();
+        if let Some(values) = listed_values(node, self.schema.dialect) {
+            let spell = |value: &Json<'a>| if value.bytes() <= self.room { value.compact() } else { MORE.to_owned() };
+            found.extend(values.iter().take(self.room).map(spell));
+        } else if let Some(inner) = target.or(node.get_items("allOf").first()).filter(|_| !has_own_shape) {
+            return self.alternatives(inner, levels, nesting + 1);
+        } else if let Some(branches) = union.filter(|_| !has_own_shape) {
+            branches
+                .iter()
+                .take(self.room)
+                .for_each(|branch| found.extend(self.alternatives(branch, levels, nesting + 1)));
+        } else {
+            let implied = if node.has("properties") { Types::OBJECT } else { Types::ALL };
+            match Types::declared(node).unwrap_or(implied) {
+                Types::ALL => found.push("any".to_owned()),
+                types => found.extend(types.each().map(|(name, only)| self.of_type(node, name, only, levels, nesting))),
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        found.retain(|spelling| seen.insert(spelling.clone()));
+        found
+    }
+
+    fn of_type(&mut self, node: &Json<'a>, name: &str, only: Types, levels: usize, nesting: usize) -> String {
+        let (tuple, rest) = self.schema.dialect.items_of(node);
+        let other = node.get("additionalProperties").filter(|other| !other.members().is_empty());
+        match (only, rest, other) {
+            (Types::OBJECT, ..) if levels > 0 && !node.get_members("properties").is_empty() => {
+                self.fields(node, levels, nesting)
+            }
+            (Types::OBJECT, _, Some(other)) if levels > 0 => {
+                format!("{{[key]: {}}}", self.alternatives(other, levels - 1, nesting + 1).join("|"))
+            }
+            (Types::ARRAY, ..) if !tuple.is_empty() => {
+                let items =
+                    tuple.iter().take(self.room).map(|item| self.alternatives(item, levels, nesting + 1).join("|"));
+                format!("[{}]", items.collect::<Vec<_>>().join(", "))
+            }
+            (Types::ARRAY, Some(item), _) => match self.alternatives(item, levels, nesting + 1).as_slice() {
+                [only] => format!("{only}[]"),
+                several => format!("({})[]", several.join("|")),
+            },
+            _ => name.to_owned(),
+        }
+    }
+
+    fn fields(&mut self, node: &Json<'a>, levels: usize, nesting: usize) -> String {
+        let required =
+            |name: &str| node.get_items("required").iter().take(self.room).any(|item| item.as_str() == Some(name));
+        let fixed =
+            |field: &Json<'a>| listed_values(field, self.schema.dialect).is_some_and(|values| values.len() == 1);
+        let mut fields: Vec<_> =
+            node.get_members("properties").iter().map(|(name, field)| (name, field, required(name.as_str()))).collect();
+        fields.sort_by_key(|&(_, field, required)| (!fixed(field), !required));
+
+        let mut out = String::from("{");
+        for (name, field, required) in fields {
+            if out.len() > self.room {
+                break;
+            }
+            let plain =
+                name.as_str().chars().all(|character| character.is_alphanumeric() || "_$-.".contains(character));
+            let name = if plain { name.as_str().to_owned() } else { Json::String(name.clone()).compact() };
+            let shape = self.alternatives(field, levels - 1, nesting + 1).join("|");
+            out +=
+                &format!("{}{name}{}: {shape}", if out.len() > 1 { ", " } else { "" }, if required { "" } else { "?" });
+        }
+        out + "}"
+    }
+}

@@ -1,0 +1,125 @@
+//! Saves the two levels that each `allOf`, `anyOf` and `oneOf` costs.
+
+use super::conjoin::{conjoin, is_exact};
+use super::draft::{Draft, Facts};
+use super::hull::{Alternatives, is_any};
+use crate::json::Json;
+use crate::schema::{Schema, keyword};
+
+/// Whether a subschema fits whole in so much room.
+pub(super) type Fits<'f, 'a> = &'f mut dyn FnMut(&Json<'a>, usize) -> bool;
+
+/// From a union down to its alternatives.
+const UNION_LEVELS: usize = 2;
+/// With more room than this, a deep property is not kept in two places, as copies would multiply.
+const MOST_ROOM_FOR_COPIES: usize = 10;
+const MOST_STEPS: usize = 8;
+
+/// The steps that lose nothing, for the keywords that are too deep.
+pub(super) fn simplify<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize, fits: Fits<'_, 'a>) {
+    for _ in 0..MOST_STEPS {
+        let before = draft.node.clone();
+        for name in ["allOf", "anyOf", "oneOf"] {
+            if let Some(parts) = too_deep(draft, name, room, fits).filter(|_| !draft.is_only_reference()) {
+                let unwrapped = (name == "allOf" || parts.items().len() == 1) && unwrap(draft, name, parts.items());
+                if !unwrapped && name != "allOf" {
+                    fold(schema, draft, name, parts.items());
+                }
+            }
+        }
+        if draft.node.is(&before) {
+            break;
+        }
+    }
+}
+
+fn too_deep<'a>(draft: &Draft<'a>, name: &str, room: usize, fits: Fits<'_, 'a>) -> Option<Json<'a>> {
+    let parts = draft.node.get(name).filter(|parts| !parts.items().is_empty())?;
+    (room < UNION_LEVELS || !parts.items().iter().all(|part| fits(part, room - UNION_LEVELS))).then(|| parts.clone())
+}
+
+/// Replaces a keyword with the keywords of `parts`, if that means exactly the same.
+fn unwrap<'a>(draft: &mut Draft<'a>, name: &str, parts: &[Json<'a>]) -> bool {
+    let mut trial = draft.clone();
+    trial.note(name, "folded");
+    trial.take(name);
+    if name != "allOf" {
+        trial.take("discriminator");
+    }
+    for part in parts {
+        // The `unevaluated*` of one part must not come to see what another evaluates.
+        let sees_siblings = parts.len() > 1 && part.keys().any(|name| name.starts_with("unevaluated"));
+        if sees_siblings || !is_exact(&trial.node, part, trial.dialect) {
+            return false;
+        }
+        conjoin(&mut trial, part);
+    }
+    *draft = trial;
+    true
+}
+
+/// Turns a union of distinct types, or of lists of values, into one schema.
+fn fold<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, name: &str, branches: &[Json<'a>]) {
+    let alternatives = Alternatives::of(schema, branches);
+    if let (hull, true) = alternatives.hull()
+        && (name == "anyOf" || alternatives.have_distinct_types())
+    {
+        unwrap(draft, name, &[hull]);
+    }
+}
+
+/// The steps that lose a little: a union that is too deep gives way to its hull.
+pub(super) fn merge<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize, fits: Fits<'_, 'a>) {
+    if draft.is_only_reference() {
+        return;
+    }
+    if room <= UNION_LEVELS && too_deep(draft, "allOf", room, fits).is_some() {
+        draft.note("allOf", "merged");
+        Alternatives::opened(schema, draft);
+    }
+    for name in ["anyOf", "oneOf"] {
+        let Some(branches) = too_deep(draft, name, room, fits) else { continue };
+        let alternatives = Alternatives::of(schema, branches.items());
+        let (hull, _) = alternatives.hull();
+        let mut rest = draft.clone();
+        rest.note(name, "merged");
+        rest.take(name);
+        rest.drop("discriminator");
+        rest.facts |= Facts::ALL;
+        if room < UNION_LEVELS {
+            *draft = rest;
+            conjoin(draft, &hull);
+            continue;
+        }
+
+        // The hull has two more levels for the deep parts, and the branches still tell the cases apart.
+        let mut gained = false;
+        let slim = |node: &Json<'a>| slimmed(node, &hull, room, fits, &mut gained);
+        let slim: Vec<Json<'a>> = alternatives.nodes.iter().map(slim).collect();
+        if gained && !rest.has("anyOf") && is_exact(&rest.node, &hull, rest.dialect) {
+            *draft = rest;
+            conjoin(draft, &hull);
+            if room > UNION_LEVELS {
+                draft.set("anyOf", Json::array(slim));
+            }
+        }
+    }
+}
+
+/// A branch without what the hull says just as well. `gained` is set if the hull has room for more.
+fn slimmed<'a>(branch: &Json<'a>, hull: &Json<'a>, room: usize, fits: Fits<'_, 'a>, gained: &mut bool) -> Json<'a> {
+    let mut slim = |own: &Json<'a>, in_hull: Option<&Json<'a>>, levels: usize| {
+        let Some(in_hull) = in_hull.filter(|in_hull| own.is_object() && !is_any(in_hull)) else { return own.clone() };
+        let fits = room.checked_sub(UNION_LEVELS + levels).is_some_and(|room| fits(own, room));
+        *gained |= !fits && room >= levels;
+        if in_hull == own || (!fits && room > MOST_ROOM_FOR_COPIES) { Json::empty() } else { own.clone() }
+    };
+    let slimmed = branch.map_children(|name, value| match name.unwrap_or_default() {
+        "properties" => {
+            value.map_children(|name, own| slim(own, hull.get("properties").and_then(|all| all.get(name?)), 2))
+        }
+        name @ ("items" | "additionalProperties") => slim(value, hull.get(name), 1),
+        _ => value.clone(),
+    });
+    slimmed.retain(|name, value| keyword::lookup(name).asserts() || hull.get(name) != Some(value))
+}
