@@ -26,10 +26,13 @@ mod failure;
 mod fit;
 mod guide;
 mod limit;
+mod lines;
 mod notice;
 mod preview;
 mod query;
+mod ranking;
 mod shrink;
+mod spelling;
 mod store;
 mod view;
 

@@ -2,14 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::ops::Range;
 
-use super::failure::{Detector, FailureLine, ceil_boundary, floor_boundary, line_around};
+use super::failure::{Detector, FailureLine};
+use super::lines::{ceil_boundary, floor_boundary, line_around, line_breaks};
 use crate::json::escaped_len;
 
 /// Set aside for the words that mark a gap.
 const MARKER_BYTES: usize = 56;
 /// The longest that a line of context may be.
 const CONTEXT_BYTES: usize = 160;
+/// Set aside for the number of a line.
+const NUMBER_BYTES: usize = 16;
+/// With less room than this, a part of a failure line says nothing.
+const NARROWEST_BYTES: usize = 48;
 /// The most indented lines that follow a failure line, as a stack trace does.
 const TRACE_LINES: usize = 8;
 
@@ -50,14 +56,17 @@ impl Middle<'_> {
             last = next;
         }
         if let Some(end) = self.text[..failure.span.start].strip_suffix('\n').map(str::len) {
-            self.add(FailureLine { span: line_around(self.text, end, CONTEXT_BYTES), line: failure.line - 1 }, most);
+            self.add(
+                FailureLine { span: line_around(self.text, end, CONTEXT_BYTES), line: failure.line - 1, mark: end },
+                most,
+            );
         }
     }
 
     fn next_line(&self, line: &FailureLine) -> Option<FailureLine> {
         let rest = &self.text[line.span.end..];
         let start = self.text.len() - rest.strip_prefix("\r\n").or(rest.strip_prefix('\n'))?.len();
-        Some(FailureLine { span: line_around(self.text, start, CONTEXT_BYTES), line: line.line + 1 })
+        Some(FailureLine { span: line_around(self.text, start, CONTEXT_BYTES), line: line.line + 1, mark: start })
     }
 }
 
@@ -95,7 +104,10 @@ impl Outline {
         if numbered.peek().is_some() {
             let _ = writeln!(out, "[... cut from line {first_cut}, except:]");
             for line in numbered {
-                let _ = writeln!(out, "{}: {}", self.first_line + line.line, &text[line.span.clone()]);
+                let (before, after) = (&text[..line.span.start], &text[line.span.end..]);
+                let [open, close] = [before.chars().next_back(), after.chars().next()]
+                    .map(|beside| if matches!(beside, None | Some('\n' | '\r')) { "" } else { "..." });
+                let _ = writeln!(out, "{}: {open}{}{close}", self.first_line + line.line, &text[line.span.clone()]);
             }
             let _ = writeln!(out, "[... resumes at line {resumed}]");
         } else if resumed > first_cut + 1 {
@@ -113,6 +125,8 @@ impl Outline {
         let Some(first) = distinct().next() else { return middle };
         if middle.add(first.clone(), room) {
             middle.add_context(first, (middle.spent + room / 5).min(room));
+        } else if room >= NARROWEST_BYTES && middle.add(narrowed(text, first, room - NUMBER_BYTES), room) {
+            return middle;
         }
         // A line may be too long where the next would fit, but not many in a row.
         let mut misses = 0;
@@ -133,8 +147,12 @@ impl Outline {
     }
 }
 
-pub(super) fn line_breaks(text: &str) -> usize {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+/// The part of a failure line that fits in `room`, from a little before its mark.
+fn narrowed(text: &str, failure: &FailureLine, room: usize) -> FailureLine {
+    let Range { start, end } = failure.span;
+    let start = ceil_boundary(text, failure.mark.saturating_sub(room / 4)).clamp(start, end);
+    let end = floor_boundary(text, start + affordable(text[start..end].bytes(), room));
+    FailureLine { span: start..end, ..*failure }
 }
 
 fn cost(text: &str) -> usize {

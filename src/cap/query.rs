@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use regex::{Regex, RegexBuilder};
 
-use super::failure::line_around;
+use super::lines::line_around;
 use super::store::Kind;
 use super::{content, view};
 use crate::json::{Json, Reader, Syntax, encoding, pointer};

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::failure::{Detector, Ranking, Signature};
+use super::failure::Detector;
 use super::guide::Guide;
 use super::preview::Outline;
+use super::ranking::{Ranking, Signature};
 use super::view::{address, is_base64, is_short};
 use crate::json::{Json, Text, pointer, recurse};
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::content;
-use super::preview::line_breaks;
+use super::lines::{ceil_boundary, line_breaks};
 use crate::json::{Json, pointer, recurse};
 
 /// Strings of up to this many characters are structure, and are never cut.
@@ -101,7 +101,7 @@ pub(super) fn lines(value: &Json<'_>, at: &str) -> String {
 fn list_values(value: &Json<'_>, at: &mut String, out: &mut String) {
     if value.children().next().is_none() && value.as_str().is_none_or(is_short) {
         // A long pointer on every line would make the view grow with the square of the input.
-        let shown = &at[super::failure::ceil_boundary(at, at.len().saturating_sub(SHORT_CHARS))..];
+        let shown = &at[ceil_boundary(at, at.len().saturating_sub(SHORT_CHARS))..];
         let _ = writeln!(out, "{}: {}", shown.replace('\n', " "), value.compact());
     }
     for (index, child) in value.children().enumerate() {

@@ -185,3 +185,11 @@ fn threads_share_a_budget_and_every_tool_runs() {
     let tool = budget.wrap_async(|count| async move { json!(rows(count)) });
     assert!((3000..=4000).contains(&futures_lite::future::block_on(tool(900)).to_string().len()));
 }
+
+#[test]
+fn a_long_failure_line_is_kept_whole_or_as_far_as_it_fits() {
+    let line = format!("FAIL cart {}END", "with a long name ".repeat(30));
+    let kept = |bytes| capped(text_result(&test_log(&line)), bytes).to_string();
+    assert!(kept(2000).contains(&line));
+    assert!(kept(600).contains("1138: FAIL cart with a long name") && kept(600).contains("...\\n[... resumes"));
+}
