@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::content::{self, Media};
+use super::cursor;
 use super::failure::Detector;
 use super::guide::{Guide, OutputSchema};
 use super::limit::{Limit, Tokenizer};
@@ -202,7 +203,9 @@ impl<'a> Cutter<'_, 'a> {
         let blocks = result.get("content").cloned().unwrap_or(Json::Null);
         let data = result.get("structuredContent");
         let needed = blocks.bytes() + data.map_or(0, Json::bytes);
-        let others = self.shrink("", &others, allowance.saturating_sub(needed).max(allowance / 4), &Guide::default());
+        let for_cursors = Some(cursor::needed_bytes(&others)).filter(|&bytes| bytes <= allowance).unwrap_or(0);
+        let others_room = allowance.saturating_sub(needed).max(allowance / 4).max(for_cursors);
+        let others = self.shrink("", &others, others_room, &Guide::default());
 
         // Each copy gets half, and what the other does not need.
         let room = allowance.saturating_sub(others.bytes());

@@ -22,6 +22,7 @@
 mod budget;
 mod capper;
 mod content;
+mod cursor;
 mod failure;
 mod fit;
 mod guide;

@@ -1,9 +1,11 @@
 //! Brings a JSON value down to an allowance of bytes and keeps its shape.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cursor::{self, is_cursor};
 use super::failure::Detector;
 use super::guide::Guide;
 use super::preview::Outline;
@@ -33,13 +35,21 @@ pub(super) struct Shrinker<'s, 'a> {
     first_lines: FxHashMap<usize, usize>,
     /// Each holds on to what it describes, so that the address stays its own.
     outlines: FxHashMap<usize, (Text<'a>, Outline)>,
-    failing: FxHashMap<usize, (Json<'a>, Rc<[usize]>)>,
+    favoured: FxHashMap<usize, (Json<'a>, Rc<Favoured>)>,
     signatures: FxHashMap<usize, Option<Signature>>,
     /// Whether strings and objects stay whole, so that only the items of lists go.
     pub items_only: bool,
     pub omissions: Omissions,
     /// The pointer to the value at hand.
     pub at: String,
+}
+
+/// The parts of a container that get a place before the others, by their indexes.
+struct Favoured {
+    /// Each with the bytes that its cursors need.
+    cursors: BTreeMap<usize, usize>,
+    /// The most telling first.
+    failing: Vec<usize>,
 }
 
 /// One item or member.
@@ -70,7 +80,8 @@ impl<'p, 'a, 'g> Part<'p, 'a, 'g> {
 
     fn is_whole(&self) -> bool {
         let cuttable = self.value.levels() > 0 || self.value.as_str().is_some_and(|text| !is_short(text));
-        !cuttable || !self.guide.allows_cutting() || (self.value.levels() == 0 && is_cursor(self.key))
+        let is_cursor = || self.value.levels() == 0 && self.key.is_some_and(|key| is_cursor(key.as_str(), self.value));
+        !cuttable || !self.guide.allows_cutting() || is_cursor()
     }
 }
 
@@ -85,7 +96,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             inner_json,
             first_lines,
             outlines: FxHashMap::default(),
-            failing: FxHashMap::default(),
+            favoured: FxHashMap::default(),
             signatures: FxHashMap::default(),
             items_only: false,
             omissions: Omissions::default(),
@@ -176,7 +187,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         let length = length_of(container);
         let is_record = container.is_object() && length <= RECORD_MEMBERS;
         let all_stay = self.items_only && container.is_object();
-        let failing = self.failing(container);
+        let Favoured { cursors, failing } = &*self.favoured(container);
         let (mut parts, mut taken, mut spent) = (Vec::new(), FxHashSet::default(), 0);
         let mut offer = |index: usize, most: usize| {
             if taken.contains(&index) {
@@ -189,6 +200,9 @@ impl<'s, 'a> Shrinker<'s, 'a> {
                 false if is_record => part.value.bytes().min(TOKEN_BYTES).min(room / 4),
                 false => skeleton(part.value, room).min(room * 3 / 4),
             };
+            if let Some(&needed) = cursors.get(&index).filter(|&needed| spent + part.overhead() + needed <= most) {
+                part.promised = part.promised.max(needed);
+            }
             let fits = part.required || spent + part.overhead() + part.promised <= most;
             if fits {
                 spent += part.overhead() + part.promised;
@@ -205,7 +219,8 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             let candidates = (0..length).take_while(|index| container.is_object() || required(index));
             candidates.filter(required).for_each(|index| _ = offer(index, room));
         }
-        let pinned = |&index: &usize| is_cursor(key_at(index)) || container.items().get(index).is_some_and(is_media);
+        let pinned =
+            |&index: &usize| cursors.contains_key(&index) || container.items().get(index).is_some_and(is_media);
         (0..length).filter(pinned).for_each(|index| _ = offer(index, room));
         let _ =
             failing.iter().enumerate().all(|(rank, &index)| offer(index, if rank == 0 { room } else { room * 3 / 4 }));
@@ -225,8 +240,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         parts
     }
 
-    /// The indexes of the failing parts, the most telling first.
-    fn failing(&mut self, container: &Json<'a>) -> Rc<[usize]> {
+    fn favoured(&mut self, container: &Json<'a>) -> Rc<Favoured> {
         let rank = || {
             let mut ranking = Ranking::new();
             for (index, child) in container.children().enumerate().filter(|_| length_of(container) > 1) {
@@ -237,9 +251,11 @@ impl<'s, 'a> Shrinker<'s, 'a> {
                     ranking.add(index, signature);
                 }
             }
-            (container.clone(), ranking.ranked().into_iter().map(|(index, _)| index).collect())
+            let failing = ranking.ranked().into_iter().map(|(index, _)| index).collect();
+            let cursors = cursor::holders(container).into_iter().collect();
+            (container.clone(), Rc::new(Favoured { cursors, failing }))
         };
-        self.failing.entry(container.id()).or_insert_with(rank).1.clone()
+        self.favoured.entry(container.id()).or_insert_with(rank).1.clone()
     }
 }
 
@@ -259,17 +275,6 @@ fn skeleton(value: &Json<'_>, enough: usize) -> usize {
         }
     }
     total.min(value.bytes())
-}
-
-/// A cut cursor is no use, and a lost one ends the paging.
-fn is_cursor(key: Option<&Text<'_>>) -> bool {
-    let Some(key) = key.map(Text::as_str).filter(|key| key.len() <= 32) else { return false };
-    let has = |word: &str| key.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()));
-    ["cursor", "continuation", "pagetoken", "page_token", "pageinfo", "page_info", "pagination", "scroll_id"]
-        .into_iter()
-        .any(has)
-        || key.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("next"))
-        || key == "@odata.nextLink"
 }
 
 /// A block whose data is not counted, and so has been taken out.

@@ -193,3 +193,18 @@ fn a_long_failure_line_is_kept_whole_or_as_far_as_it_fits() {
     assert!(kept(2000).contains(&line));
     assert!(kept(600).contains("1138: FAIL cart with a long name") && kept(600).contains("...\\n[... resumes"));
 }
+
+#[test]
+fn a_cursor_stays_wherever_it_is_nested() {
+    let cursor = "c".repeat(300);
+    let mut wide: Value = (0..500).map(|n| (format!("key{n}"), json!(n))).collect();
+    wide["key250"] = json!({"resumeToken": cursor});
+    let mut result = text_result(&test_log("FAIL"));
+    result["_meta"] = json!({"nextCursor": cursor});
+    let nested = json!({"rows": rows(900), "more": rows(900), "meta": {"paging": {"after": cursor}}});
+    for value in [nested, wide, result] {
+        assert!(capped(value, 900).to_string().contains(&cursor));
+    }
+    let prose = capped(json!({"nextSteps": test_log("FAIL coupon")}), 900);
+    assert!(prose["nextSteps"].as_str().unwrap().contains("FAIL coupon"));
+}
