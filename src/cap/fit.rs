@@ -76,10 +76,11 @@ impl Job<'_> {
         is_error: bool,
     ) -> Fitted {
         let described = content::describe_binary(value);
-        let mut inner_json = FxHashMap::default();
-        view::long_strings(&described, &mut |text| {
-            inner_json.extend(view::inner_json(text).map(|inner| (view::address(text), inner)))
-        });
+        // Each layer borrows from the one before, so their number is fixed. Deeper JSON is cut as text.
+        let first = view::inner_documents([&described]);
+        let second = view::inner_documents(first.values());
+        let third = view::inner_documents(second.values());
+        let inner_json = first.iter().chain(&second).chain(&third).map(|(at, inner)| (*at, inner.clone())).collect();
         let mut cutter = Cutter {
             job: self,
             shrinker: Shrinker::new(self.detector, &inner_json, view::first_lines(value)),

@@ -135,14 +135,17 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     /// JSON in a string grows by its escapes, so its allowance is found by trying.
     fn json_text(&mut self, inner: &Json<'a>, allowance: usize) -> Json<'a> {
         let noted = self.omissions.places.len();
-        let mut inner_allowance = allowance;
+        let (mut inner_allowance, mut tries) = (allowance, 0);
         loop {
             let text = Json::string(&self.shrink(inner, inner_allowance, &Guide::default()).compact());
             if text.bytes() <= allowance || inner_allowance == 0 {
                 return text;
             }
             self.omissions.places.truncate(noted);
-            inner_allowance = (inner_allowance as f64 * 0.97 * allowance as f64 / text.bytes() as f64) as usize;
+            // Layers multiply their tries, so each try gives up more than the last.
+            tries += 1;
+            let scale = (1.0 - 0.03 * f64::from(tries * tries)).max(0.0) * allowance as f64 / text.bytes() as f64;
+            inner_allowance = (inner_allowance as f64 * scale) as usize;
         }
     }
 

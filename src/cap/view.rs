@@ -34,12 +34,23 @@ pub(super) fn address(text: &str) -> usize {
     text.as_ptr().addr()
 }
 
-/// The JSON object or array that `text` holds.
+/// The JSON object, array or string that `text` holds.
 pub(super) fn inner_json(text: &str) -> Option<Json<'_>> {
-    text.trim_start().starts_with(['{', '[']).then(|| Json::parse(text).ok())?
+    text.trim_start().starts_with(['{', '[', '"']).then(|| Json::parse(text).ok())?
 }
 
-pub(super) fn long_strings<'v>(value: &'v Json<'_>, visit: &mut impl FnMut(&'v str)) {
+/// The long strings of `values` that hold JSON, read, by their addresses.
+pub(super) fn inner_documents<'v, 'a: 'v>(
+    values: impl IntoIterator<Item = &'v Json<'a>>,
+) -> FxHashMap<usize, Json<'v>> {
+    let mut found = FxHashMap::default();
+    for value in values {
+        long_strings(value, &mut |text| found.extend(inner_json(text).map(|inner| (address(text), inner))));
+    }
+    found
+}
+
+fn long_strings<'v>(value: &'v Json<'_>, visit: &mut impl FnMut(&'v str)) {
     match value.as_str() {
         Some(text) if !is_short(text) => visit(text),
         _ if value.bytes() > SHORT_CHARS => recurse(|| value.children().for_each(|child| long_strings(child, visit))),

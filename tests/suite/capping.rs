@@ -208,3 +208,14 @@ fn a_cursor_stays_wherever_it_is_nested() {
     let prose = capped(json!({"nextSteps": test_log("FAIL coupon")}), 900);
     assert!(prose["nextSteps"].as_str().unwrap().contains("FAIL coupon"));
 }
+
+#[test]
+fn json_inside_json_text_stays_json() {
+    let parse = |text: &Value| serde_json::from_str::<Value>(text.as_str().unwrap()).unwrap();
+    let result = capped(text_result(&json!({"body": json!(rows(3000)).to_string()}).to_string()), 2000);
+    let body = parse(&parse(&result["content"][0]["text"])["body"]);
+    assert!(body.as_array().unwrap().contains(&json!({"id": 1500, "state": "failed"})));
+
+    let result = capped(text_result(&json!(test_log("FAIL coupon")).to_string()), 2000);
+    assert!(parse(&result["content"][0]["text"]).as_str().unwrap().contains("1138: FAIL coupon"));
+}
