@@ -119,7 +119,8 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         if let Some(inner) = self.inner_json.get(&place) {
             return self.json_text(inner, allowance);
         }
-        if !self.outlines.contains_key(&place) && is_base64(text.as_str()) {
+        let is_named = ["/data", "/blob", "base64", "Base64"].iter().any(|name| self.at.ends_with(name));
+        if !self.outlines.contains_key(&place) && is_base64(text.as_str(), is_named) {
             return Json::string(&format!("[{} bytes of base64 omitted]", text.as_str().len()));
         }
         Json::string(&self.preview(text, allowance.saturating_sub(2)))

@@ -15,18 +15,23 @@ pub(super) fn is_short(text: &str) -> bool {
     text.len() <= SHORT_CHARS || text.chars().nth(SHORT_CHARS).is_none()
 }
 
-/// Encoded data, which is worthless in part.
-pub(super) fn is_base64(text: &str) -> bool {
+/// Fewer characters than this make a filler or a sequence, such as DNA, which can be read in part.
+const BASE64_VARIETY: u32 = 20;
+
+/// Encoded data, which is worthless in part. `is_named` says that its place is one for such data.
+pub(super) fn is_base64(text: &str, is_named: bool) -> bool {
     let data_uri = text.get(..100).filter(|start| start.starts_with("data:")).and_then(|start| start.find(";base64,"));
     let data = &text.as_bytes()[data_uri.map_or(0, |at| at + 8)..];
     let in_alphabet = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=-_".contains(byte);
     // Wrapped base64 has lines of one length, which tells it from a list of words.
     let mut lines = data.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
     let width = lines.clone().next().map_or(0, <[u8]>::len);
+    let variety = || data.iter().fold(0_u128, |seen, byte| seen | 1 << (byte & 127)).count_ones();
     width >= 60
         && lines.clone().rev().skip(2).all(|line| line.len() == width)
         && lines.all(|line| line.iter().all(in_alphabet))
         && data.iter().any(u8::is_ascii_uppercase)
+        && (is_named || data_uri.is_some() || data.trim_ascii_end().ends_with(b"=") || variety() >= BASE64_VARIETY)
 }
 
 /// Identifies a string of the original while the original lives.
@@ -65,7 +70,7 @@ fn parts<'v, 'a>(value: &'v Json<'a>) -> (Vec<&'v str>, Option<&'v Json<'a>>) {
         None => (Vec::new(), Some(value)),
     };
     if let Some(data) = data {
-        long_strings(data, &mut |text| texts.extend((!is_base64(text)).then_some(text)));
+        long_strings(data, &mut |text| texts.extend((!is_base64(text, false)).then_some(text)));
     }
     (texts, data)
 }

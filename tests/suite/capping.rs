@@ -219,3 +219,10 @@ fn json_inside_json_text_stays_json() {
     let result = capped(text_result(&json!(test_log("FAIL coupon")).to_string()), 2000);
     assert!(parse(&result["content"][0]["text"]).as_str().unwrap().contains("1138: FAIL coupon"));
 }
+
+#[test]
+fn a_run_of_letters_is_text_and_not_base64() {
+    let kept = |piece: &str| capped(text_result(&piece.repeat(9000)), 2000)["content"][0]["text"].to_string();
+    assert!(kept("ACGT").len() > 1500);
+    assert!(kept("VGhlIHF1aWNrIGJyb3duIGZveCBqdW1wcyBvdmVy").contains("base64 omitted"));
+}
