@@ -41,8 +41,6 @@ pub(super) struct Guide<'g> {
     nodes: Vec<&'g Json<'g>>,
 }
 
-/// A cut string is never shorter than this.
-const SHORTEST_PREVIEW: f64 = 16.0;
 const MOST_NODES: usize = 256;
 
 impl<'g> Guide<'g> {
@@ -92,12 +90,15 @@ impl<'g> Guide<'g> {
         self.nodes.is_empty()
     }
 
-    /// Whether a string, list or map may be replaced with a part of itself.
-    pub fn allows_cutting(&self) -> bool {
-        self.nodes.iter().all(|node| {
-            !["const", "enum", "pattern", "format", "contentEncoding"].iter().any(|name| node.has(name))
-                && node.get("minLength").and_then(Json::as_f64).is_none_or(|least| least <= SHORTEST_PREVIEW)
-        })
+    /// Whether `value` may be replaced with a part of itself.
+    pub fn allows_cutting(&self, value: &Json<'_>) -> bool {
+        let of_strings = if value.as_str().is_some() { &["pattern", "format", "contentEncoding"][..] } else { &[] };
+        self.nodes.iter().all(|node| !["const", "enum"].iter().chain(of_strings).any(|name| node.has(name)))
+    }
+
+    /// The fewest characters that a string may have.
+    pub fn min_length(&self) -> usize {
+        self.nodes.iter().filter_map(|node| node.get("minLength")?.as_f64()).fold(0.0, f64::max) as usize
     }
 }
 

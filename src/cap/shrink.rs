@@ -81,7 +81,7 @@ impl<'p, 'a, 'g> Part<'p, 'a, 'g> {
     fn is_whole(&self) -> bool {
         let cuttable = self.value.levels() > 0 || self.value.as_str().is_some_and(|text| !is_short(text));
         let is_cursor = || self.value.levels() == 0 && self.key.is_some_and(|key| is_cursor(key.as_str(), self.value));
-        !cuttable || !self.guide.allows_cutting() || is_cursor()
+        !cuttable || !self.guide.allows_cutting(self.value) || is_cursor()
     }
 }
 
@@ -107,8 +107,18 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     /// Over the allowance only where the guide, or a value that cannot be cut, leaves no choice.
     pub fn shrink(&mut self, value: &Json<'a>, allowance: usize, guide: &Guide<'_>) -> Json<'a> {
         match value {
-            _ if value.bytes() <= allowance || !guide.allows_cutting() => value.clone(),
-            Json::String(text) if !self.items_only && !is_short(text.as_str()) => self.string(text, allowance),
+            _ if value.bytes() <= allowance || !guide.allows_cutting(value) => value.clone(),
+            Json::String(text) if !self.items_only && !is_short(text.as_str()) => {
+                let (least, mut allowance) = (guide.min_length(), allowance);
+                while allowance < value.bytes() {
+                    let cut = self.string(text, allowance);
+                    if cut.as_str().is_some_and(|cut| cut.chars().count() >= least) {
+                        return cut;
+                    }
+                    allowance += allowance / 4 + least / 4 + 16;
+                }
+                value.clone()
+            }
             Json::Array(_) | Json::Object(_) => recurse(|| self.container(value, allowance, guide)),
             _ => value.clone(),
         }

@@ -146,6 +146,10 @@ fn the_output_schema_wins() {
 
     let cut = with_schema(&closed(json!({"type": "string"})), json!({"a": long})).unwrap();
     assert!(cut["a"].as_str().unwrap().contains("will not help"));
+    let cut = with_schema(&closed(json!({"minLength": 300})), json!({"a": long})).unwrap();
+    assert!(cut["a"].as_str().unwrap().starts_with("ab ab"));
+    let cut = with_schema(&closed(json!({"format": "table"})), json!({"a": rows(900)})).unwrap();
+    assert_eq!(cut["a"][0]["id"], 0);
     let fixed = json!({"pattern": "^[ab ]*$"});
     assert_eq!(with_schema(&closed(json!({"items": fixed})), json!({"a": [long, "b"]})), Some(json!({"a": ["b"]})));
     assert_eq!(with_schema(&closed(fixed), json!({"a": long})), None);
