@@ -98,8 +98,7 @@ impl<T> Ranking<T> {
                 *uses = Uses { distinct: uses.distinct.saturating_add(1), all: uses.all + count };
             }
         }
-        let mut kinds: FxHashMap<u64, usize> = FxHashMap::default();
-        let standing = |(signature, _): &(Signature, usize)| {
+        let describe = |(place, (signature, _)): (usize, &(Signature, usize))| {
             let (mut kind, mut commonness) = (0, 0);
             for word in signature.words() {
                 let uses = uses.get(word).copied().unwrap_or_default();
@@ -109,11 +108,19 @@ impl<T> Ranking<T> {
                 // A few uses say nothing, and would only put a later failure before the first.
                 commonness += (uses.all / 8 + 1).ilog2() as usize;
             }
-            let earlier = kinds.entry(kind).or_default();
-            let turn = if signature.strength == Strength::Likely { *earlier } else { *earlier / 8 };
-            *earlier += 1;
-            (turn, signature.strength, commonness * KIND_WORDS / signature.length.max(1))
+            (signature.strength, commonness * KIND_WORDS / signature.length.max(1), place, kind)
         };
-        self.distinct.iter().map(standing).collect()
+        let mut described: Vec<_> = self.distinct.iter().enumerate().map(describe).collect();
+        described.sort_unstable();
+
+        let mut kinds: FxHashMap<u64, usize> = FxHashMap::default();
+        let mut standings = vec![(0, Strength::Likely, 0); described.len()];
+        for (strength, commonness, place, kind) in described {
+            let earlier = kinds.entry(kind).or_default();
+            standings[place] =
+                (if strength == Strength::Likely { *earlier } else { *earlier / 8 }, strength, commonness);
+            *earlier += 1;
+        }
+        standings
     }
 }
