@@ -1,8 +1,8 @@
 //! The three forms of a conversation log, read into one model and written back.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::body::{map_results, prose, text_in};
 use crate::json::{Json, Layout, Reader, Syntax};
 
 /// A replay makes a call for every turn number, so a number cannot be just anything.
@@ -89,7 +89,7 @@ fn read_messages(values: Vec<Json<'_>>) -> Result<Vec<Message<'_>>, String> {
                 role.chars().take(40).collect::<String>()
             ));
         }
-        if !["text", "content", "tool_calls", "function_call"].iter().any(|key| value.has(key)) {
+        if !["text", "content", "tool_calls", "function_call", "refusal"].iter().any(|key| value.has(key)) {
             return Err(format!("message {number} has neither `content` nor `text`"));
         }
         turn = match value.get("turn") {
@@ -117,76 +117,4 @@ fn read_messages(values: Vec<Json<'_>>) -> Result<Vec<Message<'_>>, String> {
         messages.push(Message { prose: prose(&value), value, turn, stays, answers_turn, results });
     }
     Ok(messages)
-}
-
-fn is_tool_message(message: &Json<'_>) -> bool {
-    message
-        .get_str("role")
-        .is_some_and(|role| ["tool", "function"].iter().any(|tool| role.trim().eq_ignore_ascii_case(tool)))
-}
-
-fn body_key(message: &Json<'_>) -> &'static str {
-    if message.has("content") { "content" } else { "text" }
-}
-
-/// A string, the text parts of a list, or other JSON as it is written.
-fn text_in<'v>(content: &'v Json<'_>) -> Cow<'v, str> {
-    match content {
-        Json::String(text) => text.as_str().into(),
-        Json::Null => "".into(),
-        _ if is_parts(content) => {
-            content.items().iter().filter_map(|part| part.get_str("text")).collect::<Vec<_>>().join("\n").into()
-        }
-        _ => content.compact().into(),
-    }
-}
-
-fn is_parts(content: &Json<'_>) -> bool {
-    content.is_array() && content.items().iter().all(|part| part.has("type"))
-}
-
-fn prose(message: &Json<'_>) -> Vec<String> {
-    let body = message.get(body_key(message)).filter(|_| !is_tool_message(message));
-    let parts = body.map_or(&[][..], Json::items).iter();
-    let functions = message
-        .get_items("tool_calls")
-        .iter()
-        .filter_map(|call| call.get("function"))
-        .chain(message.get("function_call"));
-    let fields = parts
-        .chain(functions)
-        .flat_map(|part| ["thinking", "name", "input", "arguments"].into_iter().filter_map(|key| part.get(key)));
-    body.into_iter().chain(fields).map(|field| text_in(field).into_owned()).collect()
-}
-
-/// Offers `replace` the text of each tool result in a message. Images in a result stay.
-pub(super) fn map_results<'a>(message: &Json<'a>, mut replace: impl FnMut(&str) -> Option<String>) -> Json<'a> {
-    let mut in_holder = |holder: &Json<'a>, key: &str| {
-        let Some((content, text)) = holder.get(key).and_then(|content| Some((content, replace(&text_in(content))?)))
-        else {
-            return holder.clone();
-        };
-        let mut text = Some(Json::string(&text));
-        let keep =
-            |part: &Json<'a>| if part.has("text") { Some(part.with("text", text.take()?)) } else { Some(part.clone()) };
-        let new = if is_parts(content) {
-            Json::array(content.items().iter().filter_map(keep))
-        } else {
-            text.unwrap_or(Json::Null)
-        };
-        holder.with(key, new)
-    };
-    match message.get("content") {
-        _ if is_tool_message(message) => in_holder(message, body_key(message)),
-        Some(content) if content.is_array() => {
-            let is_result = |block: &Json<'a>| block.get_str("type") == Some("tool_result");
-            message.with(
-                "content",
-                content.map_children(
-                    |_, block| if is_result(block) { in_holder(block, "content") } else { block.clone() },
-                ),
-            )
-        }
-        _ => message.clone(),
-    }
 }

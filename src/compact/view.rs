@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use super::message::{Conversation, map_results};
+use super::body::map_results;
+use super::message::Conversation;
 use super::{CompactOptions, Policy};
 use crate::cap::{Capper, Job, Kind, StoreError};
 use crate::json::Json;

@@ -119,3 +119,24 @@ fn json_lines_come_back_as_lines_and_other_json_is_refused() {
         .run("compact a.json")
         .assert_refused(&["a.json", "message 1 has no `role`"]);
 }
+
+#[test]
+fn text_is_cut_in_whatever_part_it_comes() {
+    let text = test_log("FAIL coupon");
+    let marked = json!({"type": "text", "text": "end", "cache_control": {"type": "ephemeral"}});
+    let view = |kind: &str, content: Value| {
+        let log = json!([{"role": "user", "content": [{"type": kind, "tool_use_id": "a", "content": content}]}]);
+        let view = compact(&Sandbox::new(), &log, "").stdout;
+        assert!(view.len() < 4000 && view.contains("FAIL coupon") && view.contains("offload://"), "{kind}");
+        view
+    };
+    for part in [
+        json!({"type": "document", "source": {"type": "text", "data": text}}),
+        json!({"type": "search_result", "title": "log", "content": [{"type": "text", "text": text}]}),
+        json!({"type": "resource", "resource": {"uri": "file:///log", "text": text}}),
+    ] {
+        assert!(view("tool_result", json!([part, marked])).contains("ephemeral"));
+    }
+    view("mcp_tool_result", json!(text));
+    view("tool_result", text.lines().map(|name| json!({"type": "file", "name": name})).collect());
+}
