@@ -105,7 +105,9 @@ impl Default for CompactOptions {
 
 impl CompactOptions {
     fn capper(&self) -> Result<Capper, OptionsError> {
-        let (limit, keep, store) = (Limit::tokens(self.preview), self.keep.clone(), self.store.clone());
+        // A preview is never larger than a result that needs one.
+        let preview = self.preview.min(self.cap_above.max(Limit::MIN_TOKENS));
+        let (limit, keep, store) = (Limit::tokens(preview), self.keep.clone(), self.store.clone());
         Capper::new(CapOptions { limit, tokenizer: self.tokenizer, keep, store, ..CapOptions::default() })
     }
 }

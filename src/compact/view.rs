@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::body::map_results;
 use super::message::Conversation;
 use super::{CompactOptions, Policy};
-use crate::cap::{Capper, Job, Kind, StoreError};
+use crate::cap::{Capper, Job, Kind, Limit, StoreError};
 use crate::json::Json;
 
 /// How the results of a message are shown.
@@ -155,7 +155,7 @@ impl<'v, 'a> Viewer<'v, 'a> {
                     && text.len() > stub(reference).len();
                 saves.then(|| stub(self.store(text)))
             }
-            Form::Preview { .. } if tokenizer.fits(text, self.options.cap_above.max(self.options.preview)) => None,
+            Form::Preview { .. } if tokenizer.fits(text, self.options.cap_above.max(Limit::MIN_TOKENS)) => None,
             Form::Preview { failure_lines } => {
                 let reference = self.store(text);
                 let detector = failure_lines.then_some(&self.capper.detector);

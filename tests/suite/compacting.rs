@@ -140,3 +140,10 @@ fn text_is_cut_in_whatever_part_it_comes() {
     view("mcp_tool_result", json!(text));
     view("tool_result", text.lines().map(|name| json!({"type": "file", "name": name})).collect());
 }
+
+#[test]
+fn a_threshold_below_the_preview_size_is_obeyed() {
+    let log = json!([{"role": "tool", "content": "a line\n".repeat(300)}]);
+    let view = compact(&Sandbox::new(), &log, "--cap-above 300").json();
+    assert!((600..=1200).contains(&view[0]["content"].as_str().unwrap().len()));
+}
