@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use regex::{Regex, RegexBuilder};
 
-use super::lines::line_around;
+use super::lines::{floor_boundary, line_around};
 use super::store::Kind;
 use super::{content, view};
 use crate::json::{Json, Reader, Syntax, encoding, pointer};
@@ -95,7 +95,9 @@ fn follow(root: &Json<'_>, at: &str, show: &dyn Fn(&Json<'_>) -> String) -> Opti
 fn write_matches(line: &str, number: usize, pattern: &Regex, out: &mut String) {
     let mut from = 0;
     while let Some(found) = pattern.find_at(line, from) {
-        let span = if line.len() <= 2 * WINDOW { 0..line.len() } else { line_around(line, found.start(), WINDOW) };
+        let mut span = if line.len() <= 2 * WINDOW { 0..line.len() } else { line_around(line, found.start(), WINDOW) };
+        // A match is shown to its end, unless it is huge itself.
+        span.end = span.end.max(floor_boundary(line, found.end().min(found.start() + 2 * WINDOW)));
         let [before, after] = [span.start > 0, span.end < line.len()].map(|cut| if cut { "..." } else { "" });
         let _ = writeln!(out, "{number}:{before}{}{after}", &line[span.clone()]);
         if span.end == line.len() || span.end <= found.start() {

@@ -63,13 +63,28 @@ fn long_strings<'v>(value: &'v Json<'_>, visit: &mut impl FnMut(&'v str)) {
     }
 }
 
-/// The texts that come first in the view, and the data whose other values follow them.
-fn parts<'v, 'a>(value: &'v Json<'a>) -> (Vec<&'v str>, Option<&'v Json<'a>>) {
-    let (mut texts, data) = match content::blocks(value) {
-        Some(blocks) => (blocks.iter().filter_map(content::text_of).collect(), value.get("structuredContent")),
-        None => (Vec::new(), Some(value)),
-    };
-    if let Some(data) = data {
+/// The texts that come first in the view, and the data whose other values follow them, with its pointers.
+fn parts<'v, 'a>(value: &'v Json<'a>) -> (Vec<&'v str>, Vec<(String, &'v Json<'a>)>) {
+    let (mut texts, mut data) = (Vec::new(), Vec::new());
+    if let Some(blocks) = content::blocks(value) {
+        data.extend(value.get("structuredContent").map(|value| ("/structuredContent".to_owned(), value)));
+        for (index, block) in blocks.iter().enumerate() {
+            match content::text_of(block) {
+                Some(text) => texts.push(text),
+                None if block.get_str("type") == Some("resource_link") => {
+                    data.push((format!("/content/{index}"), block))
+                }
+                None => {}
+            }
+        }
+        let others = value.members().iter().map(|(key, value)| (key.as_str(), value));
+        let others =
+            others.filter(|(key, _)| !matches!(*key, "content" | "structuredContent" | "isError" | "resultType"));
+        data.extend(others.map(|(key, value)| (pointer::join("", key), value)));
+    } else {
+        data.push((String::new(), value));
+    }
+    for (_, data) in &data {
         long_strings(data, &mut |text| texts.extend((!is_base64(text, false)).then_some(text)));
     }
     (texts, data)
@@ -99,17 +114,16 @@ pub(super) fn lines(value: &Json<'_>, at: &str) -> String {
     if let Some(text) = value.as_str() {
         return text.to_owned();
     }
-    let (texts, data) = parts(value);
-    let is_mirrored = |data: &&Json<'_>| texts.iter().any(|text| inner_json(text).as_ref() == Some(data));
-    let data = data.filter(|data| !is_mirrored(data));
+    let (texts, mut data) = parts(value);
+    let is_mirrored = |data: &Json<'_>| texts.iter().any(|text| inner_json(text).as_ref() == Some(data));
+    data.retain(|(place, data)| place != "/structuredContent" || !is_mirrored(data));
     let mut out = String::new();
     for (text, ..) in numbered(texts).filter(|&(.., is_new)| is_new) {
         out.push_str(text);
         out.extend((!text.ends_with('\n')).then_some('\n'));
     }
-    if let Some(data) = data {
-        let mut at = if data.is(value) { at.to_owned() } else { pointer::join(at, "structuredContent") };
-        list_values(data, &mut at, &mut out);
+    for (place, data) in data {
+        list_values(data, &mut format!("{at}{place}"), &mut out);
     }
     out
 }

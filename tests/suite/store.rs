@@ -110,3 +110,15 @@ fn processes_share_a_private_store() {
         assert_eq!(std::os::unix::fs::PermissionsExt::mode(&path.metadata().unwrap().permissions()) & 0o077, 0);
     }
 }
+
+#[test]
+fn grep_reaches_links_metadata_and_the_end_of_a_long_match() {
+    let sandbox = Sandbox::new();
+    let link = |n| json!({"type": "resource_link", "uri": format!("file:///f{n}"), "name": "f"});
+    let line = format!("{}<{}>{}", "a ".repeat(900), "b ".repeat(400), "c ".repeat(900));
+    let result = json!({"content": (0..900).map(link).collect::<Vec<_>>(), "_meta": {"trace": "t1", "line": line}});
+    let capped = sandbox.pipe("cap --max-result-bytes 900", result.to_string()).stdout;
+    let grep = |pattern: &str| sandbox.run(&format!("retrieve {} --grep {pattern}", reference_in(&capped))).stdout;
+    assert!(grep("f450").contains(r#"/content/450/uri: "file:///f450""#));
+    assert!(grep("t1").contains("/_meta/trace") && grep("<.*>").contains("b >"));
+}
