@@ -103,7 +103,8 @@ fn write_matches(line: &str, number: usize, pattern: &Regex, out: &mut String) {
         if span.end == line.len() || span.end <= found.start() {
             break;
         }
-        from = span.end;
+        // Searching again inside a huge match would read the line once for every window.
+        from = span.end.max(found.end());
     }
 }
 

@@ -122,3 +122,10 @@ fn grep_reaches_links_metadata_and_the_end_of_a_long_match() {
     assert!(grep("f450").contains(r#"/content/450/uri: "file:///f450""#));
     assert!(grep("t1").contains("/_meta/trace") && grep("<.*>").contains("b >"));
 }
+
+#[test]
+fn a_huge_match_is_shown_once() {
+    let sandbox = Sandbox::new();
+    let capped = sandbox.pipe("cap --text --max-result-bytes 900", "a b ".repeat(9000)).stdout;
+    assert_eq!(sandbox.run(&format!("retrieve {} --grep a.*", reference_in(&capped))).stdout.lines().count(), 1);
+}
