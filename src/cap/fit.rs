@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::content::{self, Media};
+use super::cursor;
 use super::failure::Detector;
 use super::guide::{Guide, OutputSchema};
 use super::limit::{Limit, Tokenizer};
@@ -75,10 +76,11 @@ impl Job<'_> {
         is_error: bool,
     ) -> Fitted {
         let described = content::describe_binary(value);
-        let mut inner_json = FxHashMap::default();
-        view::long_strings(&described, &mut |text| {
-            inner_json.extend(view::inner_json(text).map(|inner| (view::address(text), inner)))
-        });
+        // Each layer borrows from the one before, so their number is fixed. Deeper JSON is cut as text.
+        let first = view::inner_documents([&described]);
+        let second = view::inner_documents(first.values());
+        let third = view::inner_documents(second.values());
+        let inner_json = first.iter().chain(&second).chain(&third).map(|(at, inner)| (*at, inner.clone())).collect();
         let mut cutter = Cutter {
             job: self,
             shrinker: Shrinker::new(self.detector, &inner_json, view::first_lines(value)),
@@ -202,7 +204,9 @@ impl<'a> Cutter<'_, 'a> {
         let blocks = result.get("content").cloned().unwrap_or(Json::Null);
         let data = result.get("structuredContent");
         let needed = blocks.bytes() + data.map_or(0, Json::bytes);
-        let others = self.shrink("", &others, allowance.saturating_sub(needed).max(allowance / 4), &Guide::default());
+        let for_cursors = Some(cursor::needed_bytes(&others)).filter(|&bytes| bytes <= allowance).unwrap_or(0);
+        let others_room = allowance.saturating_sub(needed).max(allowance / 4).max(for_cursors);
+        let others = self.shrink("", &others, others_room, &Guide::default());
 
         // Each copy gets half, and what the other does not need.
         let room = allowance.saturating_sub(others.bytes());

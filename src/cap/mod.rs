@@ -22,14 +22,18 @@
 mod budget;
 mod capper;
 mod content;
+mod cursor;
 mod failure;
 mod fit;
 mod guide;
 mod limit;
+mod lines;
 mod notice;
 mod preview;
 mod query;
+mod ranking;
 mod shrink;
+mod spelling;
 mod store;
 mod view;
 

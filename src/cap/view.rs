@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::content;
-use super::preview::line_breaks;
+use super::lines::{ceil_boundary, line_breaks};
 use crate::json::{Json, pointer, recurse};
 
 /// Strings of up to this many characters are structure, and are never cut.
@@ -15,18 +15,23 @@ pub(super) fn is_short(text: &str) -> bool {
     text.len() <= SHORT_CHARS || text.chars().nth(SHORT_CHARS).is_none()
 }
 
-/// Encoded data, which is worthless in part.
-pub(super) fn is_base64(text: &str) -> bool {
+/// Fewer characters than this make a filler or a sequence, such as DNA, which can be read in part.
+const BASE64_VARIETY: u32 = 20;
+
+/// Encoded data, which is worthless in part. `is_named` says that its place is one for such data.
+pub(super) fn is_base64(text: &str, is_named: bool) -> bool {
     let data_uri = text.get(..100).filter(|start| start.starts_with("data:")).and_then(|start| start.find(";base64,"));
     let data = &text.as_bytes()[data_uri.map_or(0, |at| at + 8)..];
     let in_alphabet = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=-_".contains(byte);
     // Wrapped base64 has lines of one length, which tells it from a list of words.
     let mut lines = data.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
     let width = lines.clone().next().map_or(0, <[u8]>::len);
+    let variety = || data.iter().fold(0_u128, |seen, byte| seen | 1 << (byte & 127)).count_ones();
     width >= 60
         && lines.clone().rev().skip(2).all(|line| line.len() == width)
         && lines.all(|line| line.iter().all(in_alphabet))
         && data.iter().any(u8::is_ascii_uppercase)
+        && (is_named || data_uri.is_some() || data.trim_ascii_end().ends_with(b"=") || variety() >= BASE64_VARIETY)
 }
 
 /// Identifies a string of the original while the original lives.
@@ -34,12 +39,23 @@ pub(super) fn address(text: &str) -> usize {
     text.as_ptr().addr()
 }
 
-/// The JSON object or array that `text` holds.
+/// The JSON object, array or string that `text` holds.
 pub(super) fn inner_json(text: &str) -> Option<Json<'_>> {
-    text.trim_start().starts_with(['{', '[']).then(|| Json::parse(text).ok())?
+    text.trim_start().starts_with(['{', '[', '"']).then(|| Json::parse(text).ok())?
 }
 
-pub(super) fn long_strings<'v>(value: &'v Json<'_>, visit: &mut impl FnMut(&'v str)) {
+/// The long strings of `values` that hold JSON, read, by their addresses.
+pub(super) fn inner_documents<'v, 'a: 'v>(
+    values: impl IntoIterator<Item = &'v Json<'a>>,
+) -> FxHashMap<usize, Json<'v>> {
+    let mut found = FxHashMap::default();
+    for value in values {
+        long_strings(value, &mut |text| found.extend(inner_json(text).map(|inner| (address(text), inner))));
+    }
+    found
+}
+
+fn long_strings<'v>(value: &'v Json<'_>, visit: &mut impl FnMut(&'v str)) {
     match value.as_str() {
         Some(text) if !is_short(text) => visit(text),
         _ if value.bytes() > SHORT_CHARS => recurse(|| value.children().for_each(|child| long_strings(child, visit))),
@@ -47,14 +63,29 @@ pub(super) fn long_strings<'v>(value: &'v Json<'_>, visit: &mut impl FnMut(&'v s
     }
 }
 
-/// The texts that come first in the view, and the data whose other values follow them.
-fn parts<'v, 'a>(value: &'v Json<'a>) -> (Vec<&'v str>, Option<&'v Json<'a>>) {
-    let (mut texts, data) = match content::blocks(value) {
-        Some(blocks) => (blocks.iter().filter_map(content::text_of).collect(), value.get("structuredContent")),
-        None => (Vec::new(), Some(value)),
-    };
-    if let Some(data) = data {
-        long_strings(data, &mut |text| texts.extend((!is_base64(text)).then_some(text)));
+/// The texts that come first in the view, and the data whose other values follow them, with its pointers.
+fn parts<'v, 'a>(value: &'v Json<'a>) -> (Vec<&'v str>, Vec<(String, &'v Json<'a>)>) {
+    let (mut texts, mut data) = (Vec::new(), Vec::new());
+    if let Some(blocks) = content::blocks(value) {
+        data.extend(value.get("structuredContent").map(|value| ("/structuredContent".to_owned(), value)));
+        for (index, block) in blocks.iter().enumerate() {
+            match content::text_of(block) {
+                Some(text) => texts.push(text),
+                None if block.get_str("type") == Some("resource_link") => {
+                    data.push((format!("/content/{index}"), block))
+                }
+                None => {}
+            }
+        }
+        let others = value.members().iter().map(|(key, value)| (key.as_str(), value));
+        let others =
+            others.filter(|(key, _)| !matches!(*key, "content" | "structuredContent" | "isError" | "resultType"));
+        data.extend(others.map(|(key, value)| (pointer::join("", key), value)));
+    } else {
+        data.push((String::new(), value));
+    }
+    for (_, data) in &data {
+        long_strings(data, &mut |text| texts.extend((!is_base64(text, false)).then_some(text)));
     }
     (texts, data)
 }
@@ -83,17 +114,16 @@ pub(super) fn lines(value: &Json<'_>, at: &str) -> String {
     if let Some(text) = value.as_str() {
         return text.to_owned();
     }
-    let (texts, data) = parts(value);
-    let is_mirrored = |data: &&Json<'_>| texts.iter().any(|text| inner_json(text).as_ref() == Some(data));
-    let data = data.filter(|data| !is_mirrored(data));
+    let (texts, mut data) = parts(value);
+    let is_mirrored = |data: &Json<'_>| texts.iter().any(|text| inner_json(text).as_ref() == Some(data));
+    data.retain(|(place, data)| place != "/structuredContent" || !is_mirrored(data));
     let mut out = String::new();
     for (text, ..) in numbered(texts).filter(|&(.., is_new)| is_new) {
         out.push_str(text);
         out.extend((!text.ends_with('\n')).then_some('\n'));
     }
-    if let Some(data) = data {
-        let mut at = if data.is(value) { at.to_owned() } else { pointer::join(at, "structuredContent") };
-        list_values(data, &mut at, &mut out);
+    for (place, data) in data {
+        list_values(data, &mut format!("{at}{place}"), &mut out);
     }
     out
 }
@@ -101,7 +131,7 @@ pub(super) fn lines(value: &Json<'_>, at: &str) -> String {
 fn list_values(value: &Json<'_>, at: &mut String, out: &mut String) {
     if value.children().next().is_none() && value.as_str().is_none_or(is_short) {
         // A long pointer on every line would make the view grow with the square of the input.
-        let shown = &at[super::failure::ceil_boundary(at, at.len().saturating_sub(SHORT_CHARS))..];
+        let shown = &at[ceil_boundary(at, at.len().saturating_sub(SHORT_CHARS))..];
         let _ = writeln!(out, "{}: {}", shown.replace('\n', " "), value.compact());
     }
     for (index, child) in value.children().enumerate() {

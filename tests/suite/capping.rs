@@ -146,6 +146,10 @@ fn the_output_schema_wins() {
 
     let cut = with_schema(&closed(json!({"type": "string"})), json!({"a": long})).unwrap();
     assert!(cut["a"].as_str().unwrap().contains("will not help"));
+    let cut = with_schema(&closed(json!({"minLength": 300})), json!({"a": long})).unwrap();
+    assert!(cut["a"].as_str().unwrap().starts_with("ab ab"));
+    let cut = with_schema(&closed(json!({"format": "table"})), json!({"a": rows(900)})).unwrap();
+    assert_eq!(cut["a"][0]["id"], 0);
     let fixed = json!({"pattern": "^[ab ]*$"});
     assert_eq!(with_schema(&closed(json!({"items": fixed})), json!({"a": [long, "b"]})), Some(json!({"a": ["b"]})));
     assert_eq!(with_schema(&closed(fixed), json!({"a": long})), None);
@@ -184,4 +188,45 @@ fn threads_share_a_budget_and_every_tool_runs() {
     budget.reset();
     let tool = budget.wrap_async(|count| async move { json!(rows(count)) });
     assert!((3000..=4000).contains(&futures_lite::future::block_on(tool(900)).to_string().len()));
+}
+
+#[test]
+fn a_long_failure_line_is_kept_whole_or_as_far_as_it_fits() {
+    let line = format!("FAIL cart {}END", "with a long name ".repeat(30));
+    let kept = |bytes| capped(text_result(&test_log(&line)), bytes).to_string();
+    assert!(kept(2000).contains(&line));
+    assert!(kept(600).contains("1138: FAIL cart with a long name") && kept(600).contains("...\\n[... resumes"));
+}
+
+#[test]
+fn a_cursor_stays_wherever_it_is_nested() {
+    let cursor = "c".repeat(300);
+    let mut wide: Value = (0..500).map(|n| (format!("key{n}"), json!(n))).collect();
+    wide["key250"] = json!({"resumeToken": cursor});
+    let mut result = text_result(&test_log("FAIL"));
+    result["_meta"] = json!({"nextCursor": cursor});
+    let nested = json!({"rows": rows(900), "more": rows(900), "meta": {"paging": {"after": cursor}}});
+    for value in [nested, wide, result] {
+        assert!(capped(value, 900).to_string().contains(&cursor));
+    }
+    let prose = capped(json!({"nextSteps": test_log("FAIL coupon")}), 900);
+    assert!(prose["nextSteps"].as_str().unwrap().contains("FAIL coupon"));
+}
+
+#[test]
+fn json_inside_json_text_stays_json() {
+    let parse = |text: &Value| serde_json::from_str::<Value>(text.as_str().unwrap()).unwrap();
+    let result = capped(text_result(&json!({"body": json!(rows(3000)).to_string()}).to_string()), 2000);
+    let body = parse(&parse(&result["content"][0]["text"])["body"]);
+    assert!(body.as_array().unwrap().contains(&json!({"id": 1500, "state": "failed"})));
+
+    let result = capped(text_result(&json!(test_log("FAIL coupon")).to_string()), 2000);
+    assert!(parse(&result["content"][0]["text"]).as_str().unwrap().contains("1138: FAIL coupon"));
+}
+
+#[test]
+fn a_run_of_letters_is_text_and_not_base64() {
+    let kept = |piece: &str| capped(text_result(&piece.repeat(9000)), 2000)["content"][0]["text"].to_string();
+    assert!(kept("ACGT").len() > 1500);
+    assert!(kept("VGhlIHF1aWNrIGJyb3duIGZveCBqdW1wcyBvdmVy").contains("base64 omitted"));
 }
