@@ -1,9 +1,9 @@
 //! Puts the keywords of a second schema for the same value into a draft.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Draft, Facts};
-use crate::json::Json;
+use crate::json::{Json, Member};
 use crate::schema::keyword::{self, Group, Role};
 use crate::schema::{Dialect, Types};
 
@@ -26,10 +26,26 @@ fn clashes<'a>(own: &Json<'a>, other: &Json<'a>, name: &str, dialect: Dialect) -
     }
     match keyword.group {
         Group::Alone if name == "type" => own.has(name) && common_types(own, other).is_none(),
+        Group::Alone if name == "required" => {
+            [own, other].iter().any(|node| node.get(name).is_some_and(|names| !names.is_array()))
+        }
+        Group::Properties if are_open_and_agree(own, other) => false,
         Group::Alone => own.get(name).is_some_and(|value| Some(value) != other.get(name)),
         Group::Unevaluated => asserting.any(|own_name| keyword::lookup(own_name).evaluates()),
         group => asserting.any(|own_name| keyword::lookup(own_name).group == group),
     }
+}
+
+/// Two objects that allow any other property can share one `properties`.
+fn are_open_and_agree<'a>(own: &Json<'a>, other: &Json<'a>) -> bool {
+    let is_open = |node: &Json<'a>| {
+        let is_map = node.get("properties").is_none_or(Json::is_object);
+        is_map && !node.has("patternProperties") && node.get("additionalProperties").is_none_or(super::hull::is_any)
+    };
+    let theirs: FxHashMap<&str, &Json<'a>> =
+        other.get_members("properties").iter().map(|(name, schema)| (name.as_str(), schema)).collect();
+    let agrees = |(name, schema): &Member<'a>| theirs.get(name.as_str()).is_none_or(|theirs| *theirs == schema);
+    is_open(own) && is_open(other) && own.get_members("properties").iter().all(agrees)
 }
 
 fn common_types(own: &Json<'_>, other: &Json<'_>) -> Option<Types> {

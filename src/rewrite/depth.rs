@@ -90,11 +90,8 @@ impl<'s, 'a> DepthPass<'s, 'a> {
             return;
         }
         // The usual spelling of "any JSON value" is a recursive union, which nobody needs unrolled.
-        if depth == UNBOUNDED
-            && !draft.is_root
-            && !draft.has("$ref")
-            && proof::accepts_anything(self.schema, &draft.node)
-        {
+        let is_union = draft.has("anyOf") || draft.has("oneOf") || draft.node.get("type").is_some_and(Json::is_array);
+        if depth == UNBOUNDED && is_union && !draft.is_root && proof::accepts_anything(self.schema, &draft.node) {
             return draft.drop_where(|name, _| keyword::lookup(name).asserts());
         }
         if self.count.counts_text() {

@@ -3,6 +3,7 @@
 use super::draft::Draft;
 use super::hull::{Alternatives, any_item, any_of, any_other_property};
 use crate::json::Json;
+use crate::schema::keyword::{self, Group, Role};
 use crate::schema::{Dialect, Schema, Types, listed_values};
 
 /// A longer pattern costs a model more than it tells.
@@ -69,11 +70,14 @@ pub(super) fn salvage<'a>(
     }
 }
 
-/// The one type that everything `node` accepts has, as a schema.
+/// The one type that everything `node` accepts has, with the bounds that all of it keeps.
 fn one_type<'a>(schema: &Schema<'a>, node: Json<'a>) -> Option<Json<'a>> {
     let (hull, _) = Alternatives::of(schema, &[node]).hull();
     let single = hull.get_str("type").is_some_and(|name| name != "array");
-    single.then(|| hull.retain(|name, _| matches!(name, "type" | "nullable")))
+    // A keyword of a group, such as `additionalProperties`, would mean more without the others.
+    let is_plain =
+        |name: &str| keyword::lookup(name).role == Role::Assertion && keyword::lookup(name).group != Group::Contains;
+    single.then(|| hull.retain(|name, value| value.levels() == 0 && (name == "nullable" || is_plain(name))))
 }
 
 /// `node` with what its `enum` or `const` implies for strings and numbers.

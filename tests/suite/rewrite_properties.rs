@@ -1,14 +1,15 @@
-//! The promises of `rewrite`, on random schemas.
+//! The promises of `rewrite` and `verify`, on random schemas.
 
 use proptest::prelude::*;
 use proptest::sample::select;
 use schemacap::{Count, Cut, RewriteOptions};
+use serde_json::Value;
 
 use crate::generate;
-use crate::support::{limits, rewritten, rules, seeded, validator};
+use crate::support::{limits, rewritten, rules, seeded, validator, verified};
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(200))]
 
     #[test]
     fn a_rewrite_fits_is_idempotent_and_is_wider(
@@ -17,22 +18,41 @@ proptest! {
         depth in 1..9_usize,
         count in select(vec![Count::Json, Count::Json, Count::Written, Count::Containers]),
         cut in select(vec![Cut::Keep, Cut::Keep, Cut::Any, Cut::Types]),
+        bytes in prop::option::weighted(0.3, 200..900_usize),
     ) {
-        let limits = limits(if count == Count::Containers { depth.div_ceil(3) } else { depth }, count);
+        let mut limits = limits(if count == Count::Containers { depth.div_ceil(3) } else { depth }, count);
+        limits.max_schema_bytes = bytes;
         let mut options = RewriteOptions::default();
-        options.cut = cut;
+        (options.cut, options.prove) = (cut, true);
         let new = rewritten(&old, &limits, &options);
 
         let left = rules(&new, &limits);
         prop_assert!(left.iter().all(|rule| *rule == "root-not-object"), "{left:?}\n{old}\n{new}");
         prop_assert_eq!(&rewritten(&new, &limits, &options), &new);
-        if !rules(&old, &limits).contains(&"max-depth") {
+        if !rules(&old, &limits).iter().any(|rule| rule.starts_with("max-")) {
             prop_assert_eq!(&new, &old);
         }
         let (was, now) = (validator(&old), validator(&new));
         // The root keeps `"type": "object"` even where draft 7 ignored it, since a call is an object.
         for value in values.iter().filter(|value| value.is_object() || old["type"] != "object") {
             prop_assert!(!was.is_valid(value) || now.is_valid(value), "{value}\n{old}\n{new}");
+        }
+    }
+
+    #[test]
+    fn a_proof_is_never_wrong(
+        old in generate::schema(),
+        other in generate::schema(),
+        values in prop::collection::vec(generate::value(), 80),
+        depth in 2..9_usize,
+    ) {
+        let wider = rewritten(&old, &limits(depth, Count::Json), &RewriteOptions::default());
+        for (old, new) in [(&wider, &old), (&old, &other)] {
+            let (verified, was, now) = (verified(old, new), validator(old), validator(new));
+            let is_lost = |value: &&Value| was.is_valid(value) && !now.is_valid(value);
+            let lost = values.iter().filter(|value| value.is_object() || old["type"] != "object").find(is_lost);
+            prop_assert!(!verified.is_safe() || lost.is_none(), "{lost:?}\n{old}\n{new}");
+            prop_assert!(verified.witness.iter().all(|call| is_lost(&call)));
         }
     }
 }

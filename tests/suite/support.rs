@@ -29,7 +29,10 @@ pub fn rules(schema: &Value, limits: &Limits) -> Vec<&'static str> {
 }
 
 pub fn rewritten(schema: &Value, limits: &Limits, options: &RewriteOptions) -> Value {
-    let output = schemacap::rewrite(&catalog_of(schema), limits, options).into_bytes();
+    let outcome = schemacap::rewrite(&catalog_of(schema), limits, options);
+    // The fallback would hide the very defects that these tests look for.
+    assert_eq!(outcome.tools[0].warning, None, "{schema}");
+    let output = outcome.into_bytes();
     serde_json::from_slice::<Value>(&output).unwrap()["inputSchema"].take()
 }
 
@@ -142,4 +145,14 @@ pub fn text_result(text: &str) -> Value {
 pub fn reference_in(text: &str) -> &str {
     let start = text.find("offload://").unwrap_or_else(|| panic!("no reference in {text}"));
     &text[start..start + 26]
+}
+
+pub fn without_hints() -> RewriteOptions {
+    let mut options = RewriteOptions::default();
+    options.hint_bytes = 0;
+    options
+}
+
+pub fn verified(old: &Value, new: &Value) -> schemacap::Verified {
+    schemacap::verify(&catalog_of(old), &catalog_of(new)).remove(0)
 }

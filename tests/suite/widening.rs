@@ -3,14 +3,14 @@
 use schemacap::{Count, Cut, RewriteOptions};
 use serde_json::{Value, json};
 
-use crate::support::{accepts, limits, nested, rewritten, rules, wrapped};
+use crate::support::{accepts, limits, nested, rewritten, rules, without_hints, wrapped};
 
 const DRAFT7: &str = "http://json-schema.org/draft-07/schema#";
 
 #[track_caller]
 fn widened_by(count: Count, depth: usize, old: &Value, call: &Value) -> Value {
     assert!(accepts(old, call), "the test's call must be valid");
-    let new = rewritten(old, &limits(depth, count), &RewriteOptions::default());
+    let new = rewritten(old, &limits(depth, count), &without_hints());
     assert_ne!(&new, old);
     assert!(!rules(&new, &limits(depth, count)).contains(&"max-depth"), "{new}");
     assert!(accepts(&new, call), "{new} rejects {call}");
@@ -204,7 +204,7 @@ fn a_header_is_never_moved_or_copied() {
 fn each_cut_has_its_spelling() {
     let old = nested(2, json!({"type": "object", "description": "Kept.", "minProperties": 1, "properties": {"b": {}}}));
     let with = |cut| {
-        let mut options = RewriteOptions::default();
+        let mut options = without_hints();
         options.cut = cut;
         rewritten(&old, &limits(4, Count::Json), &options)["properties"]["a"].take()
     };
