@@ -34,6 +34,7 @@ pub mod cap;
 mod check;
 pub mod compact;
 mod rewrite;
+mod stats;
 mod verify;
 
 pub mod report;
@@ -41,9 +42,13 @@ pub mod report;
 pub use catalog::{Catalog, InputError};
 pub use check::{Checked, Depths, Measurement, check};
 pub use diagnostic::{Finding, Severity};
+// For the binary, which reads its settings in the same encodings as catalogs.
+#[doc(hidden)]
+pub use json::encoding::decode_lossy;
 pub use json::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use limits::Limits;
 pub use proof::Verdict;
 pub use rewrite::{Change, Cut, Presentation, RewriteOptions, Rewritten, Size, ToolRewrite, Unmended, rewrite};
 pub use schema::Count;
+pub use stats::{ToolCost, stats};
 pub use verify::{Verified, verify};

@@ -49,7 +49,13 @@ pub(super) fn tools(text: &str) -> Result<Found, Refusal> {
         if looks_like_schema(&value) {
             let name = value.get_str("title").unwrap_or("(schema)").to_owned();
             let schema_span = Some(span.clone());
-            found.tools.push(Tool { name, name_span: span.clone(), schema_span, gemini: false });
+            found.tools.push(Tool {
+                name,
+                name_span: span.clone(),
+                description_span: None,
+                schema_span,
+                gemini: false,
+            });
             return Ok(Found { bare_schema: true, ..found });
         }
     }
@@ -81,6 +87,7 @@ enum Context {
 #[derive(Clone, Copy)]
 enum Key {
     Name,
+    Description,
     InputSchema,
     Parameters,
     Wrapper,
@@ -91,8 +98,9 @@ enum Key {
 impl Key {
     /// Serializers turn `inputSchema` into `input_schema` and `InputSchema`.
     fn of(key: &str) -> Option<Self> {
-        const KEYS: [(&str, Key); 10] = [
+        const KEYS: [(&str, Key); 11] = [
             ("name", Key::Name),
+            ("description", Key::Description),
             ("inputschema", Key::InputSchema),
             ("parametersjsonschema", Key::InputSchema),
             ("parameters", Key::Parameters),
@@ -151,11 +159,13 @@ impl<'a> Search<'a> {
 
     fn object(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<(), SyntaxError> {
         let (mut name, mut input_schema, mut parameters, mut typed) = (None, None, None, false);
+        let mut description_span = None;
         let before = self.tools.len();
         reader.object(|reader, key| {
             typed |= key.as_str() == "type";
             match (Key::of(key.as_str()), reader.peek()) {
                 (Some(Key::Name), Some(b'"')) => name = Some(reader.skip()?),
+                (Some(Key::Description), Some(b'"')) => description_span = Some(reader.skip()?),
                 (Some(Key::InputSchema), _) => input_schema = Some(reader.skip()?),
                 (Some(Key::Parameters), Some(b'{')) => parameters = Some(reader.skip()?),
                 (Some(Key::Wrapper), Some(b'{')) => self.value(reader, context)?,
@@ -191,7 +201,13 @@ impl<'a> Search<'a> {
         // A provider's functions and built-in tools need no schema, but an MCP tool does.
         if schema_span.is_some() || (self.mcp && listed && !typed) {
             let name = name.and_then(|span| self.value_at(span).as_str().map(str::to_owned)).unwrap_or_default();
-            self.tools.push(Tool { name, name_span, schema_span, gemini: context == Context::GeminiList });
+            self.tools.push(Tool {
+                name,
+                name_span,
+                description_span,
+                schema_span,
+                gemini: context == Context::GeminiList,
+            });
         }
         Ok(())
     }

@@ -42,6 +42,7 @@ pub struct Catalog {
 pub(crate) struct Tool {
     pub name: String,
     pub name_span: Range<usize>,
+    pub description_span: Option<Range<usize>>,
     /// `None` for an MCP tool that lacks its `inputSchema`.
     pub schema_span: Option<Range<usize>>,
     /// Stands in a Gemini request, whose types may be in upper case.
@@ -95,6 +96,10 @@ impl Catalog {
     pub(crate) fn schema_of(&self, tool: &Tool) -> Json<'_> {
         let text = tool.schema_span.clone().and_then(|span| self.text.get(span));
         text.and_then(|text| Reader::new(text, self.syntax).value().ok()).unwrap_or(Json::Null)
+    }
+
+    pub(crate) fn description_of(&self, tool: &Tool) -> Option<Json<'_>> {
+        Reader::new(self.text.get(tool.description_span.clone()?)?, self.syntax).value().ok()
     }
 
     /// `schema` as it should stand in place of the text at `span`.

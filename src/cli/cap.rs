@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use schemacap::cap::{Capper, OutputSchema};
 
+use super::config::Config;
 use super::input::Source;
 use super::result_flags::ResultFlags;
 use super::{Failure, Outcome, Status, output};
@@ -23,8 +24,8 @@ pub struct Arguments {
     result: ResultFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
-    let mut capper = Capper::new(arguments.result.options())?;
+pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
+    let mut capper = Capper::new(arguments.result.options(config))?;
     if let Some(source) = arguments.output_schema.clone().map(Source::File) {
         capper = capper.with_output_schema(OutputSchema::parse(&source.name(), source.read()?)?);
     }

@@ -2,7 +2,8 @@
 
 use schemacap::{Checked, report};
 
-use super::flags::{Format, SchemaFlags};
+use super::config::Config;
+use super::flags::SchemaFlags;
 use super::input::{InputFlags, Source};
 use super::{Outcome, Status, output};
 
@@ -17,9 +18,18 @@ pub struct Arguments {
     schema: SchemaFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
-    let limits = arguments.schema.limits();
-    let mut inputs = arguments.input.inputs()?;
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
+    let limits = arguments.schema.limits(config)?;
+    let mut inputs = arguments.input.inputs(config)?;
     let mut all = Checked::default();
     inputs.each(|source, catalog| {
         let checked = schemacap::check(&catalog, &limits);
@@ -32,8 +42,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
     });
     match arguments.format {
         // "0 tools, none over" would read as a pass.
-        Format::Text if inputs.status == Status::Failed && all.tools.is_empty() => {}
-        Format::Text => output::data(report::summary_text(&all, inputs.skipped))?,
+        Format::Text | Format::Github if inputs.status == Status::Failed && all.tools.is_empty() => {}
+        Format::Text => {
+            output::data(report::summary_text(&all, inputs.skipped))?;
+            if limits.profiles.len() > 1 {
+                output::data(format!("\n{}", report::providers_text(&all, &limits.profiles)))?;
+            }
+        }
+        Format::Sarif => output::data(report::check_sarif(&all, inputs.status != Status::Failed))?,
+        Format::Github => output::data(report::check_github(&all, inputs.skipped))?,
         Format::Json => output::data(report::check_json(&all, inputs.skipped))?,
     }
     Ok(inputs.status.max(Status::attention_if(all.has_errors())))

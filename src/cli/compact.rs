@@ -6,6 +6,7 @@ use schemacap::cap::CapOptions;
 use schemacap::compact::{CompactOptions, Log, Policy};
 use schemacap::report;
 
+use super::config::Config;
 use super::flags::{Format, one_of, positive};
 use super::input::Source;
 use super::result_flags::CuttingFlags;
@@ -51,9 +52,9 @@ fn percent(text: &str) -> Result<usize, &'static str> {
 }
 
 impl Arguments {
-    fn options(&self) -> CompactOptions {
+    fn options(&self, config: &Config) -> CompactOptions {
         let mut cutting = CapOptions::default();
-        self.cutting.apply(&mut cutting);
+        self.cutting.apply(&mut cutting, config);
         let mut options = CompactOptions::default();
         (options.tokenizer, options.keep, options.store) = (cutting.tokenizer, cutting.keep, cutting.store);
         options.policy = self.policy.unwrap_or_default();
@@ -67,9 +68,9 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     let source = Source::of(arguments.file.as_deref(), "a conversation log")?;
-    let (log, options) = (Log::parse(&source.name(), source.read()?)?, arguments.options());
+    let (log, options) = (Log::parse(&source.name(), source.read()?)?, arguments.options(config));
     if arguments.replay {
         let mut policies = log.replay(&options)?;
         policies.retain(|replay| arguments.policy.is_none_or(|only| only == replay.policy));

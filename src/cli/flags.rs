@@ -1,8 +1,17 @@
 //! Flags that several commands share.
 
+use std::path::Path;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use schemacap::{Count, Cut, Limits, RewriteOptions};
 use serde::de::DeserializeOwned;
+
+use super::config::Config;
+use super::{Outcome, names};
+
+pub const COUNTS: &[&str] = &["json", "written", "containers"];
+pub const CUTS: &[&str] = &["keep", "any", "types"];
+pub const TOKENIZERS: &[&str] = &["o200k", "chars4"];
 
 /// Parses one of `names` into the library's enum, which spells them the same way in files.
 pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
@@ -19,11 +28,14 @@ pub fn positive(text: &str) -> Result<usize, &'static str> {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Schema limits")]
 pub struct SchemaFlags {
-    /// The most levels that a schema may have [default: 10]
+    /// The providers that must load the tools: names from `schemacap profiles`, or files
+    #[arg(long, value_name = "NAME")]
+    profile: Vec<String>,
+    /// The most levels that a schema may have [default: 10, unless a profile is given]
     #[arg(long, value_name = "N", value_parser = positive)]
     max_depth: Option<usize>,
     /// What counts as a level [default: json]
-    #[arg(long, ignore_case = true, value_parser = one_of::<Count>(&["json", "written", "containers"]))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Count>(COUNTS))]
     count: Option<Count>,
     /// The most bytes that a schema may have, as compact JSON
     #[arg(long, value_name = "N", value_parser = positive)]
@@ -31,12 +43,21 @@ pub struct SchemaFlags {
 }
 
 impl SchemaFlags {
-    pub fn limits(&self) -> Limits {
+    pub fn limits(&self, config: &Config) -> Outcome<Limits> {
         let mut limits = Limits::default();
-        limits.max_depth = self.max_depth;
-        limits.count = self.count.unwrap_or_default();
-        limits.max_schema_bytes = self.max_schema_bytes;
-        limits
+        limits.max_depth = self.max_depth.or(config.max_depth);
+        limits.count = self.count.or(config.count).unwrap_or_default();
+        limits.max_schema_bytes = self.max_schema_bytes.or(config.max_schema_bytes);
+        limits.severities = config.severities.clone();
+        limits.exemptions = config.exemptions.clone();
+        let named =
+            self.profile.iter().map(|list| names::profiles(list, Path::new(""))).collect::<Outcome<Vec<_>>>()?;
+        for profile in if named.is_empty() { config.profiles.clone() } else { named.concat() } {
+            if limits.profiles.iter().all(|earlier| earlier.text() != profile.text()) {
+                limits.profiles.push(profile);
+            }
+        }
+        Ok(limits)
     }
 }
 
@@ -44,7 +65,7 @@ impl SchemaFlags {
 #[command(next_help_heading = "Widening")]
 pub struct WideningFlags {
     /// What becomes of a subschema that cannot be kept whole [default: keep]
-    #[arg(long, ignore_case = true, value_parser = one_of::<Cut>(&["keep", "any", "types"]))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Cut>(CUTS))]
     cut: Option<Cut>,
     /// The most bytes for the sketch that describes a cut subschema; 0 for none [default: 160]
     #[arg(long, value_name = "N")]
@@ -55,10 +76,10 @@ pub struct WideningFlags {
 }
 
 impl WideningFlags {
-    pub fn options(&self) -> RewriteOptions {
+    pub fn options(&self, config: &Config) -> RewriteOptions {
         let mut options = RewriteOptions::default();
-        options.cut = self.cut.unwrap_or_default();
-        options.hint_bytes = self.hint_bytes.unwrap_or(options.hint_bytes);
+        options.cut = self.cut.or(config.cut).unwrap_or_default();
+        options.hint_bytes = self.hint_bytes.or(config.hint_bytes).unwrap_or(options.hint_bytes);
         options.prove = self.prove;
         options
     }

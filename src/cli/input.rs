@@ -1,17 +1,19 @@
 //! From paths, folders and standard input to catalogs.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use schemacap::{Catalog, MAX_INPUT_BYTES};
 use walkdir::{DirEntry, WalkDir};
 
+use super::config::Config;
 use super::{Failure, Outcome, Status, output};
 
 #[derive(clap::Args)]
 pub struct InputFlags {
-    /// Catalogs, or folders to search for them; `-` or nothing reads standard input
+    /// Catalogs, or folders to search for them; `-` reads standard input [default: what is piped
+    /// in, or else the paths in schemacap.toml]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Pass over named files that hold no tool list, as in a folder
@@ -68,12 +70,14 @@ pub struct Inputs {
 }
 
 impl InputFlags {
-    pub fn inputs(&self) -> Outcome<Inputs> {
+    pub fn inputs(&self, config: &Config) -> Outcome<Inputs> {
         let mut inputs = Inputs { sources: Vec::new(), skipped: 0, status: Status::Fine };
-        if self.paths.is_empty() {
+        let configured = self.paths.is_empty() && !config.paths.is_empty() && !is_input_piped();
+        let paths = if configured { &config.paths } else { &self.paths };
+        if paths.is_empty() {
             inputs.sources.push((Source::of(None, "a catalog, such as a saved tools/list result")?, self.skip_unknown));
         }
-        for path in &self.paths {
+        for path in paths {
             if path.is_dir() {
                 inputs.add_folder(path);
             } else {
@@ -82,6 +86,19 @@ impl InputFlags {
         }
         Ok(inputs)
     }
+}
+
+/// In CI standard input is no terminal, and yet holds nothing. What is peeked at stays in its buffer.
+fn is_input_piped() -> bool {
+    if io::stdin().is_terminal() {
+        return false;
+    }
+    let piped = io::stdin().lock().fill_buf().is_ok_and(|bytes| !bytes.is_empty());
+    if !piped {
+        // Otherwise a producer that failed in silence would go unnoticed.
+        output::say("note", "standard input is empty, so the configured paths are read");
+    }
+    piped
 }
 
 impl Inputs {

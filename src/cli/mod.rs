@@ -3,13 +3,18 @@
 mod cap;
 mod check;
 mod compact;
+mod config;
+mod explain;
 mod files;
 mod flags;
 mod input;
+mod names;
 mod output;
+mod profiles;
 mod result_flags;
 mod retrieve;
 mod rewrite;
+mod stats;
 mod verify;
 
 use std::process::ExitCode;
@@ -22,6 +27,8 @@ use clap::{Parser, Subcommand};
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    config: config::ConfigFlags,
 }
 
 const EXIT_CODES: &str = "Exit codes: 0 all is well, 1 a finding or a change needs attention, 2 bad usage or input.";
@@ -34,6 +41,12 @@ enum Command {
     Rewrite(rewrite::Arguments),
     /// Say for each tool whether NEW accepts every call that OLD accepts
     Verify(verify::Arguments),
+    /// Show what each tool adds to every request, worst first
+    Stats(stats::Arguments),
+    /// List the provider profiles, or show one
+    Profiles(profiles::Arguments),
+    /// List the rules, or give the reason for one with an example
+    Explain(explain::Arguments),
     /// Bound a tool result, any other JSON or plain text, and store the original
     Cap(cap::Arguments),
     /// Give back what was cut
@@ -80,13 +93,21 @@ impl<E: std::error::Error> From<E> for Failure {
 type Outcome<T = Status> = Result<T, Failure>;
 
 pub fn run() -> ExitCode {
-    let outcome = match Arguments::parse().command {
-        Command::Check(arguments) => check::run(&arguments),
-        Command::Rewrite(arguments) => rewrite::run(&arguments),
+    let arguments = Arguments::parse_from(names::spread_profiles(std::env::args_os()));
+    ExitCode::from(dispatch(arguments).unwrap_or_else(Failure::report) as u8)
+}
+
+/// Only a command that has settings loads them, so that `explain` can help to mend a broken file.
+fn dispatch(Arguments { command, config }: Arguments) -> Outcome {
+    match command {
+        Command::Check(arguments) => check::run(&arguments, &config.load()?),
+        Command::Rewrite(arguments) => rewrite::run(&arguments, &config.load()?),
         Command::Verify(arguments) => verify::run(&arguments),
-        Command::Cap(arguments) => cap::run(&arguments),
-        Command::Retrieve(arguments) => retrieve::run(&arguments),
-        Command::Compact(arguments) => compact::run(&arguments),
-    };
-    ExitCode::from(outcome.unwrap_or_else(Failure::report) as u8)
+        Command::Stats(arguments) => stats::run(&arguments, &config.load()?),
+        Command::Profiles(arguments) => profiles::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Cap(arguments) => cap::run(&arguments, &config.load()?),
+        Command::Retrieve(arguments) => retrieve::run(&arguments, &config.load()?),
+        Command::Compact(arguments) => compact::run(&arguments, &config.load()?),
+    }
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use schemacap::cap::{CapOptions, Limit, Store, Tokenizer};
 
-use super::flags::{one_of, positive};
+use super::config::Config;
+use super::flags::{TOKENIZERS, one_of, positive};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Store")]
@@ -22,10 +23,11 @@ pub struct StoreFlags {
 }
 
 impl StoreFlags {
-    pub fn store(&self) -> Store {
-        let mut store = self.store.as_ref().map_or_else(Store::in_user_cache, Store::at);
-        store.max_age = self.store_max_age.unwrap_or(store.max_age);
-        store.max_bytes = self.store_max_bytes.map_or(store.max_bytes, |bytes| bytes as u64);
+    pub fn store(&self, config: &Config) -> Store {
+        let file = &config.results;
+        let mut store = self.store.as_ref().or(file.store.as_ref()).map_or_else(Store::in_user_cache, Store::at);
+        store.max_age = self.store_max_age.or(file.store_max_age).unwrap_or(store.max_age);
+        store.max_bytes = self.store_max_bytes.or(file.store_max_bytes).map_or(store.max_bytes, |bytes| bytes as u64);
         store
     }
 }
@@ -34,7 +36,7 @@ impl StoreFlags {
 #[derive(clap::Args)]
 pub struct CuttingFlags {
     /// How tokens are counted [default: o200k]
-    #[arg(long, ignore_case = true, value_parser = one_of::<Tokenizer>(&["o200k", "chars4"]))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Tokenizer>(TOKENIZERS))]
     tokenizer: Option<Tokenizer>,
     /// Keep the lines that match as failure lines; may be repeated
     #[arg(long, value_name = "REGEX")]
@@ -47,10 +49,11 @@ pub struct CuttingFlags {
 }
 
 impl CuttingFlags {
-    pub fn apply(&self, options: &mut CapOptions) {
-        options.tokenizer = self.tokenizer.unwrap_or(options.tokenizer);
-        options.keep.extend(self.keep.iter().cloned());
-        options.store = (!self.no_store).then(|| self.store.store());
+    pub fn apply(&self, options: &mut CapOptions, config: &Config) {
+        let file = &config.results;
+        options.tokenizer = self.tokenizer.or(file.tokenizer).unwrap_or(options.tokenizer);
+        options.keep.extend_from_slice(if self.keep.is_empty() { &file.keep } else { &self.keep });
+        options.store = (!self.no_store).then(|| self.store.store(config));
     }
 }
 
@@ -71,11 +74,13 @@ pub struct ResultFlags {
 }
 
 impl ResultFlags {
-    pub fn options(&self) -> CapOptions {
+    pub fn options(&self, config: &Config) -> CapOptions {
+        let file = &config.results;
         let mut options = CapOptions::default();
-        options.limit = limit_of(self.max_result_tokens, self.max_result_bytes).unwrap_or(options.limit);
-        options.max_media_bytes = self.max_media_bytes.unwrap_or(options.max_media_bytes);
-        self.cutting.apply(&mut options);
+        options.limit = limit_of(self.max_result_tokens.or(file.max_tokens), self.max_result_bytes.or(file.max_bytes))
+            .unwrap_or(options.limit);
+        options.max_media_bytes = self.max_media_bytes.or(file.max_media_bytes).unwrap_or(options.max_media_bytes);
+        self.cutting.apply(&mut options, config);
         options
     }
 }

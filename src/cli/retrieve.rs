@@ -2,6 +2,7 @@
 
 use schemacap::cap::Query;
 
+use super::config::Config;
 use super::result_flags::StoreFlags;
 use super::{Outcome, Status, output};
 
@@ -23,11 +24,11 @@ pub struct Arguments {
     store: StoreFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     let mut query = Query::default();
     (query.grep, query.lines, query.pointer) =
         (arguments.grep.clone(), arguments.lines.clone(), arguments.pointer.clone());
-    let answer = arguments.store.store().retrieve(&arguments.reference, &query)?;
+    let answer = arguments.store.store(config).retrieve(&arguments.reference, &query)?;
     if answer.is_empty() && query.grep.is_some() {
         output::say("note", "no line matches");
     }

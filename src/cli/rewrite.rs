@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use schemacap::{Catalog, Rewritten, report};
 
+use super::config::Config;
 use super::flags::{SchemaFlags, WideningFlags};
 use super::input::{InputFlags, Inputs, Source};
 use super::{Failure, Outcome, Status, files, output};
@@ -31,27 +32,32 @@ pub struct Arguments {
     widening: WideningFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
-    let (limits, options) = (arguments.schema.limits(), arguments.widening.options());
-    let mut inputs = arguments.input.inputs()?;
+pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
+    let (limits, options) = (arguments.schema.limits(config)?, arguments.widening.options(config));
+    let mut inputs = arguments.input.inputs(config)?;
     arguments.validate(&inputs)?;
     let mut tools = Vec::new();
+    let mut catalog_errors = Vec::new();
     let mut differs = false;
     inputs.each(|source, catalog| {
         let rewritten = schemacap::rewrite(&catalog, &limits, &options);
         differs |= arguments.diff && rewritten.is_changed();
+        catalog_errors.extend(rewritten.errors.iter().map(|error| (source.name(), error.clone())));
         let outcomes = rewritten.tools.clone();
         arguments.deliver(source, &catalog, rewritten)?;
         tools.extend(outcomes);
         Ok(())
     });
+    for (source, error) in &catalog_errors {
+        output::say(&format!("error[{}]", error.rule), &format!("{source}: {}", error.message));
+    }
     if inputs.status != Status::Failed || !tools.is_empty() {
         output::remark(&report::rewrite_text(&tools, inputs.skipped));
     }
     if let Some(path) = &arguments.report {
-        files::write(path, report::rewrite_json(&tools).as_bytes())?;
+        files::write(path, report::rewrite_json(&tools, &catalog_errors).as_bytes())?;
     }
-    let errors = tools.iter().any(|tool| !tool.errors.is_empty());
+    let errors = !catalog_errors.is_empty() || tools.iter().any(|tool| !tool.errors.is_empty());
     Ok(inputs.status.max(Status::attention_if(differs || errors)))
 }
 

@@ -39,7 +39,7 @@ impl Encoding {
 }
 
 /// Any bytes as text, for output of programs, which may be in no encoding at all.
-pub(crate) fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+pub fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     let encoding = Encoding::detect(bytes);
     match encoding.units {
         Units::Utf8 => {

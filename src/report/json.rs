@@ -2,8 +2,11 @@
 
 use serde::Serialize;
 
+use super::stats::Totals;
+use crate::cap::Tokenizer;
 use crate::compact::Replay;
-use crate::{Checked, ToolRewrite, Verdict, Verified};
+use crate::json::{Reader, Syntax};
+use crate::{Checked, Profile, ToolCost, ToolRewrite, Unmended, Verdict, Verified};
 
 const VERSION: u32 = 1;
 
@@ -35,14 +38,26 @@ struct Tools<'r, T> {
     tools: &'r [T],
 }
 
-/// The report of `rewrite --report`.
-pub fn rewrite_json(tools: &[ToolRewrite]) -> String {
+/// The report of `rewrite --report`. `errors` concern whole catalogs, and each comes with its catalog's name.
+pub fn rewrite_json(tools: &[ToolRewrite], errors: &[(String, Unmended)]) -> String {
+    #[derive(Serialize)]
+    struct Located<'r> {
+        source: &'r str,
+        #[serde(flatten)]
+        error: &'r Unmended,
+    }
     #[derive(Serialize)]
     struct Report<'r> {
         proved: usize,
         tools: &'r [ToolRewrite],
+        errors: Vec<Located<'r>>,
     }
-    versioned(Report { proved: tools.iter().filter(|tool| tool.verdict == Some(Verdict::Proved)).count(), tools })
+    let errors = errors.iter().map(|(source, error)| Located { source, error }).collect();
+    versioned(Report {
+        proved: tools.iter().filter(|tool| tool.verdict == Some(Verdict::Proved)).count(),
+        tools,
+        errors,
+    })
 }
 
 /// The report of `verify --format json`.
@@ -57,4 +72,24 @@ pub fn replay_json(policies: &[Replay]) -> String {
         policies: &'r [Replay],
     }
     versioned(Report { policies })
+}
+
+/// The report of `stats --format json`. `skipped` counts the files that were no tool lists.
+pub fn stats_json(tools: &[ToolCost], tokenizer: Tokenizer, skipped: usize) -> String {
+    #[derive(Serialize)]
+    struct Report<'r> {
+        tokenizer: Tokenizer,
+        tools: &'r [ToolCost],
+        total: Totals,
+        skipped: usize,
+    }
+    versioned(Report { tokenizer, tools, total: Totals::of(tools), skipped })
+}
+
+/// The list of `profiles --format json`.
+pub fn profiles_json(profiles: &[Profile]) -> String {
+    let source = |profile: &Profile| {
+        Reader::new(profile.text(), Syntax::Relaxed).value().map(|json| json.to_value()).unwrap_or_default()
+    };
+    versioned(serde_json::json!({"profiles": profiles.iter().map(source).collect::<Vec<_>>()}))
 }

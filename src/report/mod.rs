@@ -3,17 +3,23 @@
 //! Coloured text holds ANSI escapes of our own. Text from a catalog never does.
 
 mod findings;
+mod github;
 mod json;
 mod replay;
 mod rewrites;
+mod sarif;
+mod stats;
 mod verdicts;
 
 use std::borrow::Cow;
 
 pub use findings::{findings_text, summary_text};
-pub use json::{check_json, replay_json, rewrite_json, verify_json};
+pub use github::check_github;
+pub use json::{check_json, profiles_json, replay_json, rewrite_json, stats_json, verify_json};
 pub use replay::replay_text;
 pub use rewrites::rewrite_text;
+pub use sarif::check_sarif;
+pub use stats::stats_text;
 pub use verdicts::verify_text;
 
 /// `text` with each character spelled out that could move a cursor, start a line or reorder one.
@@ -38,6 +44,25 @@ fn brief(text: &str, most: usize) -> String {
     let head: String = text.chars().take(most / 2).collect();
     let tail: String = text.chars().skip(length - most / 2).collect();
     printable(&format!("{head}…{tail}")).into_owned()
+}
+
+/// All that a finding says, for formats that carry the file and line apart.
+fn one_line(finding: &crate::Finding) -> String {
+    let mut line = finding.tool.as_ref().map(|tool| format!("`{}`: ", brief(tool, 130))).unwrap_or_default();
+    line += &brief(&finding.message, 400);
+    if !finding.pointer.is_empty() {
+        line += &format!("; at {}", brief(&finding.pointer, 200));
+    }
+    if finding.more > 0 {
+        line += &format!(", and {}", counted(finding.more, "more place"));
+    }
+    if !finding.profiles.is_empty() {
+        line += &format!("; profiles: {}", brief(&finding.profiles.join(", "), 200));
+    }
+    if let Some(error) = &finding.provider_error {
+        line += &format!("; the provider says: {}", brief(error, 400));
+    }
+    line
 }
 
 fn counted(count: usize, noun: &str) -> String {

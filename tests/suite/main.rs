@@ -4,6 +4,8 @@
 mod capping;
 mod command_line;
 mod compacting;
+mod config;
+mod formats;
 mod generate;
 mod inputs;
 mod precision;

@@ -1,0 +1,62 @@
+//! `schemacap stats`.
+
+use std::cmp::Reverse;
+
+use schemacap::cap::Tokenizer;
+use schemacap::{Count, ToolCost, report};
+
+use super::config::Config;
+use super::flags::{COUNTS, Format, TOKENIZERS, one_of};
+use super::input::InputFlags;
+use super::{Outcome, Status, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: InputFlags,
+    /// The form of the report
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Format,
+    /// The order of the tools; figures go from worst to best
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    sort: Sort,
+    /// How tokens are counted [default: o200k]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Tokenizer>(TOKENIZERS))]
+    tokenizer: Option<Tokenizer>,
+    /// What counts as a level [default: json]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Count>(COUNTS))]
+    count: Option<Count>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Sort {
+    #[default]
+    Tokens,
+    Bytes,
+    Depth,
+    Name,
+}
+
+pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
+    let count = arguments.count.or(config.count).unwrap_or_default();
+    let tokenizer = arguments.tokenizer.or(config.results.tokenizer).unwrap_or_default();
+    let mut inputs = arguments.input.inputs(config)?;
+    let mut tools: Vec<ToolCost> = Vec::new();
+    inputs.each(|_, catalog| {
+        tools.extend(schemacap::stats(&catalog, count, tokenizer));
+        Ok(())
+    });
+    match arguments.sort {
+        Sort::Tokens => tools.sort_by_key(|tool| Reverse(tool.tokens)),
+        Sort::Bytes => tools.sort_by_key(|tool| Reverse(tool.bytes)),
+        Sort::Depth => tools.sort_by_key(|tool| Reverse((tool.depth.unwrap_or(usize::MAX), tool.tokens))),
+        Sort::Name => tools.sort_by(|a, b| a.name.cmp(&b.name)),
+    }
+    match arguments.format {
+        // A total of 0 would read as a measurement.
+        Format::Text if inputs.status == Status::Failed && tools.is_empty() => {}
+        Format::Text => output::data(report::stats_text(&tools, inputs.skipped))?,
+        Format::Json => output::data(report::stats_json(&tools, tokenizer, inputs.skipped))?,
+    }
+    Ok(inputs.status)
+}
