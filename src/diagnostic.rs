@@ -39,6 +39,10 @@ pub struct Finding {
     pub more: usize,
     /// The flags with which `schemacap rewrite` mends it; `None` if no widening can.
     pub mend: Option<String>,
+    /// The profiles that have this rule; empty if it holds without any.
+    pub profiles: Vec<String>,
+    /// The provider's own words for it, where they are known.
+    pub provider_error: Option<String>,
     #[serde(skip)]
     pub(crate) span: Range<usize>,
 }

@@ -26,9 +26,14 @@ mod proof;
 
 mod catalog;
 mod diagnostic;
-mod limits;
 
 mod rule;
+
+mod profile;
+
+mod limits;
+
+mod inspect;
 
 pub mod cap;
 mod check;
@@ -43,7 +48,9 @@ pub use check::{Checked, Depths, Measurement, check};
 pub use diagnostic::{Finding, Severity};
 pub use json::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use limits::Limits;
+pub use profile::Profile;
 pub use proof::Verdict;
 pub use rewrite::{Change, Cut, Presentation, RewriteOptions, Rewritten, Size, ToolRewrite, Unmended, rewrite};
+pub use rule::Rule;
 pub use schema::Count;
 pub use verify::{Verified, verify};

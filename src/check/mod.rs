@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use crate::catalog::{Catalog, Tool};
 use crate::diagnostic::{Finding, Severity};
+use crate::inspect::{self, Demands, Fault};
 use crate::json::{Cursor, pointer};
 use crate::limits::Limits;
-use crate::rule::{self, Fault};
+use crate::rule::Breach;
 use crate::schema::{Count, Schema};
 
 /// The outcome of [`check`].
@@ -78,20 +79,20 @@ pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
                 containers: schema.depth(Count::Containers),
             },
         });
-        for fault in rule::in_schema(tool, &schema, limits) {
+        for fault in Demands::on(tool, limits).faults(&schema) {
             let span = match &tool.schema_span {
                 Some(whole) if schema.source.levels() > 0 => {
-                    let inside = pointer::locate(&schema.source, &fault.pointer, catalog.syntax);
+                    let inside = pointer::locate(&schema.source, &fault.breach.pointer, catalog.syntax);
                     whole.start + inside.start..whole.start + inside.end
                 }
                 other => other.clone().unwrap_or(tool.name_span.clone()),
             };
-            checked.findings.push(finding(catalog, tool, fault, span));
+            checked.findings.push(finding(catalog, Some(tool), fault, span));
         }
     }
-    for (index, fault) in rule::in_names(catalog) {
-        let tool = &catalog.tools[index];
-        checked.findings.push(finding(catalog, tool, fault, tool.name_span.clone()));
+    for (index, fault) in inspect::catalog_faults(catalog, limits) {
+        let tool = index.and_then(|index| catalog.tools.get(index));
+        checked.findings.push(finding(catalog, tool, fault, tool.map_or(0..1, |tool| tool.name_span.clone())));
     }
 
     checked.findings.sort_by_key(|finding| finding.span.start);
@@ -103,8 +104,22 @@ pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
     checked
 }
 
-fn finding(catalog: &Catalog, tool: &Tool, fault: Fault, span: Range<usize>) -> Finding {
-    let Fault { rule, severity, pointer, message, more, mend } = fault;
-    let (source, tool) = (catalog.name().to_owned(), Some(tool.name.clone()));
-    Finding { rule, severity, source, tool, pointer, line: 0, column: 0, message, more, mend, span }
+fn finding(catalog: &Catalog, tool: Option<&Tool>, fault: Fault, span: Range<usize>) -> Finding {
+    let Fault { rule, severity, breach: Breach { pointer, message, more, .. }, mend, profiles, provider_error } = fault;
+    let (source, tool) = (catalog.name().to_owned(), tool.map(|tool| tool.name.clone()));
+    Finding {
+        rule,
+        severity,
+        source,
+        tool,
+        pointer,
+        line: 0,
+        column: 0,
+        message,
+        more,
+        mend,
+        profiles,
+        provider_error,
+        span,
+    }
 }

@@ -42,10 +42,11 @@ pub(crate) fn compare<'a>(old: &Schema<'a>, new: &Schema<'a>) -> (Verdict, Optio
         return (Verdict::Same, None);
     }
     let mut roots = vec![old.root.clone()];
-    // A call is an object, even where a `$ref` beside the root's `type` hides it.
-    roots.extend(
-        (Types::declared(&old.root) == Some(Types::OBJECT)).then(|| Json::fields([("type", Types::OBJECT.to_json())])),
-    );
+    // A call is an object, even where the old root does not say so or a `$ref` hides that it does.
+    let types = Types::declared(&old.root).unwrap_or(Types::ALL);
+    if types == Types::OBJECT || (types.contains(Types::OBJECT) && Types::declared(&new.root) == Some(Types::OBJECT)) {
+        roots.push(Json::fields([("type", Types::OBJECT.to_json())]));
+    }
     let case = Case::of(old, &roots);
     if Prover::new(old, new).covers(&new.root, &case) {
         return (Verdict::Proved, None);

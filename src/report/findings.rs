@@ -37,6 +37,11 @@ pub fn findings_text(catalog: &Catalog, findings: &[Finding], target: &str, colo
             };
             group = group.element(Level::NOTE.message(format!("at {}{more}", brief(&finding.pointer, 200))));
         }
+        if !finding.profiles.is_empty() {
+            let words = finding.provider_error.as_ref().map(|words| format!(": \"{words}\"")).unwrap_or_default();
+            group =
+                group.element(Level::NOTE.message(brief(&format!("for {}{words}", finding.profiles.join(", ")), 400)));
+        }
         if let Some(flags) = &finding.mend {
             let command = format!("schemacap rewrite {flags} {target}");
             group = group.element(Level::HELP.message(printable(command.trim_end()).into_owned()));

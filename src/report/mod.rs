@@ -4,6 +4,7 @@
 
 mod findings;
 mod json;
+mod profiles;
 mod replay;
 mod rewrites;
 mod verdicts;
@@ -12,6 +13,7 @@ use std::borrow::Cow;
 
 pub use findings::{findings_text, summary_text};
 pub use json::{check_json, replay_json, rewrite_json, verify_json};
+pub use profiles::{explain_text, profile_text, profiles_text, providers_text, rules_text};
 pub use replay::replay_text;
 pub use rewrites::rewrite_text;
 pub use verdicts::verify_text;

@@ -15,7 +15,7 @@ use crate::schema::{Count, Schema};
 /// What the description of an argument keeps while depth is given up.
 const SHORT_PROSE_BYTES: usize = 100;
 /// A deeper cut saves too little to be worth trying.
-const DEEPEST_CUT: usize = 64;
+pub(super) const DEEPEST_CUT: usize = 64;
 
 /// What stands between a step and the schema that is written.
 pub(super) struct Goal<'g, 'a> {
@@ -27,7 +27,7 @@ pub(super) struct Goal<'g, 'a> {
 }
 
 impl<'a> Goal<'_, 'a> {
-    fn reach(&self, candidate: &Widened<'a>) -> Option<Widened<'a>> {
+    pub fn reach(&self, candidate: &Widened<'a>) -> Option<Widened<'a>> {
         let shared = self.shares.then(|| candidate.after(|schema| engine::run(schema, &mut Share::new(schema))));
         let finished = shared.into_iter().chain([candidate.clone()]).map(self.finish);
         finished.into_iter().find(|finished| (self.holds)(&finished.schema))
@@ -88,7 +88,7 @@ struct Trim {
 
 impl<'a> Pass<'a> for Trim {
     fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
-        let most = if draft.is_root || self.top.contains(&draft.node.id()) { self.arguments } else { self.nested };
+        let most = if draft.is_root || self.top.contains(&draft.id) { self.arguments } else { self.nested };
         draft.drop_where(|name, value| match name {
             "examples" | "example" | "$comment" | "markdownDescription" => true,
             "title" => self.nested == 0,

@@ -38,6 +38,8 @@ pub(super) struct Note<'a> {
 #[derive(Clone)]
 pub(super) struct Draft<'a> {
     pub node: Json<'a>,
+    /// The id of the node that it was made from.
+    pub id: usize,
     pub dialect: Dialect,
     pub is_root: bool,
     pub facts: Facts,
@@ -46,7 +48,7 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(node: &Json<'a>, dialect: Dialect) -> Self {
-        Self { node: node.clone(), dialect, is_root: false, facts: Facts::default(), notes: Vec::new() }
+        Self { node: node.clone(), id: node.id(), dialect, is_root: false, facts: Facts::default(), notes: Vec::new() }
     }
 
     pub fn has(&self, name: &str) -> bool {

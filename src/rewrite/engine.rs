@@ -47,6 +47,11 @@ pub(super) trait Pass<'a> {
         true
     }
 
+    /// Whether every target but the root must be an entry of `$defs`.
+    fn gathers_targets(&self) -> bool {
+        false
+    }
+
     fn references(&self) -> References {
         References::Shared
     }
@@ -128,7 +133,7 @@ impl<'a> Engine<'_, 'a> {
         let mut idle =
             if self.pass.keeps_idle_definitions() { link::idle_definitions(self.schema) } else { Vec::new() };
         idle.retain(|idle| self.is_untouched(&idle.node));
-        let (root, notes) = link::link(self, fitted.node, idle);
+        let (root, notes) = link::link(self, fitted.node, idle, self.pass.gathers_targets());
         self.notes.extend(notes);
         root
     }

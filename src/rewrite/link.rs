@@ -56,15 +56,20 @@ pub(super) fn idle_definitions<'a>(schema: &Schema<'a>) -> Vec<Target<'a>> {
 }
 
 /// Completes `body`, the new root without definitions. The `idle` definitions stay as well.
+/// With `gathers`, every target but the root becomes an entry of `$defs`.
 pub(super) fn link<'a>(
     engine: &mut Engine<'_, 'a>,
     body: Json<'a>,
     idle: Vec<Target<'a>>,
+    gathers: bool,
 ) -> (Json<'a>, Vec<Note<'a>>) {
     let idle = idle.into_iter().map(|Target { node, pointer }| Version { node, pointer, primary: true });
     let (versions, by_reference) = collect(engine, &body, idle.collect());
     let schema = engine.schema();
     let mut tables = Tables::new(schema);
+    if gathers {
+        tables.home = "$defs";
+    }
     let mut places: Vec<Option<&str>> = vec![None; versions.len()];
 
     // The entry of a table goes to the version that unchanged references mean, or else to the first.
@@ -72,14 +77,17 @@ pub(super) fn link<'a>(
     order.sort_by_key(|&index| !versions[index].primary);
     for &index in &order {
         let Version { node, pointer, primary } = &versions[index];
-        if (pointer.is_empty() && *primary) || tables.claim(pointer, node) {
+        if (pointer.is_empty() && *primary)
+            || ((!gathers || pointer.starts_with("/$defs/")) && tables.claim(pointer, node))
+        {
             places[index] = Some(pointer);
         }
     }
     let so_far = tables.attach_to(&body);
     let (mut moved, mut added) = (FxHashMap::default(), FxHashMap::default());
     for (index, version) in versions.iter().enumerate().filter(|(index, _)| places[*index].is_none()) {
-        if version.pointer.is_empty() || walk::subschema_at(&so_far, &version.pointer) != Some(&version.node) {
+        if gathers || version.pointer.is_empty() || walk::subschema_at(&so_far, &version.pointer) != Some(&version.node)
+        {
             let identity = (version.node.id(), version.node.bytes());
             moved.insert(index, added.entry(identity).or_insert_with(|| tables.add(version)).clone());
         }

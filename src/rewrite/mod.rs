@@ -10,9 +10,12 @@ mod draft;
 mod engine;
 mod hull;
 mod link;
+mod mend;
 mod outcome;
 mod plan;
+mod recursion;
 mod reduce;
+mod respell;
 mod salvage;
 mod self_check;
 mod share;
@@ -22,9 +25,10 @@ mod unions;
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unmended};
 
 use crate::catalog::Catalog;
+use crate::inspect::{self, Demands};
 use crate::limits::Limits;
-use crate::rule;
 use crate::schema::Schema;
+use plan::Plan;
 
 /// What becomes of a subschema on the last level that cannot be kept whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -67,21 +71,28 @@ pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> 
     for tool in &catalog.tools {
         let original = Schema::new(catalog.schema_of(tool));
         let mut outcome = ToolRewrite::unchanged(catalog.name(), &tool.name, Size::of(&original, limits.count));
-        let mut faults = rule::in_schema(tool, &original, limits);
+        let demands = Demands::on(tool, limits);
+        let plan = Plan::new(&demands, options);
+        let mut faults = demands.faults(&original);
         if let Some(span) = tool.schema_span.clone()
             && faults.iter().any(|fault| fault.mend.is_some())
-            && let Some(widened) = plan::widen(&original, limits, options)
-            && let Some(widened) = self_check::confirm(&original, widened, limits, options, &mut outcome)
+            && let Some(widened) = plan.widen(&original)
+            && let Some(widened) =
+                self_check::confirm(&original, widened, || plan.reduced(&original), options.prove, &mut outcome)
         {
-            faults = rule::in_schema(tool, &widened.schema, limits);
+            faults = demands.faults(&widened.schema);
             outcome.record(&original, &widened, limits.count);
             replacements.push((span.clone(), catalog.render(span, &widened.schema.source)));
         }
-        outcome.errors.extend(faults.into_iter().filter_map(Unmended::of));
+        outcome.errors.extend(faults.into_iter().map(|fault| plan.explain(fault)).filter_map(Unmended::of));
         tools.push(outcome);
     }
-    for (index, fault) in rule::in_names(catalog) {
-        tools[index].errors.extend(Unmended::of(fault));
+    let mut errors = Vec::new();
+    for (index, fault) in inspect::catalog_faults(catalog, limits) {
+        index
+            .and_then(|index| tools.get_mut(index))
+            .map_or(&mut errors, |tool| &mut tool.errors)
+            .extend(Unmended::of(fault));
     }
-    Rewritten { text: catalog.splice(&replacements), encoding: catalog.encoding(), tools }
+    Rewritten { text: catalog.splice(&replacements), encoding: catalog.encoding(), tools, errors }
 }

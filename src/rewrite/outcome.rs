@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::draft::Note;
 use super::plan::Widened;
 use crate::diagnostic::Severity;
+use crate::inspect::Fault;
 use crate::json::encoding::Encoding;
 use crate::json::{Json, pointer, recurse};
 use crate::proof::Verdict;
-use crate::rule::Fault;
 use crate::schema::{Count, Schema};
 
 /// The outcome of [`rewrite`](crate::rewrite).
@@ -18,6 +18,8 @@ use crate::schema::{Count, Schema};
 pub struct Rewritten {
     /// Every tool, in the catalog's order.
     pub tools: Vec<ToolRewrite>,
+    /// The errors in the catalog as a whole, such as too many tools.
+    pub errors: Vec<Unmended>,
     pub(super) text: String,
     pub(super) encoding: Encoding,
 }
@@ -117,8 +119,13 @@ impl Size {
 }
 
 impl Unmended {
-    pub(super) fn of(Fault { rule, severity, pointer, message, .. }: Fault) -> Option<Self> {
-        (severity == Severity::Error).then_some(Self { rule, pointer, message })
+    pub(super) fn of(Fault { rule, severity, breach, profiles, .. }: Fault) -> Option<Self> {
+        let message = if profiles.is_empty() {
+            breach.message
+        } else {
+            format!("{} (for {})", breach.message, profiles.join(", "))
+        };
+        (severity == Severity::Error).then_some(Self { rule, pointer: breach.pointer, message })
     }
 }
 

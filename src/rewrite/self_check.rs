@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::plan::{self, Widened};
-use super::{RewriteOptions, ToolRewrite};
-use crate::limits::Limits;
+use super::ToolRewrite;
+use super::plan::Widened;
 use crate::proof::{self, Verdict};
 use crate::schema::{Schema, validity};
 
@@ -12,16 +11,16 @@ use crate::schema::{Schema, validity};
 pub(super) fn confirm<'a>(
     original: &Schema<'a>,
     widened: Widened<'a>,
-    limits: &Limits,
-    options: &RewriteOptions,
+    reduced: impl FnOnce() -> Widened<'a>,
+    prove: bool,
     outcome: &mut ToolRewrite,
 ) -> Option<Widened<'a>> {
-    let (passed, verdict) = match examine(original, &widened.schema, options.prove) {
+    let (passed, verdict) = match examine(original, &widened.schema, prove) {
         Ok(verdict) => (widened, verdict),
         Err(defect) => {
             outcome.warning = Some(format!("its rewrite {defect}, and was not written; please report this"));
-            let reduced = plan::reduce(original, limits, options);
-            let verdict = examine(original, &reduced.schema, options.prove).ok()?;
+            let reduced = reduced();
+            let verdict = examine(original, &reduced.schema, prove).ok()?;
             (reduced, verdict)
         }
     };
@@ -57,7 +56,7 @@ mod tests {
     #[test]
     fn a_defective_rewrite_gives_way_to_the_reduced_one() {
         let original = Schema::new(Json::parse(r#"{"type":"object","properties":{"a":{"type":"string"}}}"#).unwrap());
-        let options = RewriteOptions { prove: true, ..RewriteOptions::default() };
+        let reduced = || Widened { schema: original.clone(), notes: Vec::new(), presentation: Presentation::Reduced };
         let defects = [
             (r#"{"required":["a"]}"#, "valid call {}"),
             (r##"{"$ref":"#/x"}"##, "dangling"),
@@ -67,7 +66,7 @@ mod tests {
             let schema = Schema::new(Json::parse(text).unwrap());
             let defective = Widened { schema, notes: Vec::new(), presentation: Presentation::Capped };
             let mut outcome = ToolRewrite::unchanged("", "", Size { depth: None, bytes: 0 });
-            let written = confirm(&original, defective, &Limits::default(), &options, &mut outcome).unwrap();
+            let written = confirm(&original, defective, reduced, true, &mut outcome).unwrap();
             assert_eq!((written.presentation, written.schema.root), (Presentation::Reduced, original.root.clone()));
             assert!(outcome.warning.unwrap().contains(cause));
         }

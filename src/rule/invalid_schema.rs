@@ -1,17 +1,25 @@
-use super::Fault;
-use crate::catalog::Tool;
+use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
 use crate::json::Json;
-use crate::schema::{Schema, validity, walk};
+use crate::schema::{validity, walk};
 
-pub(super) fn inspect(tool: &Tool, schema: &Schema<'_>) -> Option<Fault> {
-    if !schema.source.is_object() {
-        return None;
-    }
+pub(super) const RULE: Rule = Rule {
+    id: "invalid-schema",
+    summary: "The schema breaks the metaschema of its own dialect",
+    why: "Clients and providers that compile the schema fail on it. Only its author knows what was meant, so the \
+        rewrite leaves it.",
+    before: r#"{"a": {"type": "text"}}"#,
+    after: r#"{"a": {"type": "string"}}"#,
+    test: Test::Schema(inspect),
+    needs: Needs::Nothing,
+    mend: Mend::ByHand,
+};
+
+fn inspect(Subject { tool, schema }: Subject<'_, '_>, _: &Terms) -> Option<Breach> {
     let source = if tool.gemini { without_gemini_spellings(&schema.source) } else { schema.source.clone() };
-    let found = validity::invalidities(&source, schema.dialect);
+    let found = if source.is_object() { validity::invalidities(&source, schema.dialect) } else { Vec::new() };
     let first = found.first()?;
     let message = format!("not valid JSON Schema ({}): {}", schema.dialect.name(), first.message);
-    Some(Fault { more: found.len() - 1, ..Fault::new("invalid-schema", &first.pointer, message) })
+    Some(Breach { more: found.len() - 1, ..Breach::at(&first.pointer, message) })
 }
 
 /// Gemini's SDKs write `"type": "OBJECT"` and `"minItems": "1"`.

@@ -19,6 +19,10 @@ pub enum Count {
     Written,
     /// Every subschema with `properties`, `items` or `prefixItems`, with references expanded.
     Containers,
+    /// Every subschema with `properties`, with references expanded.
+    Objects,
+    /// Every step into `properties`, with references expanded.
+    Properties,
 }
 
 /// The depth of a recursive schema.
@@ -31,6 +35,8 @@ impl Count {
             Self::Json => "json",
             Self::Written => "written",
             Self::Containers => "containers",
+            Self::Objects => "objects",
+            Self::Properties => "properties",
         }
     }
 
@@ -47,12 +53,17 @@ impl Count {
                 None => value.levels(),
             },
             Self::Containers => usize::from(matches!(keyword, "properties" | "items" | "prefixItems")),
+            Self::Objects | Self::Properties => usize::from(keyword == "properties"),
         }
     }
 
     /// The levels from `node` down to the subschemas of one of its keywords.
-    pub(crate) fn step(self, node: &Json<'_>, _keyword: &str, holding: Holding) -> usize {
-        if self.counts_text() { holding.levels() } else { self.own(node) }
+    pub(crate) fn step(self, node: &Json<'_>, keyword: &str, holding: Holding) -> usize {
+        match self {
+            Self::Json | Self::Written => holding.levels(),
+            Self::Containers | Self::Objects => self.own(node),
+            Self::Properties => usize::from(keyword == "properties"),
+        }
     }
 
     /// The depth of `node` if its subschemas and references are taken to add nothing.
@@ -92,6 +103,12 @@ impl<'s, 'a> Depths<'s, 'a> {
     pub fn new(schema: &'s Schema<'a>, count: Count) -> Self {
         let has_references = schema.all_targets().next().is_some() || !schema.dynamic_targets.is_empty();
         Self { schema, count, follows: has_references && count != Count::Written, known: FxHashMap::default() }
+    }
+
+    /// From here on, references are taken to add nothing.
+    pub fn without_references(&mut self) -> &mut Self {
+        self.follows = false;
+        self
     }
 
     /// The depth of the whole schema.

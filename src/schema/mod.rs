@@ -4,6 +4,7 @@ pub(crate) mod depth;
 mod dialect;
 pub(crate) mod keyword;
 mod reference;
+pub(crate) mod size;
 mod types;
 pub(crate) mod validity;
 pub(crate) mod walk;

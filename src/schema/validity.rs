@@ -21,17 +21,18 @@ pub(crate) struct Invalidity {
 pub(crate) fn invalidities(root: &Json<'_>, dialect: Dialect) -> Vec<Invalidity> {
     let mut found = Vec::new();
     walk::descend(root, |path, node| {
-        let plain = match node {
-            Json::Object(_) => node.members().iter().all(|(name, value)| plainly_valid(name.as_str(), value, dialect)),
-            other => is_schema(other, dialect),
-        };
-        let flag = || matches!(node, Json::Bool(_)) && !path.is_empty();
         let in_force = || path.iter().all(|step| judged_in(step.keyword, dialect));
-        if !plain && !flag() && in_force() {
-            found.extend(by_metaschema(node, dialect, &walk::pointer_of(path)));
+        for invalidity in in_node(node, dialect).into_iter().filter(|_| in_force()) {
+            found.push(Invalidity { pointer: walk::pointer_of(path) + &invalidity.pointer, ..invalidity });
         }
     });
     found
+}
+
+/// The same for one node, without its subschemas.
+pub(crate) fn in_node(node: &Json<'_>, dialect: Dialect) -> Vec<Invalidity> {
+    let plain = node.members().iter().all(|(name, value)| plainly_valid(name.as_str(), value, dialect));
+    if plain { Vec::new() } else { by_metaschema(node, dialect) }
 }
 
 impl super::Schema<'_> {
@@ -56,7 +57,7 @@ fn judged_in(name: &str, dialect: Dialect) -> bool {
 }
 
 /// Judges one node. Its subschemas are blanked, as each gets its own turn and its own message.
-fn by_metaschema(node: &Json<'_>, dialect: Dialect, at: &str) -> Vec<Invalidity> {
+fn by_metaschema(node: &Json<'_>, dialect: Dialect) -> Vec<Invalidity> {
     let blank = |child: &Json<'_>| child.is_object().then(Json::empty);
     let shallow = walk::map_subschemas(node, |child| blank(child).unwrap_or_else(|| child.clone()));
     with_stack_for(shallow.levels(), || {
@@ -75,7 +76,7 @@ fn by_metaschema(node: &Json<'_>, dialect: Dialect, at: &str) -> Vec<Invalidity>
                     _ if name.is_empty() => error.masked_with(brief(error.instance())).to_string(),
                     _ => format!("in `{name}`, {}", error.masked_with(brief(error.instance()))),
                 };
-                found.push(Invalidity { pointer: format!("{at}{inside}"), keyword: name.into_owned(), message });
+                found.push(Invalidity { pointer: inside.to_owned(), keyword: name.into_owned(), message });
             }
         }
         found

@@ -7,6 +7,7 @@ mod compacting;
 mod generate;
 mod inputs;
 mod precision;
+mod profiles;
 mod rewrite_properties;
 mod store;
 mod support;

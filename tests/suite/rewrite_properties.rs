@@ -6,7 +6,12 @@ use schemacap::{Count, Cut, RewriteOptions};
 use serde_json::Value;
 
 use crate::generate;
-use crate::support::{limits, rewritten, rules, seeded, validator, verified};
+use crate::support::{checked, limits, profiles, rewritten, rules, seeded, validator, verified};
+
+/// Then only objects count, since a call is one.
+fn is_object(root: &Value) -> bool {
+    root["type"] == "object"
+}
 
 proptest! {
     #![proptest_config(seeded(200))]
@@ -33,9 +38,26 @@ proptest! {
             prop_assert_eq!(&new, &old);
         }
         let (was, now) = (validator(&old), validator(&new));
-        // The root keeps `"type": "object"` even where draft 7 ignored it, since a call is an object.
-        for value in values.iter().filter(|value| value.is_object() || old["type"] != "object") {
+        for value in values.iter().filter(|value| value.is_object() || !is_object(&old) && !is_object(&new)) {
             prop_assert!(!was.is_valid(value) || now.is_valid(value), "{value}\n{old}\n{new}");
+        }
+    }
+
+    #[test]
+    fn a_profile_is_met_by_a_wider_schema(
+        mut old in generate::schema(),
+        values in prop::collection::vec(generate::value(), 60),
+        name in select(vec!["meta", "openai", "anthropic", "gemini", "moonshot", "xai", "codex"]),
+    ) {
+        old.as_object_mut().unwrap().shift_remove("type");
+        let mut options = RewriteOptions::default();
+        options.prove = true;
+        let limits = profiles(name);
+        let new = rewritten(&old, &limits, &options);
+        prop_assert!(!checked(&new, &limits).has_errors(), "{:?}\n{old}\n{new}", rules(&new, &limits));
+        let (was, now) = (validator(&old), validator(&new));
+        for call in values.iter().filter(|value| value.is_object()) {
+            prop_assert!(!was.is_valid(call) || now.is_valid(call), "{call}\n{old}\n{new}");
         }
     }
 
@@ -50,7 +72,7 @@ proptest! {
         for (old, new) in [(&wider, &old), (&old, &other)] {
             let (verified, was, now) = (verified(old, new), validator(old), validator(new));
             let is_lost = |value: &&Value| was.is_valid(value) && !now.is_valid(value);
-            let lost = values.iter().filter(|value| value.is_object() || old["type"] != "object").find(is_lost);
+            let lost = values.iter().filter(|value| value.is_object() || !is_object(old) && !is_object(new)).find(is_lost);
             prop_assert!(!verified.is_safe() || lost.is_none(), "{lost:?}\n{old}\n{new}");
             prop_assert!(verified.witness.iter().all(|call| is_lost(&call)));
         }

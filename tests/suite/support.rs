@@ -156,3 +156,9 @@ pub fn without_hints() -> RewriteOptions {
 pub fn verified(old: &Value, new: &Value) -> schemacap::Verified {
     schemacap::verify(&catalog_of(old), &catalog_of(new)).remove(0)
 }
+
+pub fn profiles(names: &str) -> Limits {
+    let mut limits = Limits::default();
+    limits.profiles = names.split(' ').map(|name| schemacap::Profile::builtin(name).unwrap()).collect();
+    limits
+}

@@ -1,0 +1,105 @@
+//! Profiles and rules, for people.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use super::{brief, grouped, printable, table};
+use crate::profile::AnyValue;
+use crate::rule::Terms;
+use crate::{Checked, Finding, Profile, Rule, Severity};
+
+/// A line for each profile.
+pub fn profiles_text(profiles: &[Profile]) -> String {
+    let row = |profile: &Profile| vec![brief(profile.name(), 40), brief(&profile.0.file.title, 80)];
+    table(&profiles.iter().map(row).collect::<Vec<_>>(), &[0, 1])
+}
+
+/// The rules of one profile, with their sources.
+pub fn profile_text(profile: &Profile) -> String {
+    let file = &profile.0.file;
+    let any_value = if file.any_value == AnyValue::Types { "the list of all types" } else { "{}" };
+    let mut lines = vec![format!("{}: {}", file.name, file.title)];
+    lines.push(match file.rewritable {
+        Some(false) => "It can be checked, but no widening can meet it.".to_owned(),
+        _ => format!("A rewrite spells any value as {any_value}."),
+    });
+    for (rule, terms, provision) in profile.provisions() {
+        let warning = if provision.severity == Some(Severity::Warning) { " (a warning)" } else { "" };
+        lines.extend([String::new(), format!("{}{warning}{}", rule.id, terms_text(terms))]);
+        lines.extend(provision.error.iter().map(|words| format!("  error: \"{words}\"")));
+        lines.extend(provision.effect.iter().map(|effect| format!("  effect: {effect}")));
+        if !provision.source.is_empty() {
+            lines.push(format!("  source: {} ({}, {})", provision.source, provision.confidence, provision.date));
+        }
+    }
+    if !file.unknown.is_empty() {
+        lines.extend([String::new(), "Not known or not covered:".to_owned()]);
+        lines.extend(file.unknown.iter().map(|gap| format!("  {gap}")));
+    }
+    lines.iter().map(|line| printable(line).into_owned() + "\n").collect()
+}
+
+fn terms_text(terms: &Terms) -> String {
+    let limit = terms.limit.map(|limit| format!("at most {}", grouped(limit)));
+    let count = terms.count.map(|count| format!("counted as {}", count.name()));
+    let keywords = (!terms.keywords.is_empty())
+        .then(|| format!("{}{}", if terms.only { "all but " } else { "" }, terms.keywords.join(" ")));
+    let parts: Vec<String> =
+        [limit, count, keywords, terms.pattern.as_ref().map(ToString::to_string)].into_iter().flatten().collect();
+    if parts.is_empty() { String::new() } else { format!(": {}", parts.join(", ")) }
+}
+
+/// A line for each rule.
+pub fn rules_text() -> String {
+    table(
+        &Rule::all().iter().map(|rule| vec![rule.id.to_owned(), rule.summary.to_owned()]).collect::<Vec<_>>(),
+        &[0, 1],
+    )
+}
+
+/// The reason for a rule, a before and after, and the built-in profiles that have it. It is Markdown too.
+pub fn explain_text(rule: &Rule) -> String {
+    let Rule { id, summary, why, before, after, .. } = rule;
+    let mut out = format!("## {id}\n\n{summary}. {why}\n\n    before: {before}\n    after:  {after}\n");
+    let mut separator = "\n";
+    for profile in Profile::builtins() {
+        for (_, terms, provision) in profile.provisions().filter(|(listed, ..)| listed.id == *id) {
+            let terms = terms_text(terms).strip_prefix(": ").map(|terms| format!(" (`{terms}`)")).unwrap_or_default();
+            let words = provision
+                .error
+                .iter()
+                .map(|words| format!(": `{words}`"))
+                .chain(provision.effect.iter().map(|effect| format!(": {effect}")));
+            let _ = writeln!(
+                out,
+                "{}- {}{terms}{}",
+                std::mem::take(&mut separator),
+                profile.name(),
+                words.collect::<String>()
+            );
+        }
+    }
+    out
+}
+
+/// For each profile, how many tools load.
+pub fn providers_text(checked: &Checked, profiles: &[Profile]) -> String {
+    let row = |profile: &Profile| {
+        let minds = |finding: &&Finding| {
+            finding.profiles.is_empty() || finding.profiles.iter().any(|name| name == profile.name() || name == "mcp")
+        };
+        let errors = || checked.findings.iter().filter(|finding| finding.severity == Severity::Error).filter(minds);
+        let refused: HashSet<_> =
+            errors().filter_map(|finding| Some((&finding.source, finding.tool.as_ref()?))).collect();
+        let loading = checked.tools.iter().filter(|tool| !refused.contains(&(&tool.source, &tool.name))).count();
+        let mut seen = HashSet::new();
+        let causes: Vec<&str> = errors().map(|finding| finding.rule).filter(|rule| seen.insert(*rule)).collect();
+        vec![
+            brief(profile.name(), 40),
+            format!("{} of {}", grouped(loading), grouped(checked.tools.len())),
+            causes.join(", "),
+        ]
+    };
+    let head = ["provider", "tools that load", "errors"].map(str::to_owned).into();
+    table(&[head].into_iter().chain(profiles.iter().map(row)).collect::<Vec<_>>(), &[0, 2])
+}

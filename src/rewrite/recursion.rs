@@ -1,0 +1,66 @@
+//! The pass that ends each cycle at a reference that closes it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::draft::Draft;
+use super::engine::Pass;
+use super::sketch::Hints;
+use crate::json::{Json, recurse};
+use crate::schema::{Schema, Types, walk};
+
+pub(super) struct EndRecursion<'s, 'a> {
+    schema: &'s Schema<'a>,
+    hints: Hints<'s, 'a>,
+    /// Each node that was met, and whether the search is done with it.
+    done: FxHashMap<usize, bool>,
+    closing: FxHashSet<usize>,
+}
+
+impl<'s, 'a> EndRecursion<'s, 'a> {
+    pub fn new(schema: &'s Schema<'a>, hint_bytes: usize) -> Self {
+        let hints = Hints::new(schema, hint_bytes);
+        let mut pass = Self { schema, hints, done: FxHashMap::default(), closing: FxHashSet::default() };
+        pass.search(&schema.root, 0);
+        pass
+    }
+
+    /// `holder` is the node with the last reference on the way here.
+    fn search(&mut self, node: &Json<'a>, holder: usize) {
+        match self.done.get(&node.id()) {
+            Some(false) => drop(self.closing.insert(holder)),
+            None if node.is_object() => {
+                self.done.insert(node.id(), false);
+                walk::subschemas(node, |step, child| {
+                    if !step.is_definition() {
+                        recurse(|| self.search(child, holder));
+                    }
+                });
+                if let Some(target) = self.schema.target(node) {
+                    recurse(|| self.search(&target.node, node.id()));
+                }
+                self.done.insert(node.id(), true);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
+    fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
+        let Some(target) = self.schema.target(&draft.node).filter(|_| self.closing.contains(&draft.id)) else { return };
+        draft.drop("$ref");
+        let target = &target.node;
+        if let Some(types) = Types::declared(target).filter(|_| !draft.has("type") && !target.has("$ref")) {
+            draft.set("type", types.to_json());
+            target.get("nullable").into_iter().for_each(|nullable| draft.set("nullable", nullable.clone()));
+            if types.contains(Types::ARRAY) && !draft.has("items") {
+                draft.set("items", Json::empty());
+            }
+        }
+        self.hints.add(draft, target);
+    }
+
+    fn keeps_idle_definitions(&self) -> bool {
+        false
+    }
+}

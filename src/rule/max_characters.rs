@@ -1,0 +1,25 @@
+use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use crate::json::Json;
+use crate::schema::size;
+
+pub(super) const RULE: Rule = Rule {
+    id: "max-characters",
+    summary: "The names and values in the schema are too long in sum",
+    why: "The names of properties and definitions count, and the strings in `enum` and `const`. The rewrite drops \
+        the longest lists, and then cuts depth.",
+    before: "150,000 characters",
+    after: "120,000 characters",
+    test: Test::Schema(inspect),
+    needs: Needs::Limit,
+    mend: Mend::Size,
+};
+
+fn inspect(Subject { schema, .. }: Subject<'_, '_>, terms: &Terms) -> Option<Breach> {
+    let characters = size::as_written(schema, |node| {
+        let names =
+            ["properties", "$defs", "definitions"].into_iter().filter_map(|name| node.get(name)).flat_map(Json::keys);
+        let values = node.get_items("enum").iter().chain(node.get("const")).filter_map(Json::as_str);
+        names.chain(values).map(|text| text.chars().count()).sum()
+    });
+    terms.over(characters, "characters of names and values")
+}
