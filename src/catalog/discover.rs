@@ -183,7 +183,7 @@ impl<'a> Search<'a> {
                     let error = reader.value()?;
                     self.error = error.get_str("message").map(|message| message.chars().take(200).collect());
                 }
-                _ => drop(reader.skip()?),
+                _ => _ = reader.skip()?,
             }
             Ok(())
         })?;

@@ -5,6 +5,7 @@
 mod findings;
 mod github;
 mod json;
+mod profiles;
 mod replay;
 mod rewrites;
 mod sarif;
@@ -16,6 +17,7 @@ use std::borrow::Cow;
 pub use findings::{findings_text, summary_text};
 pub use github::check_github;
 pub use json::{check_json, profiles_json, replay_json, rewrite_json, stats_json, verify_json};
+pub use profiles::{explain_text, profile_text, profiles_text, providers_text, rules_text};
 pub use replay::replay_text;
 pub use rewrites::rewrite_text;
 pub use sarif::check_sarif;

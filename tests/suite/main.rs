@@ -9,6 +9,7 @@ mod formats;
 mod generate;
 mod inputs;
 mod precision;
+mod profiles;
 mod rewrite_properties;
 mod store;
 mod support;
