@@ -155,8 +155,7 @@ fn write_match(syntax: &Hir, extra: &mut usize, seed: usize, out: &mut String) {
         HirKind::Capture(capture) => write_match(&capture.sub, extra, seed, out),
         HirKind::Concat(parts) => parts.iter().for_each(|part| write_match(part, extra, seed, out)),
         HirKind::Alternation(choices) => choices
-            .iter()
-            .nth(seed % choices.len().max(1))
+            .get(seed % choices.len().max(1))
             .into_iter()
             .for_each(|choice| write_match(choice, extra, seed, out)),
     }

@@ -47,6 +47,11 @@ pub(super) trait Pass<'a> {
         true
     }
 
+    /// Whether references to the root get a copy of it. The pass must give the root more room than definitions.
+    fn copies_root(&self) -> bool {
+        false
+    }
+
     /// Whether every target but the root must be an entry of `$defs`.
     fn gathers_targets(&self) -> bool {
         false
@@ -312,7 +317,7 @@ impl<'a> Engine<'_, 'a> {
         let Some(target) = self.schema.target(&draft.node) else { return };
         let shared = self.pass.references() == References::Shared;
         let room = match self.pass.definition_room(room) {
-            _ if shared && target.pointer.is_empty() => self.pass.root_room(),
+            _ if shared && target.pointer.is_empty() && !self.pass.copies_root() => self.pass.root_room(),
             Some(room) => room,
             None => return draft.drop("$ref"),
         };
@@ -320,6 +325,9 @@ impl<'a> Engine<'_, 'a> {
             return;
         }
         if shared {
+            if target.pointer.is_empty() && self.pass.copies_root() {
+                draft.set("$ref", self.placeholder_for(target, room));
+            }
             let facts = self.facts_of_shared(target, room);
             return draft.answer("$ref", facts);
         }

@@ -7,7 +7,7 @@ use super::depth::DepthPass;
 use super::draft::Note;
 use super::engine::{self, Tidy};
 use super::mend::{Conflict, DropLists, Mends, SpellAnyValue};
-use super::recursion::EndRecursion;
+use super::recursion::{DetachRoot, EndRecursion};
 use super::reduce::{Detail, Reduction};
 use super::sketch::Hints;
 use super::{Presentation, RewriteOptions};
@@ -61,7 +61,7 @@ impl<'p> Plan<'p> {
         if !original.root.is_object() {
             return None;
         }
-        let start = start(original);
+        let start = self.start(original);
         let mut widened = self.mend(start.clone());
         if self.breaks(&widened.schema, Mend::Size) {
             widened = self.shrink(widened, &start);
@@ -82,7 +82,7 @@ impl<'p> Plan<'p> {
 
     /// The `reduced` presentation.
     pub fn reduced<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
-        self.reduce(&start(original))
+        self.reduce(&self.start(original))
     }
 
     /// Says of a fault that is left which other rule stood in the way.
@@ -202,9 +202,23 @@ impl<'p> Plan<'p> {
             .or_else(|| fitting(Detail::Required))
             .unwrap_or_else(|| with(Detail::Names))
     }
-}
 
-fn start<'a>(original: &Schema<'a>) -> Widened<'a> {
-    let start = Widened { schema: original.clone(), notes: Vec::new(), presentation: Presentation::Capped };
-    if original.irregular { start.after(|schema| engine::run(schema, &mut Tidy)) } else { start }
+    fn start<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
+        let mut start = Widened { schema: original.clone(), notes: Vec::new(), presentation: Presentation::Capped };
+        if original.irregular {
+            start = start.after(|schema| engine::run(schema, &mut Tidy));
+        }
+        let schema = &start.schema;
+        let gains_type = || {
+            (schema.dialect.ref_hides_siblings() && schema.root.has("$ref"))
+                || self
+                    .demands
+                    .mended()
+                    .any(|demand| demand.rule.id == "root-not-object" && self.demands.is_broken(demand, schema))
+        };
+        if schema.all_targets().any(|target| target.pointer.is_empty()) && gains_type() {
+            return start.after(|schema| engine::run(schema, &mut DetachRoot));
+        }
+        start
+    }
 }

@@ -1,4 +1,4 @@
-//! The pass that ends each cycle at a reference that closes it.
+//! The passes for schemas that refer to themselves.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,6 +8,7 @@ use super::sketch::Hints;
 use crate::json::{Json, recurse};
 use crate::schema::{Schema, Types, walk};
 
+/// Ends each cycle at a reference that closes it.
 pub(super) struct EndRecursion<'s, 'a> {
     schema: &'s Schema<'a>,
     hints: Hints<'s, 'a>,
@@ -62,5 +63,26 @@ impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
 
     fn keeps_idle_definitions(&self) -> bool {
         false
+    }
+}
+
+/// Points the references to the root at a copy, so that the root can rely on a call being an object.
+pub(super) struct DetachRoot;
+
+impl Pass<'_> for DetachRoot {
+    fn copies_root(&self) -> bool {
+        true
+    }
+
+    fn root_room(&self) -> usize {
+        1
+    }
+
+    fn step(&self, _node: &Json<'_>, _keyword: &str, _holding: walk::Holding) -> usize {
+        1
+    }
+
+    fn definition_room(&self, _room: usize) -> Option<usize> {
+        Some(0)
     }
 }

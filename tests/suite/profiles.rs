@@ -220,3 +220,9 @@ fn the_page_of_rules_is_what_explain_says() {
     }
     assert!(std::fs::read_to_string(path).unwrap() == page, "run the tests with INSTA_UPDATE=always");
 }
+
+#[test]
+fn a_root_that_gains_its_type_does_not_pass_it_to_references() {
+    let new = mended(&json!({"properties": {"a": {"$ref": "#"}}}), "openai", "root-not-object");
+    assert!(new["type"] == "object" && accepts(&new, &json!({"a": 1})));
+}
