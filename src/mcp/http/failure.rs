@@ -1,0 +1,101 @@
+//! What can go wrong over HTTP, and the JSON-RPC error that says so.
+
+use std::io;
+
+use percent_encoding::percent_decode_str;
+use ureq::http::StatusCode;
+
+use super::Endpoint;
+use crate::json::{Json, MAX_INPUT_BYTES, recurse};
+
+const INTERNAL_ERROR: &str = "-32603";
+const SIGN_IN: &str = "pass credentials with --header or --header-env, or chain through mcp-remote for OAuth";
+/// Shorter values, such as `Bearer` or `true`, are ordinary words.
+const MIN_SECRET_BYTES: usize = 8;
+
+pub(super) enum Failure {
+    /// With the JSON-RPC error object from the body, if it held one.
+    Status(StatusCode, Option<String>),
+    Network(String),
+    Elsewhere,
+    TooLarge,
+    NoResponse,
+    Busy,
+}
+
+impl From<ureq::Error> for Failure {
+    fn from(error: ureq::Error) -> Self {
+        use ureq::Error::{BadUri, Http, Io, Protocol, RequireHttpsOnly};
+        Self::Network(match error {
+            Io(error) => error.to_string(),
+            // These can quote the URL or a header.
+            BadUri(_) | Http(_) | Protocol(_) | RequireHttpsOnly(_) => "the exchange was not valid HTTP".into(),
+            error => error.to_string(),
+        })
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        ureq::Error::from(error).into()
+    }
+}
+
+impl Failure {
+    /// The code of the server's own error.
+    pub fn code(&self) -> Option<i64> {
+        let Self::Status(_, Some(error)) = self else { return None };
+        Some(Json::parse(error).ok()?.get("code")?.as_f64()? as i64)
+    }
+
+    /// The `error` member of a response.
+    pub fn to_error(&self, endpoint: &Endpoint) -> String {
+        if let Self::Status(status, Some(error)) = self
+            && let Ok(mut error) = Json::parse(error)
+        {
+            if matches!(status.as_u16(), 401 | 403) {
+                let message = format!("{} ({})", error.get_str("message").unwrap_or_default(), self.describe(endpoint));
+                error = error.with("message", Json::string(&message));
+            }
+            return redact(&error, &secrets(endpoint)).compact();
+        }
+        let message = Json::string(&self.describe(endpoint));
+        Json::fields([("code", Json::Number(INTERNAL_ERROR.into())), ("message", message)]).compact()
+    }
+
+    fn describe(&self, endpoint: &Endpoint) -> String {
+        let name = endpoint.name();
+        match self {
+            Self::Status(status, _) => match status.as_u16() {
+                401 | 403 => format!("{name} answered HTTP {status}; {SIGN_IN}"),
+                404 | 405 => format!("{name} answered HTTP {status}; is this its Streamable HTTP endpoint?"),
+                300..=399 => format!("{name} answered HTTP {status}; only 307 and 308 redirects are followed"),
+                _ => format!("{name} answered HTTP {status}"),
+            },
+            Self::Network(cause) => format!("the request to {name} failed: {cause}"),
+            Self::Elsewhere => format!("{name} sent a redirect to another origin, which is not followed"),
+            Self::TooLarge => format!("{name} sent a message of more than {} MiB", MAX_INPUT_BYTES >> 20),
+            Self::NoResponse => format!("the reply from {name} ended with no JSON-RPC response"),
+            Self::Busy => format!("too many requests are waiting for {name}"),
+        }
+    }
+}
+
+/// What a server might quote when it refuses a request.
+fn secrets(endpoint: &Endpoint) -> Vec<String> {
+    let headers = endpoint.headers.values().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
+    let pairs = endpoint.address.uri().query().unwrap_or_default().split('&');
+    let words = headers.flat_map(|value| value.split([' ', ';'])).chain(pairs);
+    let values = words.flat_map(|word| [word, word.split_once('=').map_or("", |(_, value)| value)]);
+    let spellings = values.flat_map(|value| [value.to_owned(), percent_decode_str(value).decode_utf8_lossy().into()]);
+    spellings.filter(|secret| secret.len() >= MIN_SECRET_BYTES).collect()
+}
+
+fn redact<'a>(value: &Json<'a>, secrets: &[String]) -> Json<'a> {
+    match value.as_str() {
+        Some(text) if secrets.iter().any(|secret| text.contains(secret)) => {
+            Json::string(&secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]")))
+        }
+        _ => recurse(|| value.map_children(|_, child| redact(child, secrets))),
+    }
+}

@@ -1,0 +1,51 @@
+//! What the client and the server have agreed on, as headers.
+
+use std::sync::Arc;
+
+use ureq::http::{HeaderMap, HeaderValue};
+
+use super::message::Message;
+
+pub(super) const SESSION_ID: &str = "mcp-session-id";
+const PROTOCOL_VERSION: &str = "mcp-protocol-version";
+/// Versions are dates, so they sort as text.
+const FIRST_STATELESS: &str = "2026-07-28";
+
+#[derive(Clone, Default)]
+pub(super) struct Session {
+    pub id: Option<HeaderValue>,
+    /// Negotiated by `initialize`, or else the one that the latest request named.
+    pub version: Option<String>,
+    /// The client's handshake, kept to open another session when this one expires.
+    pub initialize: Option<Arc<Message>>,
+    pub initialized: Option<Arc<Message>>,
+    /// Counts renewals, since a server may hand out the same id again.
+    pub epoch: u64,
+}
+
+impl Session {
+    /// The version that `message` is sent under, if it is one without sessions.
+    pub fn stateless<'a>(&'a self, message: &'a Message) -> Option<&'a str> {
+        match self.initialize {
+            Some(_) => message.version.as_deref().filter(|version| *version >= FIRST_STATELESS),
+            None => message.version.as_deref().or(self.version.as_deref()),
+        }
+    }
+
+    pub fn headers(&self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        if let Some(id) = &self.id {
+            headers.insert(SESSION_ID, id.clone());
+        }
+        if let Some(version) = &self.version {
+            set_version(&mut headers, version);
+        }
+        headers
+    }
+}
+
+pub(super) fn set_version(headers: &mut HeaderMap, version: &str) {
+    if let Ok(version) = HeaderValue::from_str(version) {
+        headers.insert(PROTOCOL_VERSION, version);
+    }
+}
