@@ -44,6 +44,10 @@ mod verify;
 
 pub mod report;
 
+mod mcp;
+
+pub mod proxy;
+
 pub use catalog::{Catalog, InputError};
 pub use check::{Checked, Depths, Measurement, check};
 pub use diagnostic::{Finding, Severity};
@@ -52,6 +56,7 @@ pub use diagnostic::{Finding, Severity};
 pub use json::encoding::decode_lossy;
 pub use json::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use limits::Limits;
+pub use mcp::Server;
 pub use profile::Profile;
 pub use proof::Verdict;
 pub use rewrite::{Change, Cut, Presentation, RewriteOptions, Rewritten, Size, ToolRewrite, Unmended, rewrite};

@@ -23,6 +23,7 @@ mod budget;
 mod capper;
 mod content;
 mod cursor;
+mod excerpt;
 mod failure;
 mod fit;
 mod guide;
@@ -45,4 +46,5 @@ pub use query::Query;
 pub use store::{Store, StoreError};
 
 pub(crate) use fit::Job;
-pub(crate) use store::Kind;
+pub(crate) use notice::NOTICE_KEY;
+pub(crate) use store::{Kind, hash_in};

@@ -112,19 +112,6 @@ impl Catalog {
         out
     }
 
-    /// The text with each span replaced. The spans are in order.
-    pub(crate) fn splice(&self, replacements: &[(Range<usize>, String)]) -> String {
-        let mut out = String::with_capacity(self.text.len());
-        let mut copied = 0;
-        for (span, replacement) in replacements {
-            out.push_str(self.text.get(copied..span.start).unwrap_or_default());
-            out.push_str(replacement);
-            copied = span.end;
-        }
-        out.push_str(self.text.get(copied..).unwrap_or_default());
-        out
-    }
-
     pub(crate) fn encoding(&self) -> Encoding {
         self.encoding
     }

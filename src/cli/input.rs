@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use schemacap::{Catalog, MAX_INPUT_BYTES};
+use schemacap::{Catalog, MAX_INPUT_BYTES, Server};
 use walkdir::{DirEntry, WalkDir};
 
 use super::config::Config;
+use super::server::{ListingFlags, list_tools};
 use super::{Failure, Outcome, Status, output};
 
 #[derive(clap::Args)]
@@ -19,12 +21,15 @@ pub struct InputFlags {
     /// Pass over named files that hold no tool list, as in a folder
     #[arg(long)]
     skip_unknown: bool,
+    #[command(flatten)]
+    listing: ListingFlags,
 }
 
 #[derive(Clone)]
 pub enum Source {
     Stdin,
     File(PathBuf),
+    Live(Server, Duration),
 }
 
 impl Source {
@@ -41,6 +46,7 @@ impl Source {
         match self {
             Self::Stdin => "<stdin>".to_owned(),
             Self::File(path) => path.display().to_string(),
+            Self::Live(server, _) => server.name(),
         }
     }
 
@@ -54,6 +60,7 @@ impl Source {
             if bytes.len() > MAX_INPUT_BYTES { Err(too_large()) } else { Ok(bytes) }
         };
         let bytes = match self {
+            Self::Live(server, timeout) => return list_tools(server, *timeout).map(String::into_bytes),
             Self::Stdin => read(&mut io::stdin().lock(), 0),
             Self::File(path) => File::open(path).and_then(|file| read(&mut &file, file.metadata()?.len())),
         };
@@ -72,6 +79,13 @@ pub struct Inputs {
 impl InputFlags {
     pub fn inputs(&self, config: &Config) -> Outcome<Inputs> {
         let mut inputs = Inputs { sources: Vec::new(), skipped: 0, status: Status::Fine };
+        if let Some(server) = self.listing.server.server()? {
+            if !self.paths.is_empty() {
+                return Err(Failure("name paths or a server, not both".into()));
+            }
+            inputs.sources.push((Source::Live(server, self.listing.timeout), false));
+            return Ok(inputs);
+        }
         let configured = self.paths.is_empty() && !config.paths.is_empty() && !is_input_piped();
         let paths = if configured { &config.paths } else { &self.paths };
         if paths.is_empty() {

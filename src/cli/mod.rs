@@ -5,15 +5,18 @@ mod check;
 mod compact;
 mod config;
 mod explain;
+mod fetch;
 mod files;
 mod flags;
 mod input;
 mod names;
 mod output;
 mod profiles;
+mod proxy;
 mod result_flags;
 mod retrieve;
 mod rewrite;
+mod server;
 mod stats;
 mod verify;
 
@@ -53,6 +56,10 @@ enum Command {
     Retrieve(retrieve::Arguments),
     /// Build the view of a conversation log that a model reads next
     Compact(compact::Arguments),
+    /// Stand between a client and a server: rewrite its schemas and cap its results
+    Proxy(proxy::Arguments),
+    /// Save the tools of a live server, as it serves them
+    Fetch(fetch::Arguments),
 }
 
 /// How a command ended. The worst of several wins.
@@ -94,12 +101,12 @@ type Outcome<T = Status> = Result<T, Failure>;
 
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse_from(names::spread_profiles(std::env::args_os()));
-    ExitCode::from(dispatch(arguments).unwrap_or_else(Failure::report) as u8)
+    ExitCode::from(dispatch(arguments).unwrap_or_else(|failure| failure.report() as u8))
 }
 
 /// Only a command that has settings loads them, so that `explain` can help to mend a broken file.
-fn dispatch(Arguments { command, config }: Arguments) -> Outcome {
-    match command {
+fn dispatch(Arguments { command, config }: Arguments) -> Outcome<u8> {
+    let status = match command {
         Command::Check(arguments) => check::run(&arguments, &config.load()?),
         Command::Rewrite(arguments) => rewrite::run(&arguments, &config.load()?),
         Command::Verify(arguments) => verify::run(&arguments),
@@ -109,5 +116,8 @@ fn dispatch(Arguments { command, config }: Arguments) -> Outcome {
         Command::Cap(arguments) => cap::run(&arguments, &config.load()?),
         Command::Retrieve(arguments) => retrieve::run(&arguments, &config.load()?),
         Command::Compact(arguments) => compact::run(&arguments, &config.load()?),
-    }
+        Command::Proxy(arguments) => return proxy::run(&arguments, &config.load()?),
+        Command::Fetch(arguments) => fetch::run(&arguments),
+    };
+    status.map(|status| status as u8)
 }

@@ -42,15 +42,17 @@ impl Encoding {
 pub fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     let encoding = Encoding::detect(bytes);
     match encoding.units {
-        Units::Utf8 => {
-            let bytes = &bytes[if encoding.byte_order_mark { 3 } else { 0 }..];
-            std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
-        }
+        Units::Utf8 => lossy_utf8(&bytes[if encoding.byte_order_mark { 3 } else { 0 }..]),
         Units::Utf16 { big_endian } => {
             let units = utf16_units(bytes, big_endian).skip(usize::from(encoding.byte_order_mark));
             char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
         }
     }
+}
+
+/// `String::from_utf8_lossy`, but several times as fast on valid text.
+pub(crate) fn lossy_utf8(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
 }
 
 fn utf16_units(bytes: &[u8], big_endian: bool) -> impl Iterator<Item = u16> {

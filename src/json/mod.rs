@@ -16,7 +16,7 @@ pub(crate) use position::Cursor;
 pub(crate) use reader::{Reader, Syntax, SyntaxError};
 pub(crate) use text::{Text, escaped_len};
 pub(crate) use value::{Json, Member};
-pub(crate) use write::Layout;
+pub(crate) use write::{Layout, splice};
 
 /// The deepest nesting of objects and arrays that is read.
 pub const MAX_NESTING: usize = 1000;

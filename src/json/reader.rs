@@ -57,6 +57,10 @@ impl<'a> Reader<'a> {
         Self { text, at: 0, nesting: 0, syntax, liberty: None, items: Vec::new(), members: Vec::new() }
     }
 
+    pub fn starting_at(self, offset: usize) -> Self {
+        Self { at: offset, ..self }
+    }
+
     pub fn offset(&self) -> usize {
         self.at
     }

@@ -106,6 +106,21 @@ impl<'t> Layout<'t> {
     }
 }
 
+/// `text` with each span replaced. The spans are in order.
+pub(crate) fn splice(text: &str, replacements: &[(std::ops::Range<usize>, String)]) -> String {
+    let (removed, added) =
+        replacements.iter().fold((0, 0), |(removed, added), (span, new)| (removed + span.len(), added + new.len()));
+    let mut out = String::with_capacity(text.len().saturating_sub(removed) + added);
+    let mut copied = 0;
+    for (span, replacement) in replacements {
+        out.push_str(text.get(copied..span.start).unwrap_or_default());
+        out.push_str(replacement);
+        copied = span.end;
+    }
+    out.push_str(text.get(copied..).unwrap_or_default());
+    out
+}
+
 fn leading_blanks(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }

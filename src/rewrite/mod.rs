@@ -12,6 +12,7 @@ mod hull;
 mod link;
 mod mend;
 mod outcome;
+mod output;
 mod plan;
 mod recursion;
 mod reduce;
@@ -23,9 +24,11 @@ mod sketch;
 mod unions;
 
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unmended};
+pub(crate) use output::widen_output;
 
 use crate::catalog::Catalog;
 use crate::inspect::{self, Demands};
+use crate::json::splice;
 use crate::limits::Limits;
 use crate::schema::Schema;
 use plan::Plan;
@@ -94,5 +97,5 @@ pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> 
             .map_or(&mut errors, |tool| &mut tool.errors)
             .extend(Unmended::of(fault));
     }
-    Rewritten { text: catalog.splice(&replacements), encoding: catalog.encoding(), tools, errors }
+    Rewritten { text: splice(catalog.text(), &replacements), encoding: catalog.encoding(), tools, errors }
 }

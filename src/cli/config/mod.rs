@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use schemacap::cap::Tokenizer;
+use schemacap::cap::{Limit, Tokenizer};
 use schemacap::{Count, Cut, Profile, Severity};
 
 use self::entry::{Entry, File};
@@ -30,8 +30,21 @@ const KEYS: &[&str] = &[
     "tools",
     "results",
 ];
-const RESULT_KEYS: &[&str] =
-    &["max-tokens", "max-bytes", "max-media-bytes", "tokenizer", "keep", "store", "store-max-age", "store-max-bytes"];
+const RESULT_KEYS: &[&str] = &[
+    "max-tokens",
+    "max-bytes",
+    "max-media-bytes",
+    "tokenizer",
+    "keep",
+    "store",
+    "store-max-age",
+    "store-max-bytes",
+    "reply-tokens",
+    "reply-bytes",
+    "reply-id",
+    "reply-gap",
+];
+const TOOL_KEYS: &[&str] = &["exempt", "max-result-tokens", "max-result-bytes", "results"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Configuration")]
@@ -56,6 +69,7 @@ pub struct Config {
     pub hint_bytes: Option<usize>,
     pub severities: BTreeMap<String, Option<Severity>>,
     pub exemptions: BTreeMap<String, Vec<String>>,
+    pub tool_limits: BTreeMap<String, Option<Limit>>,
     pub results: Results,
 }
 
@@ -70,6 +84,10 @@ pub struct Results {
     pub store: Option<PathBuf>,
     pub store_max_age: Option<Duration>,
     pub store_max_bytes: Option<usize>,
+    pub reply_tokens: Option<usize>,
+    pub reply_bytes: Option<usize>,
+    pub reply_id: Option<String>,
+    pub reply_gap: Option<Duration>,
 }
 
 impl ConfigFlags {
@@ -132,21 +150,34 @@ impl Config {
                     self.severities.insert(rule.to_owned(), severity);
                 }
             }
-            "tools" => {
-                let rules = [names::rule_ids(), vec!["*"]].concat();
-                for tool in entry.table()? {
-                    for (_, exempt) in entry::known(tool.table()?, "key", &["exempt"], None)? {
-                        let exempt = exempt.list(|rule| rule.word("rule", &rules).map(str::to_owned))?;
-                        self.exemptions.insert(tool.key.to_owned(), exempt);
-                    }
-                }
-            }
+            "tools" => entry.table()?.iter().try_for_each(|tool| self.set_tool(tool))?,
             "results" => {
                 for (key, entry) in entry::known(entry.table()?, "key", RESULT_KEYS, None)? {
                     self.results.set(key, &entry)?;
                 }
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn set_tool(&mut self, tool: &Entry<'_>) -> Outcome<()> {
+        let rules = [names::rule_ids(), vec!["*"]].concat();
+        let (mut tokens, mut bytes, mut passes) = (None, None, false);
+        for (key, entry) in entry::known(tool.table()?, "key", TOOL_KEYS, None)? {
+            match key {
+                "max-result-tokens" => tokens = Some(entry.number(Limit::MIN_TOKENS)?),
+                "max-result-bytes" => bytes = Some(entry.number(Limit::MIN_BYTES)?),
+                "results" => passes = entry.word("value", &["cap", "pass"])? == "pass",
+                _ => {
+                    let exempt = entry.list(|rule| rule.word("rule", &rules).map(str::to_owned))?;
+                    self.exemptions.insert(tool.key.to_owned(), exempt);
+                }
+            }
+        }
+        let limit = super::result_flags::limit_of(tokens, bytes);
+        if passes || limit.is_some() {
+            self.tool_limits.insert(tool.key.to_owned(), limit.filter(|_| !passes));
         }
         Ok(())
     }
@@ -161,16 +192,21 @@ impl Results {
             "tokenizer" => self.tokenizer = Some(entry.variant(TOKENIZERS)?),
             "keep" => self.keep = entry.list(|pattern| pattern.text().map(str::to_owned))?,
             "store" => self.store = Some(entry.path()?),
-            "store-max-age" => {
-                let age = entry.text().ok().and_then(|text| {
-                    // `M` is a month and `m` a minute, so the text as written comes first.
-                    humantime::parse_duration(text).or_else(|_| humantime::parse_duration(&text.to_lowercase())).ok()
-                });
-                self.store_max_age = Some(age.ok_or_else(|| entry.expected("a time such as \"12h\" or \"30d\""))?);
-            }
+            "store-max-age" => self.store_max_age = Some(time(entry)?),
+            "reply-tokens" => self.reply_tokens = Some(entry.number(1)?),
+            "reply-bytes" => self.reply_bytes = Some(entry.number(1)?),
+            "reply-id" => self.reply_id = Some(entry.text()?.to_owned()),
+            "reply-gap" => self.reply_gap = Some(time(entry)?),
             "store-max-bytes" => self.store_max_bytes = Some(entry.number(1)?),
             _ => {}
         }
         Ok(())
     }
+}
+
+fn time(entry: &Entry<'_>) -> Outcome<Duration> {
+    // `M` is a month and `m` a minute, so the text as written comes first.
+    let parse =
+        |text: &str| humantime::parse_duration(text).or_else(|_| humantime::parse_duration(&text.to_lowercase())).ok();
+    entry.text().ok().and_then(parse).ok_or_else(|| entry.expected("a time such as \"12h\" or \"30d\""))
 }

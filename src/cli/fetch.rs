@@ -1,0 +1,24 @@
+//! `schemacap fetch`.
+
+use std::path::PathBuf;
+
+use super::server::{ListingFlags, list_tools};
+use super::{Outcome, Status, files, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    listing: ListingFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let catalog = list_tools(&arguments.listing.server.required()?, arguments.listing.timeout)?;
+    match &arguments.output {
+        Some(path) if path.as_os_str() != "-" => files::replace(path, catalog.as_bytes())?,
+        _ => output::data(catalog)?,
+    }
+    Ok(Status::Fine)
+}

@@ -1,0 +1,58 @@
+//! `schemacap proxy`.
+
+use std::io::{self, BufReader};
+use std::time::Duration;
+
+use schemacap::proxy::{ProxyOptions, Session};
+
+use super::config::Config;
+use super::flags::{SchemaFlags, WideningFlags, positive};
+use super::result_flags::{ResultFlags, limit_of};
+use super::server::{ServerFlags, duration};
+use super::{Outcome, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Let results and output schemas pass, and add no tool
+    #[arg(long, conflicts_with_all = ["reply_tokens", "reply_bytes"])]
+    no_result_cap: bool,
+    /// The most tokens that all the results of one reply may have
+    #[arg(long, value_name = "N", value_parser = positive)]
+    reply_tokens: Option<usize>,
+    /// The most bytes that all the results of one reply may have
+    #[arg(long, value_name = "N", value_parser = positive)]
+    reply_bytes: Option<usize>,
+    /// A dotted path in `_meta` to the id that the calls of one reply share
+    #[arg(long, value_name = "PATH")]
+    reply_id: Option<String>,
+    /// Without an id, a pause this long starts a new reply [default: 2s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    reply_gap: Option<Duration>,
+    #[command(flatten)]
+    schema: SchemaFlags,
+    #[command(flatten)]
+    widening: WideningFlags,
+    #[command(flatten)]
+    result: ResultFlags,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+/// The answer is the exit status.
+pub fn run(arguments: &Arguments, config: &Config) -> Outcome<u8> {
+    let file = &config.results;
+    let mut options = ProxyOptions::default();
+    options.limits = arguments.schema.limits(config)?;
+    options.rewrite = arguments.widening.options(config);
+    options.cap = (!arguments.no_result_cap).then(|| arguments.result.options(config));
+    options.tool_limits.clone_from(&config.tool_limits);
+    options.reply_budget =
+        limit_of(arguments.reply_tokens.or(file.reply_tokens), arguments.reply_bytes.or(file.reply_bytes));
+    options.reply_id = arguments.reply_id.clone().or(file.reply_id.clone());
+    options.reply_gap = arguments.reply_gap.or(file.reply_gap).unwrap_or(options.reply_gap);
+
+    let session = Session::new(options, |warning| output::say("schemacap: warning", warning))?;
+    let status =
+        session.run(&arguments.server.required()?, BufReader::with_capacity(64 << 10, io::stdin()), io::stdout())?;
+    Ok(u8::try_from(status).unwrap_or(1))
+}

@@ -1,0 +1,100 @@
+//! A live server, named by a command or a URL.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use schemacap::Server;
+use schemacap::report::printable;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::{Failure, Outcome, output};
+
+#[derive(clap::Args)]
+pub struct ServerFlags {
+    /// The command that starts the server, after `--`
+    #[arg(last = true, value_name = "COMMAND", conflicts_with = "url", help_heading = "Server")]
+    command: Vec<OsString>,
+    /// A server that speaks Streamable HTTP
+    #[arg(long, help_heading = "Server")]
+    url: Option<String>,
+    /// A header for each request to --url; may be repeated
+    #[arg(long, value_name = "NAME: VALUE", requires = "url", help_heading = "Server")]
+    header: Vec<String>,
+    /// A header whose value is in an environment variable; may be repeated
+    #[arg(long, value_name = "NAME=VARIABLE", requires = "url", help_heading = "Server")]
+    header_env: Vec<String>,
+}
+
+impl ServerFlags {
+    pub fn required(&self) -> Outcome<Server> {
+        self.server()?.ok_or_else(|| Failure("name a server: `-- COMMAND` or `--url URL`; see --help".into()))
+    }
+
+    /// From here on a signal ends the server first, as its process group does not get ours.
+    pub fn server(&self) -> Outcome<Option<Server>> {
+        let server = match (self.command.split_first(), &self.url) {
+            (Some((program, arguments)), _) => Server::command(program, arguments),
+            (None, Some(url)) => Server::url(url, &self.headers()?)?,
+            (None, None) => return Ok(None),
+        };
+        #[cfg(unix)]
+        let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
+        #[cfg(not(unix))]
+        let signals = [SIGINT, SIGTERM];
+        for signal in signals {
+            signal_hook::flag::register_usize(signal, server.signal(), signal as usize)?;
+        }
+        Ok(Some(server))
+    }
+
+    /// No message quotes a value, since it may be a secret.
+    fn headers(&self) -> Outcome<Vec<(String, String)>> {
+        let given = self.header.iter().map(|header| {
+            let (name, value) = header.split_once(':').ok_or_else(|| Failure("--header takes `Name: value`".into()))?;
+            Ok((name.trim().to_owned(), value.trim().to_owned()))
+        });
+        let from_environment = self.header_env.iter().map(|header| {
+            let (name, variable) =
+                header.split_once('=').ok_or_else(|| Failure("--header-env takes `Name=VARIABLE`".into()))?;
+            let value = std::env::var(variable.trim())
+                .map_err(|_| Failure(format!("the variable for the header `{name}` is not set")))?;
+            Ok((name.trim().to_owned(), value.trim().to_owned()))
+        });
+        given.chain(from_environment).collect()
+    }
+}
+
+/// A server whose tools are to be listed.
+#[derive(clap::Args)]
+pub struct ListingFlags {
+    #[command(flatten)]
+    pub server: ServerFlags,
+    /// How long the server may take to start and list its tools, in seconds or as in 2m
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s", help_heading = "Server")]
+    pub timeout: Duration,
+}
+
+/// A bare number is seconds.
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.or_else(|| humantime::parse_duration(text).ok()).ok_or("expected a time such as 30, 500ms or 2m")
+}
+
+/// The server's tools as JSON, with a line of progress on a terminal.
+pub fn list_tools(server: &Server, timeout: Duration) -> Outcome<String> {
+    let (started, on_terminal) = (Instant::now(), std::io::stderr().is_terminal());
+    let mut shown = String::new();
+    let listed = server.list_tools(timeout, |tools| {
+        let seconds = started.elapsed().as_secs();
+        let line = format!("waiting for {}: {seconds} s, {tools} tools", printable(&server.name()));
+        if on_terminal && seconds > 0 && line != shown {
+            output::remark(&format!("{line}\r"));
+            shown = line;
+        }
+    });
+    if !shown.is_empty() {
+        output::remark(&format!("{}\r", " ".repeat(shown.chars().count())));
+    }
+    Ok(listed?)
+}

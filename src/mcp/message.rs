@@ -1,0 +1,99 @@
+//! The parts of a JSON-RPC message, as spans of its text.
+
+use std::ops::Range;
+
+use crate::json::{Json, Reader, Syntax, Text};
+
+pub(crate) const PROTOCOL_VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+
+/// An object whose values are only read when they are asked for.
+#[derive(Clone, Debug)]
+pub(crate) struct Fields<'a> {
+    text: &'a str,
+    pub span: Range<usize>,
+    members: Vec<(Text<'a>, Range<usize>)>,
+}
+
+impl<'a> Fields<'a> {
+    /// The messages in a line, and whether they are a batch. `None` if the line is no JSON.
+    pub fn of_line(line: &'a str) -> Option<(Vec<Self>, bool)> {
+        let mut reader = Reader::new(line, Syntax::Strict);
+        let is_batch = reader.peek() == Some(b'[');
+        let messages =
+            if is_batch { Self::read_list(line, &mut reader)? } else { vec![Self::read(line, &mut reader)?] };
+        reader.peek().is_none().then_some((messages, is_batch))
+    }
+
+    /// Any other value reads as an object with no members.
+    fn read(text: &'a str, reader: &mut Reader<'a>) -> Option<Self> {
+        let is_object = reader.peek() == Some(b'{');
+        let (start, mut members) = (reader.offset(), Vec::new());
+        match is_object {
+            true => reader.object(|reader, key| reader.skip().map(|span| members.push((key, span)))).ok()?,
+            false => drop(reader.skip().ok()?),
+        }
+        Some(Self { text, span: start..reader.offset(), members })
+    }
+
+    fn read_list(text: &'a str, reader: &mut Reader<'a>) -> Option<Vec<Self>> {
+        let mut all = Vec::new();
+        let failure = || crate::json::SyntaxError { offset: 0, cause: "" };
+        reader.array(|reader| Self::read(text, reader).map(|fields| all.push(fields)).ok_or_else(failure)).ok()?;
+        Some(all)
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.text.get(self.span.clone()).unwrap_or_default()
+    }
+
+    pub fn span_of(&self, key: &str) -> Option<Range<usize>> {
+        self.members.iter().rev().find(|(name, _)| name.as_str() == key).map(|(_, span)| span.clone())
+    }
+
+    pub fn raw(&self, key: &str) -> Option<&'a str> {
+        self.text.get(self.span_of(key)?)
+    }
+
+    pub fn json(&self, key: &str) -> Option<Json<'a>> {
+        Json::parse(self.raw(key)?).ok()
+    }
+
+    pub fn string(&self, key: &str) -> Option<String> {
+        self.raw(key).filter(|raw| raw.starts_with('"')).and_then(|_| self.json(key)?.as_str().map(str::to_owned))
+    }
+
+    fn reader_at(&self, key: &str) -> Option<Reader<'a>> {
+        Some(Reader::new(self.text, Syntax::Strict).starting_at(self.span_of(key)?.start))
+    }
+
+    /// The object under `key`. Its spans are in the same text.
+    pub fn fields(&self, key: &str) -> Option<Self> {
+        Self::read(self.text, &mut self.reader_at(key)?)
+    }
+
+    /// The objects in the array under `key`.
+    pub fn list(&self, key: &str) -> Option<Vec<Self>> {
+        self.raw(key)
+            .filter(|raw| raw.starts_with('['))
+            .and_then(|_| Self::read_list(self.text, &mut self.reader_at(key)?))
+    }
+
+    /// The id in a form that is the same however a peer respells it.
+    pub fn id_key(&self, key: &str) -> Option<String> {
+        match self.json(key)? {
+            Json::String(text) => Some(format!("\"{}", text.as_str())),
+            number @ Json::Number(_) if number.bytes() <= 15 => number.as_f64().map(|value| value.to_string()),
+            Json::Number(digits) => Some(digits.as_str().to_owned()),
+            _ => None,
+        }
+    }
+}
+
+/// `id` and `result` are JSON.
+pub(crate) fn response(id: &str, result: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
+}
+
+pub(crate) fn error_response(id: &str, code: i32, message: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":{code},"message":{}}}}}"#, Json::string(message).compact())
+}

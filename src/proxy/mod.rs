@@ -1,0 +1,66 @@
+//! A transparent proxy that rewrites a server's input schemas and caps its tool results.
+//!
+//! ```
+//! use schemacap::proxy::{ProxyOptions, Session};
+//!
+//! let session = Session::new(ProxyOptions::default(), |warning| eprintln!("{warning}"))?;
+//! session.from_client(br#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#);
+//! let listed = session.from_server(br#"{"jsonrpc":"2.0","id":1,"result":{"tools":[]}}"#);
+//! assert!(String::from_utf8_lossy(&listed).contains("schemacap_retrieve"));
+//! # Ok::<(), schemacap::cap::OptionsError>(())
+//! ```
+
+mod bounded;
+mod pump;
+mod replies;
+mod retrieve;
+mod session;
+mod tools;
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+pub use session::{Routed, Session};
+
+use crate::cap::{CapOptions, Limit};
+use crate::{Limits, RewriteOptions};
+
+/// What a [`Session`] does to the messages that pass.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ProxyOptions {
+    /// What input schemas are held to.
+    pub limits: Limits,
+    /// How they are rewritten.
+    pub rewrite: RewriteOptions,
+    /// How results are capped. With `None`, results and output schemas pass, and no tool is added.
+    pub cap: Option<CapOptions>,
+    /// By the name of a tool, another limit for its results, or `None` to let them pass.
+    pub tool_limits: BTreeMap<String, Option<Limit>>,
+    /// The budget that the calls of one reply share. By default there is none.
+    pub reply_budget: Option<Limit>,
+    /// A dotted path in `_meta` to an id that the calls of one reply share, tried before the known ones.
+    pub reply_id: Option<String>,
+    /// Without an id, a pause this long starts a new reply. By default 2 seconds.
+    pub reply_gap: Duration,
+}
+
+impl Default for ProxyOptions {
+    fn default() -> Self {
+        Self {
+            limits: Limits::default(),
+            rewrite: RewriteOptions::default(),
+            cap: Some(CapOptions::default()),
+            tool_limits: BTreeMap::new(),
+            reply_budget: None,
+            reply_id: None,
+            reply_gap: Duration::from_secs(2),
+        }
+    }
+}
+
+/// No lock here guards anything that a panic could leave half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
