@@ -7,7 +7,10 @@ mod compacting;
 mod config;
 mod formats;
 mod generate;
+#[cfg(feature = "http")]
+mod http;
 mod inputs;
+mod peers;
 mod precision;
 mod processes;
 mod profiles;
