@@ -30,7 +30,7 @@ impl<'a> Fields<'a> {
         let (start, mut members) = (reader.offset(), Vec::new());
         match is_object {
             true => reader.object(|reader, key| reader.skip().map(|span| members.push((key, span)))).ok()?,
-            false => drop(reader.skip().ok()?),
+            false => _ = reader.skip().ok()?,
         }
         Some(Self { text, span: start..reader.offset(), members })
     }

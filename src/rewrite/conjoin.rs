@@ -73,11 +73,12 @@ pub(super) fn conjoin<'a>(draft: &mut Draft<'a>, other: &Json<'a>) {
     draft.notes.append(&mut addition.notes);
 
     let mut members = draft.node.members().to_vec();
-    members.extend(addition.node.members().iter().cloned().filter(|(name, _)| {
+    let joining = addition.node.members().iter().filter(|(name, _)| {
         let name = name.as_str();
         let stays_behind = matches!(keyword::lookup(name).role, Role::Identity | Role::Table);
         !stays_behind && !draft.has(name) && (name != "nullable" || !own.has("type"))
-    }));
+    });
+    members.extend(joining.cloned());
     draft.node = draft.node.with_members(members);
     if let Some(both) = common_types(&own, &addition.node).filter(|both| Types::declared(&own) != Some(*both)) {
         draft.set("type", both.to_json());
