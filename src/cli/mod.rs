@@ -3,6 +3,7 @@
 mod cap;
 mod check;
 mod compact;
+mod completions;
 mod config;
 mod explain;
 mod fetch;
@@ -22,7 +23,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Bound the input schemas and the results of MCP tools.
 #[derive(Parser)]
@@ -60,6 +61,8 @@ enum Command {
     Proxy(proxy::Arguments),
     /// Save the tools of a live server, as it serves them
     Fetch(fetch::Arguments),
+    /// Print the script that completes commands and flags in a shell
+    Completions(completions::Arguments),
 }
 
 /// How a command ended. The worst of several wins.
@@ -118,6 +121,7 @@ fn dispatch(Arguments { command, config }: Arguments) -> Outcome<u8> {
         Command::Compact(arguments) => compact::run(&arguments, &config.load()?),
         Command::Proxy(arguments) => return proxy::run(&arguments, &config.load()?),
         Command::Fetch(arguments) => fetch::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
     };
     status.map(|status| status as u8)
 }

@@ -4,6 +4,7 @@
 mod capping;
 mod command_line;
 mod compacting;
+mod completions;
 mod config;
 mod formats;
 mod generate;

@@ -1,0 +1,87 @@
+name: Release
+
+on:
+  push:
+    tags: ["v[0-9]+.[0-9]+.[0-9]+*"]
+
+permissions: {}
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        # Each runner is native, so that it can run what it builds.
+        include:
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu, archive: gztar }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, archive: gztar }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin, archive: gztar }
+          - { runner: macos-15, target: aarch64-apple-darwin, archive: gztar }
+          - { runner: windows-2025, target: x86_64-pc-windows-msvc, archive: zip }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          manylinux: "2014"
+          args: --release --out wheels
+      - name: Install the wheel and run it
+        run: |
+          python -m pip install --no-index wheels/*.whl
+          if [[ $(schemacap --version) != "schemacap ${GITHUB_REF_NAME#v}" ]]; then
+            echo "::error::the tag $GITHUB_REF_NAME is not the version in Cargo.toml"
+            exit 1
+          fi
+          schemacap rewrite --prove schemas/catalog.json -o capped.json
+          schemacap check capped.json
+      # The wheel's binary is reused: on Linux it needs an older glibc than one built on the runner.
+      - name: Pack the binary
+        env:
+          TARGET: ${{ matrix.target }}
+          ARCHIVE: ${{ matrix.archive }}
+        run: |
+          name="schemacap-$GITHUB_REF_NAME-$TARGET"
+          mkdir dist "$name"
+          python -m zipfile --extract wheels/*.whl unpacked
+          install -m 755 unpacked/*.data/scripts/schemacap* "$name"
+          cp README.md LICENSE-* "$name"
+          python -c 'import shutil, sys; shutil.make_archive(*sys.argv[1:])' "dist/$name" "$ARCHIVE" . "$name"
+          cp wheels/*.whl dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: dist
+          if-no-files-found: error
+
+  # The only job that may write runs none of the project's code.
+  release:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          merge-multiple: true
+      - name: Attach everything to a release
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          sha256sum schemacap-* >SHA256SUMS
+          flags=(--verify-tag --generate-notes)
+          if [[ $GITHUB_REF_NAME == *-* ]]; then flags+=(--prerelease); fi
+          gh release create "$GITHUB_REF_NAME" "${flags[@]}" schemacap-* SHA256SUMS
