@@ -8,22 +8,29 @@ use std::rc::Rc;
 pub(crate) enum Text<'a> {
     /// Source text without escapes, so spelling and value are one.
     Plain(&'a str),
-    /// The source text, and what its escapes decode to.
-    Escaped(Rc<(&'a str, String)>),
+    Escaped(Rc<Escaped<'a>>),
     /// A value that we made.
     Made(Rc<str>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Escaped<'a> {
+    spelling: &'a str,
+    value: String,
+    /// Kept, since a result of many megabytes is asked for it again and again.
+    compact_len: usize,
 }
 
 impl<'a> Text<'a> {
     /// `spelling` is the inside of a string that the reader has validated.
     pub fn unescape(spelling: &'a str) -> Self {
-        Self::Escaped(Rc::new((spelling, decode(spelling))))
+        Self::Escaped(Rc::new(decode(spelling)))
     }
 
     pub fn as_str(&self) -> &str {
         match self {
             Self::Plain(value) => value,
-            Self::Escaped(both) => &both.1,
+            Self::Escaped(escaped) => &escaped.value,
             Self::Made(value) => value,
         }
     }
@@ -32,7 +39,7 @@ impl<'a> Text<'a> {
     pub fn same(&self, other: &Text<'_>) -> bool {
         self.as_str() == other.as_str()
             && match (self, other) {
-                (Self::Escaped(a), Text::Escaped(b)) if a.1.contains('\u{FFFD}') => a.0 == b.0,
+                (Self::Escaped(a), Text::Escaped(b)) if a.value.contains('\u{FFFD}') => a.spelling == b.spelling,
                 _ => true,
             }
     }
@@ -41,14 +48,15 @@ impl<'a> Text<'a> {
     pub fn compact_len(&self) -> usize {
         match self {
             Self::Plain(value) => value.len() + 2,
-            _ => quoted_len(self.as_str()),
+            Self::Escaped(escaped) => escaped.compact_len,
+            Self::Made(value) => 2 + value.bytes().map(escaped_len).sum::<usize>(),
         }
     }
 
     /// Writes only the escapes that JSON requires. A lone surrogate can only stay as it was spelled.
     pub fn write_plainly(&self, out: &mut String) {
         match self {
-            Self::Escaped(both) if !both.1.contains('\u{FFFD}') => quote(&both.1, out),
+            Self::Escaped(escaped) if !escaped.value.contains('\u{FFFD}') => quote(&escaped.value, out),
             _ => self.write_as_spelled(out),
         }
     }
@@ -56,7 +64,7 @@ impl<'a> Text<'a> {
     pub fn write_as_spelled(&self, out: &mut String) {
         let spelling = match self {
             Self::Plain(value) => value,
-            Self::Escaped(both) => both.0,
+            Self::Escaped(escaped) => escaped.spelling,
             Self::Made(value) => return quote(value, out),
         };
         out.push('"');
@@ -80,10 +88,6 @@ pub(crate) fn escaped_len(byte: u8) -> usize {
     }
 }
 
-fn quoted_len(value: &str) -> usize {
-    2 + value.bytes().map(escaped_len).sum::<usize>()
-}
-
 fn quote(value: &str, out: &mut String) {
     out.push('"');
     for character in value.chars() {
@@ -102,10 +106,10 @@ fn quote(value: &str, out: &mut String) {
     out.push('"');
 }
 
-fn decode(spelling: &str) -> String {
+fn decode(spelling: &str) -> Escaped<'_> {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let mut value = String::with_capacity(spelling.len());
-    let mut rest = spelling;
+    let (mut rest, mut growth) = (spelling, 0);
     while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
         value.push_str(&rest[..at]);
         rest = &rest[at..];
@@ -128,8 +132,9 @@ fn decode(spelling: &str) -> String {
             },
         };
         value.push(character);
+        growth += u8::try_from(character).map_or(0, |byte| escaped_len(byte) - 1);
         rest = &rest[used..];
     }
     value.push_str(rest);
-    value
+    Escaped { spelling, compact_len: value.len() + growth + 2, value }
 }

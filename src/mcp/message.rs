@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::json::{Json, Reader, Syntax, Text};
+use crate::json::{Json, Reader, Syntax, SyntaxError, Text};
 
 pub(crate) const PROTOCOL_VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 
@@ -12,6 +12,8 @@ pub(crate) struct Fields<'a> {
     text: &'a str,
     pub span: Range<usize>,
     members: Vec<(Text<'a>, Range<usize>)>,
+    /// The fields of a `result` are always wanted, and reading them at once saves a pass over it.
+    result: Option<Box<Self>>,
 }
 
 impl<'a> Fields<'a> {
@@ -19,26 +21,36 @@ impl<'a> Fields<'a> {
     pub fn of_line(line: &'a str) -> Option<(Vec<Self>, bool)> {
         let mut reader = Reader::new(line, Syntax::Strict);
         let is_batch = reader.peek() == Some(b'[');
-        let messages =
-            if is_batch { Self::read_list(line, &mut reader)? } else { vec![Self::read(line, &mut reader)?] };
+        let messages = if is_batch {
+            Self::read_list(line, &mut reader, true)?
+        } else {
+            vec![Self::read(line, &mut reader, true).ok()?]
+        };
         reader.peek().is_none().then_some((messages, is_batch))
     }
 
     /// Any other value reads as an object with no members.
-    fn read(text: &'a str, reader: &mut Reader<'a>) -> Option<Self> {
+    fn read(text: &'a str, reader: &mut Reader<'a>, is_message: bool) -> Result<Self, SyntaxError> {
         let is_object = reader.peek() == Some(b'{');
-        let (start, mut members) = (reader.offset(), Vec::new());
-        match is_object {
-            true => reader.object(|reader, key| reader.skip().map(|span| members.push((key, span)))).ok()?,
-            false => _ = reader.skip().ok()?,
+        let mut fields = Self { text, span: reader.offset()..reader.offset(), members: Vec::new(), result: None };
+        if !is_object {
+            return Ok(Self { span: reader.skip()?, ..fields });
         }
-        Some(Self { text, span: start..reader.offset(), members })
+        reader.object(|reader, key| {
+            let span = match is_message && key.as_str() == "result" {
+                true => fields.result.insert(Box::new(Self::read(text, reader, false)?)).span.clone(),
+                false => reader.skip()?,
+            };
+            fields.members.push((key, span));
+            Ok(())
+        })?;
+        fields.span.end = reader.offset();
+        Ok(fields)
     }
 
-    fn read_list(text: &'a str, reader: &mut Reader<'a>) -> Option<Vec<Self>> {
+    fn read_list(text: &'a str, reader: &mut Reader<'a>, are_messages: bool) -> Option<Vec<Self>> {
         let mut all = Vec::new();
-        let failure = || crate::json::SyntaxError { offset: 0, cause: "" };
-        reader.array(|reader| Self::read(text, reader).map(|fields| all.push(fields)).ok_or_else(failure)).ok()?;
+        reader.array(|reader| Self::read(text, reader, are_messages).map(|fields| all.push(fields))).ok()?;
         Some(all)
     }
 
@@ -68,14 +80,15 @@ impl<'a> Fields<'a> {
 
     /// The object under `key`. Its spans are in the same text.
     pub fn fields(&self, key: &str) -> Option<Self> {
-        Self::read(self.text, &mut self.reader_at(key)?)
+        let known = self.result.as_deref().filter(|_| key == "result").cloned();
+        known.or_else(|| Self::read(self.text, &mut self.reader_at(key)?, false).ok())
     }
 
     /// The objects in the array under `key`.
     pub fn list(&self, key: &str) -> Option<Vec<Self>> {
         self.raw(key)
             .filter(|raw| raw.starts_with('['))
-            .and_then(|_| Self::read_list(self.text, &mut self.reader_at(key)?))
+            .and_then(|_| Self::read_list(self.text, &mut self.reader_at(key)?, false))
     }
 
     /// The id in a form that is the same however a peer respells it.

@@ -78,6 +78,9 @@ impl Server {
     pub(crate) fn connect(&self) -> Result<Connection, InputError> {
         let connect = || -> std::io::Result<Connection> {
             let ((their_input, input), (output, their_output)) = (std::io::pipe()?, std::io::pipe()?);
+            // A large result then takes fewer turns between the server and us. Failing costs only that.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::pipe::fcntl_setpipe_size(&output, BUFFER_BYTES);
             let process = match &self.transport {
                 Transport::Command(program, arguments) => {
                     Process::spawn(program, arguments, their_input, their_output)?

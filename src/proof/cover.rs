@@ -15,7 +15,8 @@ use crate::schema::{Dialect, Schema, Types, listed_values};
 /// The work for one tool, in steps. A question for the crate counts as many.
 const STEPS: usize = 3_000_000;
 const ORACLE_STEPS: usize = 3000;
-const QUICK_STEPS: usize = 400;
+const EXCLUSION_STEPS: usize = 3;
+const QUICK_STEPS: usize = 600;
 
 type Question = (usize, (Vec<usize>, Types));
 
@@ -298,7 +299,7 @@ impl<'s, 'a> Prover<'s, 'a> {
         for _ in 0..8 {
             node = self.new.target(node).map_or(node, |target| &target.node);
         }
-        if !node.is_object() || node.has("$ref") || !self.spend(1) {
+        if !node.is_object() || node.has("$ref") || !self.spend(EXCLUSION_STEPS) {
             return matches!(node, Json::Bool(false));
         }
         let all_rejected = |prover: &mut Self, node: &Json<'a>, case: &Case<'s, 'a>| {

@@ -14,7 +14,7 @@ impl<'s, 'a> Prover<'s, 'a> {
         match name {
             "properties" => {
                 // Looking a name up takes a step for every few names.
-                let lookup = case.named_properties().count() / 64;
+                let lookup = case.named_properties().count() / 64 + 1;
                 value
                     .members()
                     .iter()
@@ -56,6 +56,9 @@ impl<'s, 'a> Prover<'s, 'a> {
 
     /// Whether `schema` accepts each property that `new` neither names nor has a pattern for.
     fn other_properties(&mut self, schema: &Json<'a>, new: &Json<'a>, case: &Case<'s, 'a>) -> bool {
+        if !self.spend(new.get_members("properties").len() / 4) {
+            return false;
+        }
         let named: BTreeSet<&str> = new.get_members("properties").iter().map(|(name, _)| name.as_str()).collect();
         let by_fact = |prover: &mut Self, fact: &Json<'a>| {
             let Some(other) = fact.get("additionalProperties") else { return false };

@@ -15,6 +15,8 @@ use crate::schema::{Schema, Types};
 
 /// The calls that one round may try, and how deep into a call each round goes.
 const TRIES: usize = 8000;
+/// A try costs up to the size of the schemas, so large ones get fewer.
+const TRIED_BYTES: usize = 600_000_000;
 const ROUNDS: [usize; 5] = [3, 8, 8, 24, 200];
 const SAMPLE_STEPS: usize = 200_000;
 const MOST_RIVALS: usize = 200;
@@ -27,10 +29,11 @@ pub(super) fn find<'s, 'a>(old: &'s Schema<'a>, new: &'s Schema<'a>, case: &Case
     let (was, now) = (old.validator().ok()?, new.validator().ok()?);
     let mut search =
         Search { prover: Prover::new(old, new), sampler: Sampler { variant: 0, fuel: 0 }, was, now, tries: 0 };
+    let tries = TRIES.min(TRIED_BYTES / old.root.bytes().saturating_add(new.root.bytes()));
     let found = with_stack_for(old.root.levels().max(new.root.levels()).max(400), || {
         ROUNDS.into_iter().enumerate().find_map(|(variant, levels)| {
             (search.sampler, search.tries) =
-                (Sampler { variant: variant.saturating_sub(1), fuel: SAMPLE_STEPS }, TRIES);
+                (Sampler { variant: variant.saturating_sub(1), fuel: SAMPLE_STEPS }, tries);
             search.at(case, std::slice::from_ref(&new.root), &|call| call, levels)
         })
     });
