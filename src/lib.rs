@@ -15,10 +15,19 @@
 //! # Ok::<(), schemacap::InputError>(())
 //! ```
 //!
+//! | Job | Start at |
+//! |---|---|
+//! | Measure and mend input schemas | [`check`], [`rewrite`], [`Profile`], [`stats`] |
+//! | Compare two catalogs | [`verify`] |
+//! | Bound tool results | [`cap`] |
+//! | Shorten a conversation | [`compact`] |
+//! | Stand in front of a server | [`proxy`], [`Server`] |
+//!
 //! The library never prints or exits.
 
 // Each module imports only from those in the groups above it.
 mod json;
+mod tokens;
 
 mod schema;
 
@@ -51,8 +60,6 @@ pub mod proxy;
 pub use catalog::{Catalog, InputError};
 pub use check::{Checked, Depths, Measurement, check};
 pub use diagnostic::{Finding, Severity};
-// For the binary, which reads its settings in the same encodings as catalogs.
-#[doc(hidden)]
 pub use json::encoding::decode_lossy;
 pub use json::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use limits::Limits;

@@ -9,9 +9,9 @@ use super::content::{self, Media};
 use super::failure::Detector;
 use super::fit::Job;
 use super::guide::OutputSchema;
-use super::limit::{Limit, Tokenizer};
 use super::notice::Whereabouts;
 use super::store::{Kind, Store, StoreError};
+use super::{Limit, Tokenizer};
 use crate::InputError;
 use crate::json::{Json, Reader, Syntax, encoding};
 

@@ -14,6 +14,8 @@ use crate::json::{Json, recurse};
 const WHOLE_LINE: usize = 600;
 /// The bytes of a longer line that are kept on each side of the word that marks it.
 const WINDOW: usize = 200;
+/// Below this, a second thread costs more than it saves.
+const SPLIT_BYTES: usize = 256 << 10;
 
 /// A failure line, or the part of a long one around its mark.
 #[derive(Clone, Debug)]
@@ -36,21 +38,17 @@ impl Detector {
     pub fn lines(&self, text: &str) -> Vec<(FailureLine, bool)> {
         let mut ranking = Ranking::new();
         for (pattern, asked) in [(self.keep.as_ref(), true), (CANDIDATE.as_ref(), false)] {
-            let (mut from, mut counted, mut line) = (0, 0, 0);
-            while let Some(found) =
-                pattern.filter(|_| from < text.len()).and_then(|pattern| pattern.find_at(text, from))
-            {
-                let mark = found.start();
-                let whole = Some(line_around(text, mark, WHOLE_LINE + 8)).filter(|span| span.len() <= WHOLE_LINE);
-                let span = whole.unwrap_or_else(|| line_around(text, mark, WINDOW));
-                line += line_breaks(&text[counted..mark]);
-                counted = mark;
-                from = ceil_boundary(text, span.end.max(mark + 1));
-                let words = without_escapes(&text[span.clone()]);
-                if let Some(strength) = if asked { Some(Strength::Asked) } else { judge(&words) } {
-                    ranking.add(FailureLine { span, line, mark }, Signature::of(&words, strength));
-                }
-            }
+            let Some(pattern) = pattern else { continue };
+            let second = second_half(text);
+            let in_second = || first_match_from(pattern, text, second);
+            // A long log is mostly free of failures, so a second thread finds out how far that goes.
+            std::thread::scope(|scope| {
+                let ahead =
+                    (second < text.len()).then(|| std::thread::Builder::new().spawn_scoped(scope, in_second).ok());
+                scan(&text[..second], 0, pattern, asked, &mut ranking);
+                let resume = ahead.flatten().and_then(|thread| thread.join().ok()).unwrap_or(second);
+                scan(text, resume, pattern, asked, &mut ranking);
+            });
         }
         ranking.ranked()
     }
@@ -115,6 +113,33 @@ impl Detector {
         let words = if text.len() <= WINDOW { text } else { &text[self.lines(text).first()?.0.span.clone()] };
         let strength = if asked { Strength::Asked } else { judge(&without_escapes(words))? };
         Some(Signature::of(words, if is_status { strength.min(Strength::Certain) } else { strength }))
+    }
+}
+
+/// The start of a line near the middle of a long text, or else the end of the text.
+fn second_half(text: &str) -> usize {
+    let middle = Some(text.len() / 2).filter(|_| text.len() > SPLIT_BYTES);
+    middle
+        .and_then(|middle| Some(middle + memchr::memchr(b'\n', &text.as_bytes()[middle..])? + 1))
+        .unwrap_or(text.len())
+}
+
+fn first_match_from(pattern: &Regex, text: &str, from: usize) -> usize {
+    pattern.find_at(text, from).map_or(text.len(), |found| found.start())
+}
+
+fn scan(text: &str, mut from: usize, pattern: &Regex, asked: bool, ranking: &mut Ranking<FailureLine>) {
+    let (mut counted, mut line) = (0, 0);
+    while let Some(mark) = Some(first_match_from(pattern, text, from)).filter(|&mark| mark < text.len()) {
+        let whole = Some(line_around(text, mark, WHOLE_LINE + 8)).filter(|span| span.len() <= WHOLE_LINE);
+        let span = whole.unwrap_or_else(|| line_around(text, mark, WINDOW));
+        line += line_breaks(&text[counted..mark]);
+        counted = mark;
+        from = ceil_boundary(text, span.end.max(mark + 1));
+        let words = without_escapes(&text[span.clone()]);
+        if let Some(strength) = if asked { Some(Strength::Asked) } else { judge(&words) } {
+            ranking.add(FailureLine { span, line, mark }, Signature::of(&words, strength));
+        }
     }
 }
 

@@ -9,10 +9,10 @@ use super::content::{self, Media};
 use super::cursor;
 use super::failure::Detector;
 use super::guide::{Guide, OutputSchema};
-use super::limit::{Limit, Tokenizer};
 use super::notice::{Placement, Whereabouts};
 use super::shrink::{Omissions, Shrinker};
 use super::view;
+use super::{Limit, Tokenizer};
 use crate::json::{Json, Text};
 use crate::schema::Schema;
 

@@ -38,10 +38,11 @@ mod spelling;
 mod store;
 mod view;
 
+pub use crate::tokens::Tokenizer;
 pub use budget::ReplyBudget;
 pub use capper::{CapOptions, Capped, Capper, OptionsError};
 pub use guide::OutputSchema;
-pub use limit::{Limit, Tokenizer};
+pub use limit::Limit;
 pub use query::Query;
 pub use store::{Store, StoreError};
 

@@ -38,7 +38,7 @@ impl Encoding {
     }
 }
 
-/// Any bytes as text, for output of programs, which may be in no encoding at all.
+/// Any bytes as text: UTF-8 or UTF-16, without a byte order mark, and with U+FFFD for what is neither.
 pub fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     let encoding = Encoding::detect(bytes);
     match encoding.units {

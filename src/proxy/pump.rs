@@ -29,6 +29,8 @@ enum Event {
 struct Shared {
     session: Session,
     client: Mutex<Box<dyn Write + Send>>,
+    /// `None` once it is closed.
+    server: Mutex<Option<Box<dyn Write + Send>>>,
     /// A line from the server is on its way to the client.
     is_relaying: AtomicBool,
     /// The last line for the client lacks its end.
@@ -61,6 +63,7 @@ impl Session {
         let shared = Arc::new(Shared {
             session: self,
             client,
+            server: Mutex::new(Some(to_server)),
             is_relaying: AtomicBool::new(false),
             is_mid_line: AtomicBool::new(false),
         });
@@ -69,10 +72,16 @@ impl Session {
             let (shared, events): (_, Sender<Event>) = (shared.clone(), events.clone());
             std::thread::spawn(move || events.send(relay(&shared)));
         };
-        spawn(Box::new(move |shared| relay_client(shared, input, to_server)));
+        spawn(Box::new(move |shared| {
+            let event = relay_client(shared, input);
+            lock(&shared.server).take();
+            event
+        }));
         spawn(Box::new(move |shared| relay_server(shared, from_server)));
 
         let (status, is_drained) = supervise(&shared, server, &mut process, &happened);
+        // The end of its input is a server's cue to finish, and a remote one's session to be closed.
+        shared.server.try_lock().into_iter().for_each(|mut input| drop(input.take()));
         process.end();
         if !is_drained {
             drain(&shared, server, &happened);
@@ -121,16 +130,22 @@ fn drain(shared: &Shared, server: &Server, happened: &Receiver<Event>) {
     }
 }
 
-fn relay_client(shared: &Shared, mut input: impl BufRead, mut server: Box<dyn Write + Send>) -> Event {
+fn relay_client(shared: &Shared, mut input: impl BufRead) -> Event {
     let mut line = Vec::new();
     loop {
         // A server that no longer reads is noticed when it ends, and its requests then get their errors.
         match framing::read(&mut input, &mut line) {
             Frame::End => return Event::ClientDone,
-            Frame::Start => drop(framing::pass_long_line(&mut line, &mut input, &mut *server)),
+            Frame::Start => {
+                lock(&shared.server)
+                    .iter_mut()
+                    .for_each(|server| drop(framing::pass_long_line(&mut line, &mut input, server)));
+            }
             Frame::Line => {
                 let routed = shared.session.from_client(&line);
-                routed.to_server.into_iter().for_each(|line| drop(server.write_all(&line)));
+                if let Some((line, server)) = routed.to_server.zip(lock(&shared.server).as_mut()) {
+                    let _ = server.write_all(&line);
+                }
                 if routed.to_client.is_some_and(|answer| shared.send(&answer).is_err()) {
                     return Event::ClientDone;
                 }

@@ -134,7 +134,10 @@ impl<'s, 'a> Depths<'s, 'a> {
         }
         let mut depth = self.count.own(node);
         recurse(|| self.below(node, |_, _, _, through| depth = depth.max(through)));
-        self.known.insert(node.id(), (node.clone(), depth));
+        // Without references a node is met once, and a low one is cheaper to measure again than to keep.
+        if self.follows || node.levels() > 8 {
+            self.known.insert(node.id(), (node.clone(), depth));
+        }
         depth
     }
 

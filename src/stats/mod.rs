@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use crate::cap::Tokenizer;
 use crate::catalog::{Catalog, Tool};
 use crate::json::Json;
 use crate::schema::{Count, Schema};
+use crate::tokens::Tokenizer;
 
 /// The size of one tool.
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +27,14 @@ pub struct ToolCost {
 ///
 /// Output schemas and annotations are left out, since providers take neither. A provider puts
 /// tools into its prompt in a form of its own, so its bill differs somewhat from these tokens.
+///
+/// ```
+/// use schemacap::{Catalog, Count, cap::Tokenizer, stats};
+///
+/// let catalog = Catalog::parse("tool", r#"{"name": "ping", "inputSchema": {"type": "object"}}"#)?;
+/// assert_eq!(stats(&catalog, Count::Json, Tokenizer::Chars4)[0].tokens, 12);
+/// # Ok::<(), schemacap::InputError>(())
+/// ```
 pub fn stats(catalog: &Catalog, count: Count, tokenizer: Tokenizer) -> Vec<ToolCost> {
     let cost = |tool: &Tool| {
         let schema = Schema::new(catalog.schema_of(tool));

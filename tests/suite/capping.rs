@@ -230,3 +230,10 @@ fn a_run_of_letters_is_text_and_not_base64() {
     assert!(kept("ACGT").len() > 1500);
     assert!(kept("VGhlIHF1aWNrIGJyb3duIGZveCBqdW1wcyBvdmVy").contains("base64 omitted"));
 }
+
+#[test]
+fn failures_in_both_halves_of_a_long_log_keep_their_numbers() {
+    let log = ["FAIL early", "", "", "", "", "", "", "", "", "panic: late"].map(test_log).concat();
+    let capped = String::from_utf8(capper(Limit::bytes(2000)).cap_text(log.as_bytes()).bytes.into()).unwrap();
+    assert!(capped.contains("1138: FAIL early") && capped.contains("17338: panic: late"), "{capped}");
+}
