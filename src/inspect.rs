@@ -51,17 +51,26 @@ impl Demand<'_> {
             Test::Catalog(_) => None,
             Test::Node(inspect) => {
                 let mut first: Option<Breach> = None;
-                walk::descend(&subject.schema.source, |path, node| {
-                    match (inspect(Site { node, is_root: path.is_empty() }, &self.terms), &mut first) {
-                        (Some(breach), Some(first)) => {
-                            (first.more, first.is_final) = (first.more + 1, first.is_final && breach.is_final)
+                let in_data = subject.schema.data_targets.iter().map(|target| (&target.node, target.pointer.as_str()));
+                for (start, at) in [(&subject.schema.source, "")].into_iter().chain(in_data) {
+                    walk::descend(start, |path, node| {
+                        match (
+                            inspect(Site { node, is_root: path.is_empty() && at.is_empty() }, &self.terms),
+                            &mut first,
+                        ) {
+                            (Some(breach), Some(first)) => {
+                                (first.more, first.is_final) = (first.more + 1, first.is_final && breach.is_final)
+                            }
+                            (Some(breach), None) => {
+                                first = Some(Breach {
+                                    pointer: format!("{at}{}{}", walk::pointer_of(path), breach.pointer),
+                                    ..breach
+                                });
+                            }
+                            (None, _) => {}
                         }
-                        (Some(breach), None) => {
-                            first = Some(Breach { pointer: walk::pointer_of(path) + &breach.pointer, ..breach })
-                        }
-                        (None, _) => {}
-                    }
-                });
+                    });
+                }
                 first
             }
         }

@@ -20,7 +20,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         } else {
             let passed = session.from_server(line);
             assert!(!passed.contains(&b'\n') && (!is_json(line) || is_json(&passed)));
-            assert!(has_asked || &*passed == line || line.windows(5).any(|word| word == b"tasks") || line.contains(&b'\\'));
+            assert!(
+                has_asked || &*passed == line || line.windows(5).any(|word| word == b"tasks") || line.contains(&b'\\')
+            );
         }
     }
 });

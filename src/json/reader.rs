@@ -248,6 +248,10 @@ impl<'a> Reader<'a> {
             [b't', b'r', b'u', b'e', ..] => (Json::Bool(true), 4),
             [b'f', b'a', b'l', b's', b'e', ..] => (Json::Bool(false), 5),
             [b'n', b'u', b'l', b'l', ..] => (Json::Null, 4),
+            [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] | [b'-', b'I', b'n', b'f', ..] => {
+                return self.fail("JSON has no NaN or Infinity");
+            }
+            [b'`', b'`', b'`', ..] => return self.fail("a Markdown code fence"),
             rest => match number_length(rest) {
                 Some(length) => (Json::Number(Text::Plain(&self.text[self.at..self.at + length])), length),
                 None => return self.fail("expected a JSON value"),
@@ -372,6 +376,12 @@ mod tests {
         let mut reader = Reader::new("[1, // one\n /* two */ 2,]", Syntax::Relaxed);
         assert_eq!(reader.document().unwrap().compact(), "[1,2]");
         assert_eq!(reader.liberty, Some(4));
+    }
+
+    #[test]
+    fn names_what_people_take_for_json() {
+        let causes = ["[-Infinity]", "```json\n{}"].map(|text| Json::parse(text).unwrap_err().cause);
+        assert_eq!(causes, ["JSON has no NaN or Infinity", "a Markdown code fence"]);
     }
 
     #[test]

@@ -151,10 +151,9 @@ impl Client<'_> {
                     (Some(_), Some(id)) => self.send(message::error_response(id, -32601, "Method not found")),
                     (None, Some(_)) if message.id_key("id") == Some(self.last_id.to_string()) => {
                         let words = || message.fields("error")?.string("message");
-                        return Ok(message
-                            .raw("result")
-                            .map(str::to_owned)
-                            .ok_or_else(|| words().unwrap_or_default().chars().take(500).collect()));
+                        return Ok(message.raw("result").map(str::to_owned).ok_or_else(|| {
+                            self.server.redact(words().unwrap_or_default()).chars().take(500).collect()
+                        }));
                     }
                     _ => {}
                 }

@@ -71,6 +71,14 @@ impl Server {
         }
     }
 
+    fn redact(&self, words: String) -> String {
+        match &self.transport {
+            Transport::Command(..) => words,
+            #[cfg(feature = "http")]
+            Transport::Url(endpoint) => endpoint.redact(&words),
+        }
+    }
+
     pub(crate) fn received_signal(&self) -> Option<usize> {
         Some(self.signal.load(Ordering::Relaxed)).filter(|&signal| signal != 0)
     }

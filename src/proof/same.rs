@@ -22,6 +22,13 @@ impl<'s, 'a> Sameness<'s, 'a> {
     /// Annotations do not count, and references count by their targets.
     pub fn schemas(&mut self, old: &Json<'a>, new: &Json<'a>) -> bool {
         self.steps += 1;
+        // A subschema that was moved to a definition is still the same one.
+        let is_bare = new.keys().all(|name| name == "$ref" || !keyword::lookup(name).asserts());
+        if let Some(target) =
+            self.new.target(new).filter(|target| is_bare && !old.has("$ref") && !target.node.has("$ref"))
+        {
+            return self.schemas(old, &target.node);
+        }
         if !old.is_object() || !new.is_object() {
             return old == new;
         }

@@ -1,11 +1,11 @@
 //! Moves lines between a client, a session and a server.
 //!
-//! Each direction is one thread that writes a line before it reads the next. So nothing queues up
-//! here, and a slow reader slows its writer.
+//! Towards the client, a line is written before the next is read. Towards the server, only a few
+//! may wait. So nothing piles up here, and a slow reader slows its writer.
 
 use std::io::{self, BufRead, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,8 @@ use crate::mcp::{Connection, Process, Server, TICK};
 /// After the client's last line: how long the server gets to end, and to answer if answers are due.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
 const ANSWER_GRACE: Duration = Duration::from_secs(5);
+/// Lines that may wait for the server, so that the client is seen to leave even if the server does not read.
+const READ_AHEAD: usize = 16;
 /// After the server's end, output that pauses this long comes from a process that escaped.
 const DRAIN_GRACE: Duration = Duration::from_millis(300);
 
@@ -29,8 +31,6 @@ enum Event {
 struct Shared {
     session: Session,
     client: Mutex<Box<dyn Write + Send>>,
-    /// `None` once it is closed.
-    server: Mutex<Option<Box<dyn Write + Send>>>,
     /// A line from the server is on its way to the client.
     is_relaying: AtomicBool,
     /// The last line for the client lacks its end.
@@ -50,20 +50,19 @@ impl Shared {
 impl Session {
     /// Starts `server` and relays until it or the client ends, or a signal is stored in [`Server::signal`].
     ///
-    /// The answer is an exit status: the server's own, 128 plus a signal's number, or 0 if the server
-    /// had to be ended after the client left. The thread that reads `input` may outlive the call.
+    /// The answer is an exit status: the server's own, 128 plus a signal's number, or if the server had
+    /// to be ended, 1 with answers still due and 0 without. The thread that reads `input` may outlive the call.
     pub fn run(
         self,
         server: &Server,
         input: impl BufRead + Send + 'static,
         output: impl Write + Send + 'static,
     ) -> Result<i32, InputError> {
-        let Connection { input: to_server, output: from_server, mut process } = server.connect()?;
+        let Connection { input: mut to_server, output: from_server, mut process } = server.connect()?;
         let client = Mutex::new(Box::new(output) as Box<dyn Write + Send>);
         let shared = Arc::new(Shared {
             session: self,
             client,
-            server: Mutex::new(Some(to_server)),
             is_relaying: AtomicBool::new(false),
             is_mid_line: AtomicBool::new(false),
         });
@@ -72,47 +71,58 @@ impl Session {
             let (shared, events): (_, Sender<Event>) = (shared.clone(), events.clone());
             std::thread::spawn(move || events.send(relay(&shared)));
         };
+        // `None` closes the server's input. A server that no longer reads is noticed when it ends.
+        let (lines, for_server) = mpsc::sync_channel::<Option<Vec<u8>>>(READ_AHEAD);
+        std::thread::spawn(move || {
+            for_server.iter().map_while(|line| line).try_for_each(|line| to_server.write_all(&line))
+        });
+        let from_client = lines.clone();
         spawn(Box::new(move |shared| {
-            let event = relay_client(shared, input);
-            lock(&shared.server).take();
-            event
+            relay_client(shared, input, &from_client);
+            std::thread::spawn(move || from_client.send(None));
+            Event::ClientDone
         }));
         spawn(Box::new(move |shared| relay_server(shared, from_server)));
 
         let (status, is_drained) = supervise(&shared, server, &mut process, &happened);
         // The end of its input is a server's cue to finish, and a remote one's session to be closed.
-        shared.server.try_lock().into_iter().for_each(|mut input| drop(input.take()));
+        let _ = lines.try_send(None);
         process.end();
         if !is_drained {
             drain(&shared, server, &happened);
         }
-        let errors = shared.session.abandon(&format!("the server ended with status {status} before it answered"));
+        let how =
+            status.map_or_else(|| "was ended by the proxy".to_owned(), |status| format!("ended with status {status}"));
+        let errors = shared.session.abandon(&format!("the server {how} before it answered"));
         if !errors.is_empty() && server.received_signal().is_none() {
             // The client may be gone too.
             let _ = shared.send(errors.as_bytes());
         }
-        Ok(status)
+        Ok(status.unwrap_or(i32::from(!errors.is_empty())))
     }
 }
 
-/// The exit status, and whether the server's output has ended.
-fn supervise(shared: &Shared, server: &Server, process: &mut Process, happened: &Receiver<Event>) -> (i32, bool) {
+/// The exit status, unless the server has to be ended; and whether the server's output has ended.
+fn supervise(
+    shared: &Shared,
+    server: &Server,
+    process: &mut Process,
+    happened: &Receiver<Event>,
+) -> (Option<i32>, bool) {
     let mut client_done: Option<Instant> = None;
     loop {
         match happened.recv_timeout(TICK) {
-            Ok(Event::ServerDone) => {
-                return (process.wait(EXIT_GRACE).unwrap_or(i32::from(client_done.is_none())), true);
-            }
+            Ok(Event::ServerDone) => return (process.wait(ANSWER_GRACE), true),
             Ok(Event::ClientDone) => client_done = Some(Instant::now()),
             Err(_) => {}
         }
         if let Some(signal) = server.received_signal() {
-            return (128 + (signal % 128) as i32, true);
+            return (Some(128 + (signal % 128) as i32), true);
         }
         let is_overdue =
             |since: Instant| since.elapsed() > if shared.session.is_waiting() { ANSWER_GRACE } else { EXIT_GRACE };
-        if let Some(status) = process.status().or(client_done.is_some_and(is_overdue).then_some(0)) {
-            return (status, false);
+        if process.status().is_some() || client_done.is_some_and(is_overdue) {
+            return (process.status(), false);
         }
     }
 }
@@ -130,26 +140,20 @@ fn drain(shared: &Shared, server: &Server, happened: &Receiver<Event>) {
     }
 }
 
-fn relay_client(shared: &Shared, mut input: impl BufRead) -> Event {
-    let mut line = Vec::new();
+fn relay_client(shared: &Shared, mut input: impl BufRead, server: &SyncSender<Option<Vec<u8>>>) {
+    let (mut line, mut previous) = (Vec::new(), Frame::Line);
     loop {
-        // A server that no longer reads is noticed when it ends, and its requests then get their errors.
-        match framing::read(&mut input, &mut line) {
-            Frame::End => return Event::ClientDone,
-            Frame::Start => {
-                lock(&shared.server)
-                    .iter_mut()
-                    .for_each(|server| drop(framing::pass_long_line(&mut line, &mut input, server)));
-            }
-            Frame::Line => {
+        let frame = framing::read(&mut input, &mut line);
+        match (std::mem::replace(&mut previous, frame), frame) {
+            (_, Frame::End) => return,
+            (Frame::Line, Frame::Line) => {
                 let routed = shared.session.from_client(&line);
-                if let Some((line, server)) = routed.to_server.zip(lock(&shared.server).as_mut()) {
-                    let _ = server.write_all(&line);
-                }
+                let _ = routed.to_server.map(|line| server.send(Some(line.into_owned())));
                 if routed.to_client.is_some_and(|answer| shared.send(&answer).is_err()) {
-                    return Event::ClientDone;
+                    return;
                 }
             }
+            _ => drop(server.send(Some(std::mem::take(&mut line)))),
         }
     }
 }

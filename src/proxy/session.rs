@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use super::bounded::Bounded;
@@ -36,6 +36,8 @@ pub struct Routed<'l> {
 struct Call {
     tool: String,
     budget: Option<ReplyBudget>,
+    /// What was left of the budget when its result first came. A task's may come again.
+    room: Arc<OnceLock<Limit>>,
 }
 
 enum Awaited {
@@ -66,6 +68,8 @@ pub struct Session {
     replies: Option<Mutex<Replies>>,
     /// The server is another proxy, and may know references that this one does not.
     is_chained: AtomicBool,
+    /// Otherwise a client that sends an empty cursor means the first page.
+    issued_empty_cursor: AtomicBool,
 }
 
 impl Session {
@@ -85,6 +89,7 @@ impl Session {
             tasks: Mutex::new(Bounded::new(MOST_TASKS)),
             replies,
             is_chained: AtomicBool::new(false),
+            issued_empty_cursor: AtomicBool::new(false),
         })
     }
 
@@ -144,7 +149,10 @@ impl Session {
         let awaited = match method.as_str() {
             "tools/list" => {
                 let cursor = params().and_then(|params| params.raw("cursor"));
-                Awaited::Tools { is_first_page: cursor.is_none_or(|cursor| cursor == "null") }
+                let is_blank = |cursor| {
+                    cursor == "null" || (cursor == "\"\"" && !self.issued_empty_cursor.load(Ordering::Relaxed))
+                };
+                Awaited::Tools { is_first_page: cursor.is_none_or(is_blank) }
             }
             "tools/call" if self.tools.capper.is_some() => {
                 let params = params();
@@ -156,7 +164,7 @@ impl Session {
                 }
                 let meta = || params.as_ref()?.json("_meta");
                 let budget = self.replies.as_ref().map(|replies| lock(replies).budget(meta().as_ref(), Instant::now()));
-                Awaited::Result(Call { tool, budget })
+                Awaited::Result(Call { tool, budget, room: Arc::default() })
             }
             "tasks/result" => Awaited::Result(params().map(|params| self.call_behind(&params)).unwrap_or_default()),
             "tasks/get" => Awaited::TaskState,
@@ -191,6 +199,8 @@ impl Session {
             Awaited::Tools { is_first_page } => {
                 let (page, is_chained) = self.tools.page(result, is_first_page, &self.options, &self.warn)?;
                 self.is_chained.fetch_or(is_chained, Ordering::Relaxed);
+                self.issued_empty_cursor
+                    .fetch_or(message.fields("result")?.raw("nextCursor") == Some("\"\""), Ordering::Relaxed);
                 Some((span, page))
             }
             Awaited::Result(call) => {
@@ -225,7 +235,13 @@ impl Session {
         let capper = self.tools.capper_for(&call.tool)?;
         self.replies.iter().for_each(|replies| lock(replies).note_result(Instant::now()));
         let capped = match &call.budget {
-            Some(budget) => budget.with_capper(capper).cap_json(&call.tool, result.as_bytes()),
+            Some(budget) => {
+                let budget = match call.room.set(budget.remaining()) {
+                    Ok(()) => budget.with_capper(capper),
+                    Err(left) => ReplyBudget::new(capper, call.room.get().copied().unwrap_or(left)),
+                };
+                budget.cap_json(&call.tool, result.as_bytes())
+            }
             None => capper.cap_json(&call.tool, result.as_bytes()),
         };
         let capped = capped.ok().filter(|capped| capped.is_cut)?;

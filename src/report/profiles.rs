@@ -89,9 +89,12 @@ pub fn providers_text(checked: &Checked, profiles: &[Profile]) -> String {
             finding.profiles.is_empty() || finding.profiles.iter().any(|name| name == profile.name() || name == "mcp")
         };
         let errors = || checked.findings.iter().filter(|finding| finding.severity == Severity::Error).filter(minds);
-        let refused: HashSet<_> =
-            errors().filter_map(|finding| Some((&finding.source, finding.tool.as_ref()?))).collect();
-        let loading = checked.tools.iter().filter(|tool| !refused.contains(&(&tool.source, &tool.name))).count();
+        let refused: HashSet<_> = errors().map(|finding| (&finding.source, finding.tool.as_ref())).collect();
+        let loading = checked
+            .tools
+            .iter()
+            .filter(|tool| ![None, Some(&tool.name)].iter().any(|name| refused.contains(&(&tool.source, *name))))
+            .count();
         let mut seen = HashSet::new();
         let causes: Vec<&str> = errors().map(|finding| finding.rule).filter(|rule| seen.insert(*rule)).collect();
         vec![

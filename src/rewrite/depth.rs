@@ -6,7 +6,6 @@ use super::sketch::Hints;
 use super::{Cut, RewriteOptions, salvage, unions};
 use crate::json::{Json, MAX_NESTING};
 use crate::limits::DepthLimit;
-use crate::proof;
 use crate::schema::depth::{Depths, UNBOUNDED};
 use crate::schema::walk::{self, Holding};
 use crate::schema::{Count, Schema, Types, keyword};
@@ -89,10 +88,8 @@ impl<'s, 'a> DepthPass<'s, 'a> {
         if depth <= room || draft.is_only_reference() {
             return;
         }
-        // The usual spelling of "any JSON value" is a recursive union, which nobody needs unrolled.
-        let is_union = draft.has("anyOf") || draft.has("oneOf") || draft.node.get("type").is_some_and(Json::is_array);
-        if depth == UNBOUNDED && is_union && !draft.is_root && proof::accepts_anything(self.schema, &draft.node) {
-            return draft.drop_where(|name, _| keyword::lookup(name).asserts());
+        if depth == UNBOUNDED && unions::fold_any_value(self.schema, draft) {
+            return;
         }
         if self.count.counts_text() {
             let depths = &mut self.depths;

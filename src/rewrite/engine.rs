@@ -365,6 +365,6 @@ impl<'a> Engine<'_, 'a> {
 }
 
 /// A client finds `x-mcp-header` only on the way down from the root, so that way must stay.
-fn has_header(node: &Json<'_>) -> bool {
+pub(super) fn has_header(node: &Json<'_>) -> bool {
     node.has("x-mcp-header") || node.get_members("properties").iter().any(|(_, inner)| recurse(|| has_header(inner)))
 }

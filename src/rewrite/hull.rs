@@ -215,8 +215,11 @@ fn merge_class<'a>(nodes: &[&Json<'a>], class: Types, dialect: Dialect) -> Vec<M
         Types::OBJECT => merge_properties(nodes),
         Types::ARRAY => {
             let items = any_of(nodes.iter().map(|node| any_item(node, dialect)).collect());
-            let wanted = items.is_object() && nodes.iter().any(|node| node.has("items"));
-            vec![(Text::Plain("items"), if wanted { items } else { Json::empty() })]
+            let has_items = nodes.iter().any(|node| node.has("items") || node.has("prefixItems"));
+            has_items
+                .then(|| (Text::Plain("items"), if items.is_object() { items } else { Json::empty() }))
+                .into_iter()
+                .collect()
         }
         _ => Vec::new(),
     };

@@ -29,6 +29,8 @@ pub(super) struct Mends<'m, 'a> {
     schema: &'m Schema<'a>,
     demands: &'m [&'m Demand<'m>],
     hints: Hints<'m, 'a>,
+    /// Whether a mend must add no level, since a limit on depth undid the ones that did.
+    pub stays_shallow: bool,
     conflicts: &'m mut Vec<Conflict>,
 }
 
@@ -39,7 +41,7 @@ impl<'m, 'a> Mends<'m, 'a> {
         hint_bytes: usize,
         conflicts: &'m mut Vec<Conflict>,
     ) -> Self {
-        Self { schema, demands, hints: Hints::new(schema, hint_bytes), conflicts }
+        Self { schema, demands, hints: Hints::new(schema, hint_bytes), stays_shallow: false, conflicts }
     }
 
     fn has(&self, id: &str) -> bool {
@@ -62,6 +64,18 @@ impl<'m, 'a> Mends<'m, 'a> {
         match demand.rule.id {
             "root-combinator" | "type-sibling" if draft.is_root && keyword::lookup(&name).evaluates() => {
                 flatten_root(self.schema, draft, self.hints);
+            }
+            "array-items" | "type-list" if self.stays_shallow && !draft.is_root => {
+                respell::into_description(draft, "type", self.hints)
+            }
+            "enum-type" | "undeclared-required" if self.stays_shallow => {
+                respell::into_description(draft, &name, self.hints)
+            }
+            "object-keyword" if self.stays_shallow && !draft.is_root => {
+                respell::into_description(draft, &name, self.hints)
+            }
+            "unsupported-keyword" if self.stays_shallow && name == "const" => {
+                respell::into_description(draft, &name, self.hints)
             }
             "type-sibling" => respell::move_type_into_branches(draft),
             "boolean-schema" => respell::booleans_as_objects(draft, &name),

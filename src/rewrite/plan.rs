@@ -118,7 +118,7 @@ impl<'p> Plan<'p> {
             demand.rule.mend == Mend::Widening && !matches!(demand.rule.id, "max-depth" | "recursion")
         };
         let is_acyclic = self.forbids_references() || self.demands.mended().any(|demand| demand.rule.id == "recursion");
-        for _ in 0..MOST_ROUNDS {
+        for round in 0..MOST_ROUNDS {
             let before = widened.schema.source.clone();
             if is_acyclic {
                 widened = self.end_recursion(widened);
@@ -130,7 +130,9 @@ impl<'p> Plan<'p> {
                 let edits: Vec<&Demand<'_>> = self.demands.mended().filter(|demand| is_edit(demand)).collect();
                 let mut conflicts = self.conflicts.borrow_mut();
                 widened = widened.after(|schema| {
-                    engine::run(schema, &mut Mends::new(schema, &edits, self.options.hint_bytes, &mut conflicts))
+                    let mut mends = Mends::new(schema, &edits, self.options.hint_bytes, &mut conflicts);
+                    mends.stays_shallow = round >= 2;
+                    engine::run(schema, &mut mends)
                 });
             }
             for demand in self.demands.mended().filter(|demand| demand.rule.id == "max-depth") {

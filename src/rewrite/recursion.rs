@@ -15,12 +15,20 @@ pub(super) struct EndRecursion<'s, 'a> {
     /// Each node that was met, and whether the search is done with it.
     done: FxHashMap<usize, bool>,
     closing: FxHashSet<usize>,
+    /// The nodes to which those references lead back.
+    reentered: FxHashSet<usize>,
 }
 
 impl<'s, 'a> EndRecursion<'s, 'a> {
     pub fn new(schema: &'s Schema<'a>, hint_bytes: usize) -> Self {
         let hints = Hints::new(schema, hint_bytes);
-        let mut pass = Self { schema, hints, done: FxHashMap::default(), closing: FxHashSet::default() };
+        let mut pass = Self {
+            schema,
+            hints,
+            done: FxHashMap::default(),
+            closing: FxHashSet::default(),
+            reentered: FxHashSet::default(),
+        };
         pass.search(&schema.root, 0);
         pass
     }
@@ -28,7 +36,10 @@ impl<'s, 'a> EndRecursion<'s, 'a> {
     /// `holder` is the node with the last reference on the way here.
     fn search(&mut self, node: &Json<'a>, holder: usize) {
         match self.done.get(&node.id()) {
-            Some(false) => drop(self.closing.insert(holder)),
+            Some(false) => {
+                self.closing.insert(holder);
+                self.reentered.insert(node.id());
+            }
             None if node.is_object() => {
                 self.done.insert(node.id(), false);
                 walk::subschemas(node, |step, child| {
@@ -48,6 +59,9 @@ impl<'s, 'a> EndRecursion<'s, 'a> {
 
 impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
     fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
+        if self.reentered.contains(&draft.id) && super::unions::fold_any_value(self.schema, draft) {
+            return;
+        }
         let Some(target) = self.schema.target(&draft.node).filter(|_| self.closing.contains(&draft.id)) else { return };
         draft.drop("$ref");
         let target = &target.node;

@@ -23,7 +23,9 @@ pub(super) fn flatten_root<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, hints
             draft.facts |= Facts::ALL;
             draft.drop("discriminator");
             let branches = draft.take(name).unwrap_or(Json::Null);
-            conjoin(draft, &Alternatives::of(schema, branches.items()).hull().0);
+            let alternatives = Alternatives::of(schema, branches.items());
+            conjoin(draft, &alternatives.hull().0);
+            hints.add_cases(draft, &alternatives.nodes);
         }
     }
     draft.settle();

@@ -1,6 +1,7 @@
 //! Other ways to say the same of one node, or a little less.
 
 use super::draft::{Draft, Facts};
+use super::engine::has_header;
 use super::hull::{Alternatives, any_item, any_other_property};
 use super::sketch::Hints;
 use crate::json::{Json, Text};
@@ -97,6 +98,9 @@ pub(super) fn one_type_each(draft: &mut Draft<'_>, cause: &str) {
         || types == Types::NONE
         || (has_union && !(is_single && node.has("type")))
     {
+        return draft.drop(cause);
+    }
+    if !is_single && cause == "type" && node.get_members("properties").iter().any(|(_, inner)| has_header(inner)) {
         return draft.drop(cause);
     }
     draft.note("type", "respelled");

@@ -5,6 +5,7 @@ use crate::json::Json;
 use crate::schema::{Schema, Types, listed_values};
 
 const LEAD: &str = "Shape: ";
+const CASES_LEAD: &str = "Give at least one of these sets: ";
 const MORE: &str = "…";
 /// The most levels of objects that a sketch shows, and of references and unions that it opens.
 const MOST_LEVELS: usize = 3;
@@ -30,6 +31,35 @@ impl<'s, 'a> Hints<'s, 'a> {
             && Some(sketch.as_str()) != draft.node.get_str("type")
         {
             draft.describe(&format!("{LEAD}{sketch}"));
+        }
+    }
+
+    /// Says which properties each branch of a merged union required, if they differ.
+    pub fn add_cases(self, draft: &mut Draft<'a>, branches: &[Json<'a>]) {
+        let case = |branch: &Json<'a>| {
+            let field = |name: &Json<'a>| {
+                let name = name.as_str()?;
+                let values =
+                    branch.get("properties").and_then(|all| listed_values(all.get(name)?, self.schema.dialect));
+                Some(if let Some([only]) = values { format!("{name}: {}", only.compact()) } else { name.to_owned() })
+            };
+            format!(
+                "{{{}}}",
+                branch
+                    .get_items("required")
+                    .iter()
+                    .take(self.most_bytes)
+                    .filter_map(field)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
+        };
+        let mut cases: Vec<String> = branches.iter().take(self.most_bytes).map(case).collect();
+        cases.dedup();
+        let (all, room) = (cases.join("|"), self.most_bytes.saturating_sub(CASES_LEAD.len() + 2));
+        let fitting = if all.len() <= room { Some(all) } else { shortened(&all, room) };
+        if let Some(all) = fitting.filter(|_| cases.len() > 1) {
+            draft.describe(&format!("{CASES_LEAD}{all}"));
         }
     }
 

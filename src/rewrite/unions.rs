@@ -4,6 +4,7 @@ use super::conjoin::{conjoin, is_exact};
 use super::draft::{Draft, Facts};
 use super::hull::{Alternatives, is_any};
 use crate::json::Json;
+use crate::proof;
 use crate::schema::{Schema, keyword};
 
 /// Whether a subschema fits whole in so much room.
@@ -31,6 +32,16 @@ pub(super) fn simplify<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usi
             break;
         }
     }
+}
+
+/// The usual spelling of "any JSON value" is a recursive union, which nobody needs unrolled.
+pub(super) fn fold_any_value<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>) -> bool {
+    let is_union = draft.has("anyOf") || draft.has("oneOf") || draft.node.get("type").is_some_and(Json::is_array);
+    let folds = is_union && !draft.is_root && proof::accepts_anything(schema, &draft.node);
+    if folds {
+        draft.drop_where(|name, _| keyword::lookup(name).asserts());
+    }
+    folds
 }
 
 fn too_deep<'a>(draft: &Draft<'a>, name: &str, room: usize, fits: Fits<'_, 'a>) -> Option<Json<'a>> {

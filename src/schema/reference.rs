@@ -39,6 +39,8 @@ pub(crate) struct Schema<'a> {
     pub dynamic_targets: Vec<Target<'a>>,
     /// Has a dynamic reference, a second dialect, definitions below the root or a target in data.
     pub irregular: bool,
+    /// The targets that stand inside unknown keywords, where the walker does not go.
+    pub data_targets: Vec<Target<'a>>,
     targets: FxHashMap<String, Option<Target<'a>>>,
     /// The depths measured so far.
     pub(super) totals: RefCell<Vec<(Count, usize)>>,
@@ -53,6 +55,7 @@ impl<'a> Schema<'a> {
             unresolved: Vec::new(),
             dynamic_targets: Vec::new(),
             irregular: false,
+            data_targets: Vec::new(),
             targets: FxHashMap::default(),
             totals: RefCell::default(),
         };
@@ -89,12 +92,14 @@ impl<'a> Schema<'a> {
     fn index(&mut self) -> bool {
         self.targets.clear();
         self.unresolved.clear();
+        self.data_targets.clear();
         let root = self.root.clone();
         let mut finder = Finder::default();
         let mut scoped = false;
         let mut pending = vec![Target { node: root.clone(), pointer: String::new() }];
         let mut walked_data = FxHashSet::default();
         while let Some(start) = pending.pop() {
+            self.data_targets.extend((!start.pointer.is_empty()).then(|| start.clone()));
             walk::descend(&start.node, |path, node| {
                 let at_root = path.is_empty() && start.pointer.is_empty();
                 for (name, value) in node.members() {

@@ -130,3 +130,9 @@ fn a_looping_or_silent_server_is_an_error() {
         .assert_refused(&["sh: ", "loop"]);
     scripted(&[]).run("check --timeout 100ms -- sh server.sh").assert_refused(&["no answer to initialize"]);
 }
+
+#[test]
+fn the_client_is_seen_to_leave_while_the_server_does_not_read() {
+    let line = format!("{}\n", json!({"method": "notifications/x", "params": "x".repeat(500_000)}));
+    assert_eq!(Sandbox::new().pipe("proxy -- sleep 600", line).code, 0);
+}

@@ -145,6 +145,7 @@ fn what_no_widening_mends_is_reported_and_left() {
     let many: Value = (0..129).map(|n| json!({"name": format!("t{n}"), "inputSchema": {"type": "object"}})).collect();
     let checked = schemacap::check(&Catalog::parse("c", many.to_string()).unwrap(), &profiles("openai"));
     assert_eq!((checked.findings[0].rule, &checked.findings[0].tool), ("max-tools", &None));
+    assert!(report::providers_text(&checked, &profiles("openai").profiles).contains(" 0 of 129"));
 }
 
 #[test]
@@ -225,4 +226,35 @@ fn the_page_of_rules_is_what_explain_says() {
 fn a_root_that_gains_its_type_does_not_pass_it_to_references() {
     let new = mended(&json!({"properties": {"a": {"$ref": "#"}}}), "openai", "root-not-object");
     assert!(new["type"] == "object" && accepts(&new, &json!({"a": 1})));
+}
+
+#[test]
+fn a_mend_that_a_depth_limit_undoes_gives_way_to_a_shallow_one() {
+    let old = tool(json!({"a": {"type": ["array", "null"]}, "b": tool(json!({"c": {"oneOf": [{"const": "x"}]}}))}));
+    let mut limits = profiles("gemini");
+    limits.max_depth = Some(4);
+    assert!(!checked(&rewritten(&old, &limits, &RewriteOptions::default()), &limits).has_errors());
+}
+
+#[test]
+fn a_merged_root_says_what_its_branches_required_and_gains_nothing_else() {
+    let mut old = tool(json!({"a": {}, "b": {}}));
+    let mut wanted = old.clone();
+    old["anyOf"] = json!([{"required": ["a"]}, {"required": ["b"]}]);
+    wanted["description"] = "Give at least one of these sets: {a}|{b}".into();
+    assert_eq!(mended(&old, "anthropic", "root-combinator"), wanted);
+}
+
+#[test]
+fn a_header_stays_on_its_way_down_from_the_root() {
+    let properties = json!({"r": {"type": "string", "x-mcp-header": "Region"}});
+    let old = tool(json!({"o": {"type": ["object", "null"], "properties": properties}}));
+    assert_eq!(mended(&old, "moonshot", "type-list")["properties"]["o"]["properties"], properties);
+}
+
+#[test]
+fn a_target_in_an_unknown_keyword_is_checked_too() {
+    let mut old = tool(json!({"a": {"$ref": "#/components/X"}}));
+    old["components"] = json!({"X": {"type": "array"}});
+    mended(&old, "openai", "array-items");
 }

@@ -236,3 +236,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_finished_task_is_charged_once_however_often_it_is_polled() {
+    let proxy = proxy(|options| options.reply_budget = Some(Limit::bytes(2500)));
+    proxy.exchange("tools/call", json!({"name": "t"}), json!({"resultType": "task", "taskId": "a"}));
+    let poll = || proxy.exchange("tasks/get", json!({"taskId": "a"}), json!({"taskId": "a", "result": big()}));
+    assert_eq!(poll(), poll());
+}
+
+#[test]
+fn an_empty_cursor_is_the_first_page_unless_the_server_issued_it() {
+    let proxy = proxy(|_| {});
+    let added = || {
+        proxy.exchange("tools/list", json!({"cursor": ""}), json!({"tools": [], "nextCursor": ""}))["tools"][0]
+            .is_object()
+    };
+    assert_eq!([added(), added()], [true, false]);
+}

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use ureq::http::StatusCode;
 
@@ -81,11 +82,21 @@ impl Failure {
     }
 }
 
+impl Endpoint {
+    /// For words of the server's that go into a message of ours.
+    pub(in crate::mcp) fn redact(&self, words: &str) -> String {
+        redact(&Json::string(words), &secrets(self)).as_str().unwrap_or_default().to_owned()
+    }
+}
+
 /// What a server might quote when it refuses a request.
 fn secrets(endpoint: &Endpoint) -> Vec<String> {
-    let headers = endpoint.headers.values().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
+    let headers = || endpoint.headers.values().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
     let pairs = endpoint.address.uri().query().unwrap_or_default().split('&');
-    let words = headers.flat_map(|value| value.split([' ', ';'])).chain(pairs);
+    let decoded = |value: &str| String::from_utf8(BASE64_STANDARD.decode(value.strip_prefix("Basic ")?).ok()?).ok();
+    let logins: Vec<String> = headers().filter_map(decoded).collect();
+    let passwords = logins.iter().filter_map(|login| Some(login.split_once(':')?.1));
+    let words = headers().flat_map(|value| value.split([' ', ';'])).chain(pairs).chain(passwords);
     let values = words.flat_map(|word| [word, word.split_once('=').map_or("", |(_, value)| value)]);
     let spellings = values.flat_map(|value| [value.to_owned(), percent_decode_str(value).decode_utf8_lossy().into()]);
     spellings.filter(|secret| secret.len() >= MIN_SECRET_BYTES).collect()

@@ -80,6 +80,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_password_that_the_server_quotes_is_redacted() {
+        let endpoint = Endpoint::new("https://me:open%20sesame@a.test/mcp", &[]).unwrap();
+        assert_eq!(endpoint.redact("bad login me:open sesame"), "bad login me:[redacted]");
+    }
+
+    #[test]
     fn nothing_shown_holds_a_secret() {
         let header = |name: &str, value: &str| [(name.to_owned(), value.to_owned())];
         let endpoint = Endpoint::new("https://me:SECRET@a.test/mcp?k=SECRET#SECRET", &header("K", "SECRET")).unwrap();

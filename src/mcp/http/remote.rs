@@ -21,6 +21,7 @@ use crate::json::Json;
 const METHOD_NOT_FOUND: i64 = -32601;
 const HEADER_MISMATCH: i64 = -32020;
 const MAX_PAGES: usize = 100;
+const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
 const DELETE_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Remote {
@@ -166,8 +167,11 @@ impl Remote {
             None => return,
         }
         let (remote, headers) = (self.clone(), lock(&self.session).headers());
+        let (opened, has_opened) = std::sync::mpsc::channel::<()>();
         let _ = thread::Builder::new().spawn(move || {
-            let Some(mut events) = link.get(headers.clone()).ok().filter(is_stream).map(Events::new) else { return };
+            let response = link.get(headers.clone());
+            drop(opened);
+            let Some(mut events) = response.ok().filter(is_stream).map(Events::new) else { return };
             let mut ignore = |_: &str| {};
             let mut exchange = Exchange::new(&Message::default(), Some(&remote.output), &mut ignore);
             loop {
@@ -180,6 +184,8 @@ impl Remote {
                 }
             }
         });
+        // The next call may make the server ask something, which it drops if no stream is open yet.
+        let _ = has_opened.recv_timeout(LISTEN_TIMEOUT);
     }
 
     pub fn close(&self) {
