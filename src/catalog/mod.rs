@@ -1,6 +1,7 @@
 //! A list of tools, in any of the forms in which people have one.
 
 mod discover;
+mod parallel;
 
 use std::ops::Range;
 

@@ -66,30 +66,7 @@ impl Checked {
 /// Measures each tool of `catalog` and holds it to `limits`.
 pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
     let mut checked = Checked::default();
-    for tool in &catalog.tools {
-        let schema = Schema::new(catalog.schema_of(tool));
-        checked.tools.push(Measurement {
-            source: catalog.name().to_owned(),
-            name: tool.name.clone(),
-            depth: schema.depth(limits.count),
-            bytes: tool.schema_span.as_ref().map_or(0, |_| schema.source.bytes()),
-            depths: Depths {
-                json: schema.depth(Count::Json),
-                written: schema.depth(Count::Written),
-                containers: schema.depth(Count::Containers),
-            },
-        });
-        for fault in Demands::on(tool, limits).faults(&schema) {
-            let span = match &tool.schema_span {
-                Some(whole) if schema.source.levels() > 0 => {
-                    let inside = pointer::locate(&schema.source, &fault.breach.pointer, catalog.syntax);
-                    whole.start + inside.start..whole.start + inside.end
-                }
-                other => other.clone().unwrap_or(tool.name_span.clone()),
-            };
-            checked.findings.push(finding(catalog, Some(tool), fault, span));
-        }
-    }
+    catalog.map_tools(|tool| check_tool(catalog, tool, limits)).into_iter().for_each(|one| checked.extend(one));
     for (index, fault) in inspect::catalog_faults(catalog, limits) {
         let tool = index.and_then(|index| catalog.tools.get(index));
         checked.findings.push(finding(catalog, tool, fault, tool.map_or(0..1, |tool| tool.name_span.clone())));
@@ -100,6 +77,33 @@ pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
     for finding in &mut checked.findings {
         let position = cursor.advance_to(finding.span.start);
         (finding.line, finding.column) = (position.line, position.column);
+    }
+    checked
+}
+
+fn check_tool(catalog: &Catalog, tool: &Tool, limits: &Limits) -> Checked {
+    let mut checked = Checked::default();
+    let schema = Schema::new(catalog.schema_of(tool));
+    checked.tools.push(Measurement {
+        source: catalog.name().to_owned(),
+        name: tool.name.clone(),
+        depth: schema.depth(limits.count),
+        bytes: tool.schema_span.as_ref().map_or(0, |_| schema.source.bytes()),
+        depths: Depths {
+            json: schema.depth(Count::Json),
+            written: schema.depth(Count::Written),
+            containers: schema.depth(Count::Containers),
+        },
+    });
+    for fault in Demands::on(tool, limits).faults(&schema) {
+        let span = match &tool.schema_span {
+            Some(whole) if schema.source.levels() > 0 => {
+                let inside = pointer::locate(&schema.source, &fault.breach.pointer, catalog.syntax);
+                whole.start + inside.start..whole.start + inside.end
+            }
+            other => other.clone().unwrap_or(tool.name_span.clone()),
+        };
+        checked.findings.push(finding(catalog, Some(tool), fault, span));
     }
     checked
 }

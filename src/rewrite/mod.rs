@@ -26,7 +26,9 @@ mod unions;
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unmended};
 pub(crate) use output::widen_output;
 
-use crate::catalog::Catalog;
+use std::ops::Range;
+
+use crate::catalog::{Catalog, Tool};
 use crate::inspect::{self, Demands};
 use crate::json::splice;
 use crate::limits::Limits;
@@ -69,27 +71,9 @@ impl Default for RewriteOptions {
 ///
 /// Every call that a schema accepted, its replacement accepts. All other text stays byte for byte.
 pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> Rewritten {
-    let mut tools = Vec::with_capacity(catalog.tools.len());
-    let mut replacements = Vec::new();
-    for tool in &catalog.tools {
-        let original = Schema::new(catalog.schema_of(tool));
-        let mut outcome = ToolRewrite::unchanged(catalog.name(), &tool.name, Size::of(&original, limits.count));
-        let demands = Demands::on(tool, limits);
-        let plan = Plan::new(&demands, options);
-        let mut faults = demands.faults(&original);
-        if let Some(span) = tool.schema_span.clone()
-            && faults.iter().any(|fault| fault.mend.is_some())
-            && let Some(widened) = plan.widen(&original)
-            && let Some(widened) =
-                self_check::confirm(&original, widened, || plan.reduced(&original), options.prove, &mut outcome)
-        {
-            faults = demands.faults(&widened.schema);
-            outcome.record(&original, &widened, limits.count);
-            replacements.push((span.clone(), catalog.render(span, &widened.schema.source)));
-        }
-        outcome.errors.extend(faults.into_iter().map(|fault| plan.explain(fault)).filter_map(Unmended::of));
-        tools.push(outcome);
-    }
+    let rewritten = catalog.map_tools(|tool| rewrite_tool(catalog, tool, limits, options));
+    let (mut tools, replacements): (Vec<_>, Vec<_>) = rewritten.into_iter().unzip();
+    let replacements: Vec<_> = replacements.into_iter().flatten().collect();
     let mut errors = Vec::new();
     for (index, fault) in inspect::catalog_faults(catalog, limits) {
         index
@@ -98,4 +82,31 @@ pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> 
             .extend(Unmended::of(fault));
     }
     Rewritten { text: splice(catalog.text(), &replacements), encoding: catalog.encoding(), tools, errors }
+}
+
+/// What became of one tool, and the text for the span of its schema if that changed.
+fn rewrite_tool(
+    catalog: &Catalog,
+    tool: &Tool,
+    limits: &Limits,
+    options: &RewriteOptions,
+) -> (ToolRewrite, Option<(Range<usize>, String)>) {
+    let mut replacement = None;
+    let original = Schema::new(catalog.schema_of(tool));
+    let mut outcome = ToolRewrite::unchanged(catalog.name(), &tool.name, Size::of(&original, limits.count));
+    let demands = Demands::on(tool, limits);
+    let plan = Plan::new(&demands, options);
+    let mut faults = demands.faults(&original);
+    if let Some(span) = tool.schema_span.clone()
+        && faults.iter().any(|fault| fault.mend.is_some())
+        && let Some(widened) = plan.widen(&original)
+        && let Some(widened) =
+            self_check::confirm(&original, widened, || plan.reduced(&original), options.prove, &mut outcome)
+    {
+        faults = demands.faults(&widened.schema);
+        outcome.record(&original, &widened, limits.count);
+        replacement = Some((span.clone(), catalog.render(span, &widened.schema.source)));
+    }
+    outcome.errors.extend(faults.into_iter().map(|fault| plan.explain(fault)).filter_map(Unmended::of));
+    (outcome, replacement)
 }
