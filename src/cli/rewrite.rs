@@ -1,6 +1,6 @@
 //! `schemacap rewrite`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use schemacap::{Catalog, Rewritten, report};
@@ -55,7 +55,9 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         output::remark(&report::rewrite_text(&tools, inputs.skipped));
     }
     if let Some(path) = &arguments.report {
-        files::write(path, report::rewrite_json(&tools, &catalog_errors).as_bytes())?;
+        // An earlier report can be made again; any other file is saved first.
+        let write = if is_report(path) { files::write } else { files::replace };
+        write(path, report::rewrite_json(&tools, &catalog_errors).as_bytes())?;
     }
     let errors = !catalog_errors.is_empty() || tools.iter().any(|tool| !tool.errors.is_empty());
     Ok(inputs.status.max(Status::attention_if(differs || errors)))
@@ -89,6 +91,12 @@ impl Arguments {
             _ => output::data(rewritten.into_bytes()),
         }
     }
+}
+
+fn is_report(path: &Path) -> bool {
+    let read = || serde_json::from_slice::<serde_json::Value>(&std::fs::read(path).ok()?).ok();
+    path.is_file()
+        && read().is_some_and(|json| ["version", "proved", "tools"].iter().all(|key| json.get(key).is_some()))
 }
 
 fn diff(catalog: &Catalog, new: &str) -> String {

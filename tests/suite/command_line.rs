@@ -105,3 +105,13 @@ fn one_bad_file_does_not_stop_the_others() {
         .run("check --max-depth 99 --count written cut.json package.json error.json catalog.json")
         .snapshot("bad_files");
 }
+
+#[test]
+fn a_report_saves_what_it_replaces_unless_that_is_a_report() {
+    let sandbox = with_example();
+    sandbox.write("notes.txt", "mine");
+    let saves = || sandbox.run("rewrite catalog.json --report notes.txt").stderr.contains("saved as");
+    assert!(saves());
+    sandbox.write("catalog.json", r#"{"tools": []}"#);
+    assert!(!saves());
+}
