@@ -27,6 +27,7 @@
 
 // Each module imports only from those in the groups above it.
 mod json;
+mod sync;
 mod tokens;
 
 mod schema;

@@ -13,7 +13,7 @@ use super::notice::Whereabouts;
 use super::store::{Kind, Store, StoreError};
 use super::{Limit, Tokenizer};
 use crate::InputError;
-use crate::json::{Json, Reader, Syntax, encoding};
+use crate::json::{Json, encoding};
 
 /// How results are capped.
 #[derive(Clone, Debug)]
@@ -160,8 +160,7 @@ impl Capper {
 
     pub(super) fn json_within<'i>(&self, input: &'i [u8], limit: Limit) -> Result<Capped<'i>, String> {
         let text = encoding::decode_lossy(input);
-        let document = Reader::new(&text, Syntax::Relaxed).document();
-        let document = document.map_err(|error| format!("invalid JSON: {}", error.describe(&text)))?;
+        let document = Json::parse_relaxed(&text)?;
         let payload = content::payload(&document);
         let (value, media) = Media::take(payload.map_or(&document, |(_, value)| value), self.options.max_media_bytes);
         if value.bytes() <= limit.longest() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::InputError;
-use crate::json::{Json, Reader, Syntax, encoding, with_stack_for};
+use crate::json::{Json, encoding, with_stack_for};
 use crate::schema::Schema;
 
 /// The schema that a result's `structuredContent` must go on satisfying.
@@ -17,9 +17,7 @@ impl OutputSchema {
     /// Reads a JSON Schema, or a tool that has one as its `outputSchema`.
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
         let (text, _) = encoding::decode(bytes.into()).map_err(|cause| InputError::new(name, cause))?;
-        let document = Reader::new(&text, Syntax::Relaxed).document();
-        let document =
-            document.map_err(|error| InputError::new(name, format!("invalid JSON: {}", error.describe(&text))))?;
+        let document = Json::parse_relaxed(&text).map_err(|cause| InputError::new(name, cause))?;
         Self::of(document.get("outputSchema").unwrap_or(&document)).map_err(|cause| InputError::new(name, cause))
     }
 

@@ -8,7 +8,7 @@ use regex::{Regex, RegexBuilder};
 use super::lines::{floor_boundary, line_around};
 use super::store::Kind;
 use super::{content, view};
-use crate::json::{Json, Reader, Syntax, encoding, pointer};
+use crate::json::{Json, encoding, pointer};
 
 /// The bytes of a huge line that are shown on each side of a match.
 const WINDOW: usize = 500;
@@ -62,7 +62,7 @@ impl Query {
     }
 
     fn select(&self, text: &str) -> Result<String, String> {
-        let document = Reader::new(text, Syntax::Relaxed).document().map_err(|_| "the original is not JSON")?;
+        let document = Json::parse_relaxed(text).map_err(|_| "the original is not JSON")?;
         let result = content::payload(&document).map_or(&document, |(_, value)| value);
         let Some(at) = &self.pointer else { return Ok(view::lines(result, "")) };
         if !at.is_empty() && !at.starts_with('/') {

@@ -50,6 +50,11 @@ impl<'a> Json<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         Reader::new(text, Syntax::Strict).document()
     }
+
+    /// Reads one value as people save it. The error is a sentence that gives the place.
+    pub fn parse_relaxed(text: &'a str) -> std::result::Result<Self, String> {
+        Reader::new(text, Syntax::Relaxed).document().map_err(|error| format!("invalid JSON: {}", error.describe(text)))
+    }
 }
 
 impl<'a> Reader<'a> {

@@ -91,14 +91,19 @@ impl<'a> Fields<'a> {
             .and_then(|_| Self::read_list(self.text, &mut self.reader_at(key)?, false))
     }
 
-    /// The id in a form that is the same however a peer respells it.
     pub fn id_key(&self, key: &str) -> Option<String> {
-        match self.json(key)? {
-            Json::String(text) => Some(format!("\"{}", text.as_str())),
-            number @ Json::Number(_) if number.bytes() <= 15 => number.as_f64().map(|value| value.to_string()),
-            Json::Number(digits) => Some(digits.as_str().to_owned()),
-            _ => None,
-        }
+        comparable_id(&self.json(key)?)
+    }
+}
+
+/// A string or number id in a form that is the same however a peer respells it.
+pub(super) fn comparable_id(id: &Json<'_>) -> Option<String> {
+    match id {
+        Json::String(text) => Some(format!("\"{}", text.as_str())),
+        // Beyond 15 digits, different numbers can be the same float.
+        Json::Number(_) if id.bytes() <= 15 => id.as_f64().map(|value| value.to_string()),
+        Json::Number(digits) => Some(digits.as_str().to_owned()),
+        _ => None,
     }
 }
 

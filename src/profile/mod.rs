@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::catalog::InputError;
 use crate::diagnostic::Severity;
-use crate::json::{Json, Reader, Syntax, encoding};
+use crate::json::{Json, encoding};
 use crate::rule::{Needs, Rule, Terms};
 use crate::schema::Count;
 
@@ -132,8 +132,7 @@ impl Profile {
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
         let read = || -> Result<Contents, String> {
             let (text, _) = encoding::decode(bytes.into())?;
-            let document = Reader::new(&text, Syntax::Relaxed).document();
-            let document = document.map_err(|error| format!("invalid JSON: {}", error.describe(&text)))?;
+            let document = Json::parse_relaxed(&text)?;
             match document.get("version").and_then(Json::as_f64) {
                 Some(VERSION) if document.levels() < 32 => {}
                 Some(version) if version > VERSION => {

@@ -18,12 +18,12 @@ mod session;
 mod tools;
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use session::{Routed, Session};
 
 use crate::cap::{CapOptions, Limit};
+use crate::sync::lock;
 use crate::{Limits, RewriteOptions};
 
 /// What a [`Session`] does to the messages that pass.
@@ -58,9 +58,4 @@ impl Default for ProxyOptions {
             reply_gap: Duration::from_secs(2),
         }
     }
-}
-
-/// No lock here guards anything that a panic could leave half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 
 use crate::json::Json;
+use crate::mcp::message::{PROTOCOL_VERSION_KEY, comparable_id};
 
 /// The members of an object, unread. Unlike a tree, this has no limit on depth.
 #[derive(Default)]
@@ -38,13 +39,8 @@ impl<'a> Fields<'a> {
 
     pub fn id(&self, key: &str) -> Option<Id> {
         let spelling = self.raw(key)?;
-        let value = match Json::parse(spelling).ok()? {
-            Json::Null => return None,
-            Json::String(text) => format!("\"{}", text.as_str()),
-            // Beyond 15 digits, different numbers can be the same float.
-            number if spelling.len() <= 15 && number.levels() == 0 => number.as_f64()?.to_string(),
-            _ => spelling.to_owned(),
-        };
+        let id = Json::parse(spelling).ok()?;
+        let value = if id.levels() > 0 { spelling.to_owned() } else { comparable_id(&id)? };
         Some(Id { spelling: spelling.to_owned(), value })
     }
 
@@ -103,7 +99,7 @@ impl Message {
         };
         if let Some(first) = each.first() {
             let params = first.object("params");
-            message.version = params.object("_meta").string("io.modelcontextprotocol/protocolVersion");
+            message.version = params.object("_meta").string(PROTOCOL_VERSION_KEY);
             message.method = first.string("method").filter(|_| !message.is_batch);
             message.cancels = params.id("requestId").filter(|_| message.is("notifications/cancelled"));
         }

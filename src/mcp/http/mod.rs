@@ -15,11 +15,11 @@ mod session;
 
 use std::fmt;
 use std::io::{PipeReader, PipeWriter};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ureq::http::header::{AUTHORIZATION, CONTENT_LENGTH, TRANSFER_ENCODING};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
+use crate::sync::lock;
 use address::Address;
 
 /// A server's URL, and the headers that every request to it carries.
@@ -69,10 +69,6 @@ impl fmt::Debug for Endpoint {
         let names: Vec<_> = self.headers.keys().collect();
         formatter.debug_struct("Endpoint").field("url", &self.name()).field("headers", &names).finish()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]
