@@ -34,16 +34,18 @@ mod schema;
 
 mod proof;
 
-mod catalog;
-mod diagnostic;
+mod widen;
 
 mod rule;
+
+mod catalog;
+mod diagnostic;
 
 mod profile;
 
 mod limits;
 
-mod inspect;
+mod rule_set;
 
 pub mod cap;
 mod check;
@@ -67,8 +69,9 @@ pub use limits::Limits;
 pub use mcp::Server;
 pub use profile::Profile;
 pub use proof::Verdict;
-pub use rewrite::{Change, Cut, Presentation, RewriteOptions, Rewritten, Size, ToolRewrite, Unmended, rewrite};
+pub use rewrite::{Change, Presentation, RewriteOptions, Rewritten, Size, ToolRewrite, Unmended, rewrite};
 pub use rule::Rule;
 pub use schema::Count;
 pub use stats::{ToolCost, stats};
 pub use verify::{Verified, verify};
+pub use widen::Cut;

@@ -23,10 +23,3 @@ pub struct Limits {
     /// By the name of a tool, the ids of the rules that do not apply to it, or `*` for all.
     pub exemptions: BTreeMap<String, Vec<String>>,
 }
-
-/// One limit on depth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct DepthLimit {
-    pub levels: usize,
-    pub count: Count,
-}

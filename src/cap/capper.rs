@@ -9,7 +9,7 @@ use super::content::{self, Media};
 use super::failure::Detector;
 use super::fit::Job;
 use super::guide::OutputSchema;
-use super::notice::Whereabouts;
+use super::notice::Retrieval;
 use super::store::{Kind, Store, StoreError};
 use super::{Limit, Tokenizer};
 use crate::InputError;
@@ -193,18 +193,18 @@ impl Capper {
             Some(Ok(reference)) => capped.reference = Some(reference),
             other => capped.store_error = other.and_then(Result::err),
         }
-        let whereabouts = self.whereabouts(capped.reference.clone());
+        let retrieval = self.retrieval(capped.reference.clone());
         let job =
-            Job { limit, tokenizer: self.options.tokenizer, detector: Some(&self.detector), whereabouts: &whereabouts };
+            Job { limit, tokenizer: self.options.tokenizer, detector: Some(&self.detector), retrieval: &retrieval };
         capped.bytes = cut(job, &mut capped).into_bytes().into();
         capped
     }
 
-    pub(crate) fn whereabouts(&self, reference: Option<String>) -> Whereabouts {
+    pub(crate) fn retrieval(&self, reference: Option<String>) -> Retrieval {
         match (reference, &self.options.retrieve_tool) {
-            (Some(reference), Some(tool)) => Whereabouts::Tool(tool.clone(), reference),
-            (Some(reference), None) => Whereabouts::Command(reference),
-            (None, _) => Whereabouts::Lost,
+            (Some(reference), Some(tool)) => Retrieval::Tool(tool.clone(), reference),
+            (Some(reference), None) => Retrieval::Command(reference),
+            (None, _) => Retrieval::Lost,
         }
     }
 }

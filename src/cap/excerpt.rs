@@ -3,7 +3,7 @@
 use super::capper::Capper;
 use super::fit::Job;
 use super::lines::floor_boundary;
-use super::notice::Whereabouts;
+use super::notice::Retrieval;
 
 impl Capper {
     /// As much of `text` from `offset` on as fits once `wrap` has made a result of it, and where to go on.
@@ -24,7 +24,7 @@ impl Capper {
             );
             ((), wrap(&format!("{}\n{footer}", &rest[..end])))
         };
-        let job = Job { limit, tokenizer, detector: None, whereabouts: &Whereabouts::Lost };
+        let job = Job { limit, tokenizer, detector: None, retrieval: &Retrieval::Lost };
         job.search(rest.len(), piece).unwrap_or_else(|| piece(0)).1
     }
 }

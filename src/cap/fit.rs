@@ -9,7 +9,7 @@ use super::content::{self, Media};
 use super::cursor;
 use super::failure::Detector;
 use super::guide::{Guide, OutputSchema};
-use super::notice::{Placement, Whereabouts};
+use super::notice::{Placement, Retrieval};
 use super::shrink::{Omissions, Shrinker};
 use super::view;
 use super::{Limit, Tokenizer};
@@ -29,7 +29,7 @@ pub(crate) struct Job<'j> {
     pub tokenizer: Tokenizer,
     /// `None` leaves failure lines to chance.
     pub detector: Option<&'j Detector>,
-    pub whereabouts: &'j Whereabouts,
+    pub retrieval: &'j Retrieval,
 }
 
 /// A cut value.
@@ -58,7 +58,7 @@ impl Job<'_> {
         }
         let nothing = FxHashMap::default();
         let mut shrinker = Shrinker::new(self.detector, &nothing, FxHashMap::default());
-        let notice = |kept: usize| self.whereabouts.notice(kept, text.len(), &Omissions::default(), false) + "\n";
+        let notice = |kept: usize| self.retrieval.notice(kept, text.len(), &Omissions::default(), false) + "\n";
         let found = self.search(text.len(), |allowance| {
             let preview = shrinker.preview(&Text::Plain(text), allowance);
             let separator = if preview.ends_with('\n') { "" } else { "\n" };
@@ -183,7 +183,7 @@ impl<'a> Cutter<'_, 'a> {
     }
 
     fn notice(&self, kept: &Json<'a>, allowance: usize) -> String {
-        self.job.whereabouts.notice(kept.bytes(), self.total, &self.shrinker.omissions, allowance >= DETAIL_BYTES)
+        self.job.retrieval.notice(kept.bytes(), self.total, &self.shrinker.omissions, allowance >= DETAIL_BYTES)
     }
 
     fn shrink(&mut self, at: &str, value: &Json<'a>, allowance: usize, guide: &Guide<'_>) -> Json<'a> {
@@ -244,7 +244,7 @@ impl<'a> Cutter<'_, 'a> {
             Json::Array(_) => Json::array([]),
             _ => Json::string(""),
         };
-        let notice = self.job.whereabouts.notice(0, self.total, &Omissions::default(), false);
+        let notice = self.job.retrieval.notice(0, self.total, &Omissions::default(), false);
         if content::blocks(value).is_none() {
             return Placement::Added.apply(&emptied(value), &notice);
         }

@@ -10,7 +10,7 @@ pub(crate) const NOTICE_KEY: &str = "_schemacap";
 
 /// Where the rest can be had.
 #[derive(Clone, Debug)]
-pub(crate) enum Whereabouts {
+pub(crate) enum Retrieval {
     /// From the command line, by this reference.
     Command(String),
     /// From the tool of this name, by this reference.
@@ -18,7 +18,7 @@ pub(crate) enum Whereabouts {
     Lost,
 }
 
-impl Whereabouts {
+impl Retrieval {
     /// `detailed` names the places that lost the most; the short form has a bounded length.
     pub(super) fn notice(&self, kept: usize, total: usize, omissions: &Omissions, detailed: bool) -> String {
         let mut out = format!("[schemacap: kept {} of {total} bytes", kept.min(total));

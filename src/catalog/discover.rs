@@ -10,7 +10,7 @@ pub(super) struct Found {
     pub syntax: Syntax,
     pub tools: Vec<Tool>,
     pub bare_schema: bool,
-    pub liberty: Option<usize>,
+    pub first_nonstandard: Option<usize>,
 }
 
 pub(super) struct Refusal {
@@ -39,7 +39,8 @@ pub(super) fn tools(text: &str) -> Result<Found, Refusal> {
         Refusal { cause: format!("{what}: {}", error.describe(text)), unrelated: !mentions_tools(text.as_bytes()) }
     })?;
 
-    let mut found = Found { syntax, tools: Vec::new(), bare_schema: false, liberty: reader.liberty };
+    let mut found =
+        Found { syntax, tools: Vec::new(), bare_schema: false, first_nonstandard: reader.first_nonstandard };
     if search.tools.iter().any(|tool| tool.schema_span.is_some()) || (search.empty_list && search.bare_names == 0) {
         found.tools = std::mem::take(&mut search.tools);
         return Ok(found);
@@ -54,6 +55,7 @@ pub(super) fn tools(text: &str) -> Result<Found, Refusal> {
                 name_span: span.clone(),
                 description_span: None,
                 schema_span,
+                other_schemas: Vec::new(),
                 gemini: false,
             });
             return Ok(Found { bare_schema: true, ..found });
@@ -158,7 +160,7 @@ impl<'a> Search<'a> {
     }
 
     fn object(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<(), SyntaxError> {
-        let (mut name, mut input_schema, mut parameters, mut typed) = (None, None, None, false);
+        let (mut name, mut schemas, mut parameters, mut typed) = (None, Vec::new(), Vec::new(), false);
         let mut description_span = None;
         let before = self.tools.len();
         reader.object(|reader, key| {
@@ -166,8 +168,8 @@ impl<'a> Search<'a> {
             match (Key::of(key.as_str()), reader.peek()) {
                 (Some(Key::Name), Some(b'"')) => name = Some(reader.skip()?),
                 (Some(Key::Description), Some(b'"')) => description_span = Some(reader.skip()?),
-                (Some(Key::InputSchema), _) => input_schema = Some(reader.skip()?),
-                (Some(Key::Parameters), Some(b'{')) => parameters = Some(reader.skip()?),
+                (Some(Key::InputSchema), _) => schemas.push((key.as_str().to_owned(), reader.skip()?)),
+                (Some(Key::Parameters), Some(b'{')) => parameters.push((key.as_str().to_owned(), reader.skip()?)),
                 (Some(Key::Wrapper), Some(b'{')) => self.value(reader, context)?,
                 // PowerShell writes a list of one as that one.
                 (Some(Key::List(inner)), Some(b'{')) => self.value(reader, inner)?,
@@ -190,11 +192,16 @@ impl<'a> Search<'a> {
 
         let listed = context != Context::Outside;
         // Much other JSON has a name and parameters.
-        let parameters = parameters.filter(|span| {
+        parameters.retain(|(_, span)| {
             let value = self.value_at(span.clone());
             looks_like_schema(&value) || (listed && value.members().is_empty())
         });
-        let schema_span = input_schema.or(parameters);
+        // Clients read `inputSchema`, and of a repeated key the last.
+        let main = schemas.iter().rposition(|(key, _)| key == "inputSchema").or(schemas.len().checked_sub(1));
+        let schema_span = main.map(|index| schemas.remove(index)).or_else(|| parameters.pop()).map(|(_, span)| span);
+        // Serializers write `null` for the spellings that they do not use.
+        schemas.retain(|(_, span)| self.text.get(span.clone()) != Some("null"));
+        schemas.append(&mut parameters);
         let name_span = name.clone().or(schema_span.clone().filter(|_| listed));
         let Some(name_span) = name_span.filter(|_| self.tools.len() == before) else { return Ok(()) };
         self.bare_names += usize::from(listed && schema_span.is_none());
@@ -206,6 +213,7 @@ impl<'a> Search<'a> {
                 name_span,
                 description_span,
                 schema_span,
+                other_schemas: schemas,
                 gemini: context == Context::GeminiList,
             });
         }

@@ -36,7 +36,7 @@ pub struct Catalog {
     pub(crate) syntax: Syntax,
     pub(crate) tools: Vec<Tool>,
     bare_schema: bool,
-    liberty: Option<usize>,
+    first_nonstandard: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +46,8 @@ pub(crate) struct Tool {
     pub description_span: Option<Range<usize>>,
     /// `None` for an MCP tool that lacks its `inputSchema`.
     pub schema_span: Option<Range<usize>>,
+    /// The further input schemas that it carries, each with its key, such as `input_schema` beside `inputSchema`.
+    pub other_schemas: Vec<(String, Range<usize>)>,
     /// Stands in a Gemini request, whose types may be in upper case.
     pub gemini: bool,
 }
@@ -69,7 +71,7 @@ impl Catalog {
             syntax: found.syntax,
             tools: found.tools,
             bare_schema: found.bare_schema,
-            liberty: found.liberty,
+            first_nonstandard: found.first_nonstandard,
         })
     }
 
@@ -90,12 +92,17 @@ impl Catalog {
 
     /// The line of the first comment or trailing comma, which strict JSON does not allow.
     pub fn nonstandard_line(&self) -> Option<usize> {
-        self.liberty.map(|offset| Cursor::new(&self.text).advance_to(offset).line)
+        self.first_nonstandard.map(|offset| Cursor::new(&self.text).advance_to(offset).line)
     }
 
     /// The input schema of a tool; `null` if it has none.
     pub(crate) fn schema_of(&self, tool: &Tool) -> Json<'_> {
-        let text = tool.schema_span.clone().and_then(|span| self.text.get(span));
+        self.value_at(tool.schema_span.as_ref())
+    }
+
+    /// `null` for no span.
+    pub(crate) fn value_at(&self, span: Option<&Range<usize>>) -> Json<'_> {
+        let text = span.and_then(|span| self.text.get(span.clone()));
         text.and_then(|text| Reader::new(text, self.syntax).value().ok()).unwrap_or(Json::Null)
     }
 

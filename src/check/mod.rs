@@ -6,11 +6,10 @@ use serde::Serialize;
 
 use crate::catalog::{Catalog, Tool};
 use crate::diagnostic::{Finding, Severity};
-use crate::inspect::{self, Demands, Fault};
 use crate::json::{Cursor, pointer};
 use crate::limits::Limits;
-use crate::rule::Breach;
-use crate::schema::{Count, Schema};
+use crate::rule_set::{Diagnostic, RuleSet, ToolRules};
+use crate::schema::{Count, Schema, depth::deeper};
 
 /// The outcome of [`check`].
 #[derive(Clone, Debug, Default, Serialize)]
@@ -50,6 +49,19 @@ pub struct Depths {
     pub containers: Option<usize>,
 }
 
+impl Measurement {
+    /// A tool with several input schemas is as deep and as large as the worst of them.
+    fn raise_to(&mut self, other: &Self) {
+        self.depth = deeper(self.depth, other.depth);
+        self.bytes = self.bytes.max(other.bytes);
+        self.depths = Depths {
+            json: deeper(self.depths.json, other.depths.json),
+            written: deeper(self.depths.written, other.depths.written),
+            containers: deeper(self.depths.containers, other.depths.containers),
+        };
+    }
+}
+
 impl Checked {
     /// Whether any finding is an error.
     pub fn has_errors(&self) -> bool {
@@ -66,10 +78,12 @@ impl Checked {
 /// Measures each tool of `catalog` and holds it to `limits`.
 pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
     let mut checked = Checked::default();
-    catalog.map_tools(|tool| check_tool(catalog, tool, limits)).into_iter().for_each(|one| checked.extend(one));
-    for (index, fault) in inspect::catalog_faults(catalog, limits) {
+    let rules = RuleSet::new(limits);
+    let outcomes = catalog.map_tools(|tool| check_tool(catalog, tool, &rules.for_tool(tool), limits.count));
+    outcomes.into_iter().for_each(|one| checked.extend(one));
+    for (index, diagnostic) in rules.check_catalog(catalog) {
         let tool = index.and_then(|index| catalog.tools.get(index));
-        checked.findings.push(finding(catalog, tool, fault, tool.map_or(0..1, |tool| tool.name_span.clone())));
+        checked.findings.push(finding(catalog, tool, diagnostic, tool.map_or(0..1, |tool| tool.name_span.clone())));
     }
 
     checked.findings.sort_by_key(|finding| finding.span.start);
@@ -81,49 +95,51 @@ pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
     checked
 }
 
-fn check_tool(catalog: &Catalog, tool: &Tool, limits: &Limits) -> Checked {
-    let mut checked = Checked::default();
-    let schema = Schema::new(catalog.schema_of(tool));
-    checked.tools.push(Measurement {
-        source: catalog.name().to_owned(),
-        name: tool.name.clone(),
-        depth: schema.depth(limits.count),
-        bytes: tool.schema_span.as_ref().map_or(0, |_| schema.source.bytes()),
-        depths: Depths {
-            json: schema.depth(Count::Json),
-            written: schema.depth(Count::Written),
-            containers: schema.depth(Count::Containers),
-        },
-    });
-    for fault in Demands::on(tool, limits).faults(&schema) {
-        let span = match &tool.schema_span {
-            Some(whole) if schema.source.levels() > 0 => {
-                let inside = pointer::locate(&schema.source, &fault.breach.pointer, catalog.syntax);
-                whole.start + inside.start..whole.start + inside.end
-            }
-            other => other.clone().unwrap_or(tool.name_span.clone()),
-        };
-        checked.findings.push(finding(catalog, Some(tool), fault, span));
-    }
-    checked
+fn check_tool(catalog: &Catalog, tool: &Tool, rules: &ToolRules<'_>, count: Count) -> Checked {
+    let mut findings = Vec::new();
+    let mut check_schema = |span: Option<&Range<usize>>| {
+        let schema = Schema::new(catalog.value_at(span));
+        for diagnostic in rules.check(&schema) {
+            let span = match span {
+                Some(whole) if schema.source.levels() > 0 => {
+                    let inside = pointer::locate(&schema.source, &diagnostic.violation.pointer, catalog.syntax);
+                    whole.start + inside.start..whole.start + inside.end
+                }
+                other => other.unwrap_or(&tool.name_span).clone(),
+            };
+            findings.push(finding(catalog, Some(tool), diagnostic, span));
+        }
+        Measurement {
+            source: catalog.name().to_owned(),
+            name: tool.name.clone(),
+            depth: schema.depth(count),
+            bytes: span.map_or(0, |_| schema.source.bytes()),
+            depths: Depths {
+                json: schema.depth(Count::Json),
+                written: schema.depth(Count::Written),
+                containers: schema.depth(Count::Containers),
+            },
+        }
+    };
+    let mut measurement = check_schema(tool.schema_span.as_ref());
+    tool.other_schemas.iter().for_each(|(_, span)| measurement.raise_to(&check_schema(Some(span))));
+    Checked { tools: vec![measurement], findings }
 }
 
-fn finding(catalog: &Catalog, tool: Option<&Tool>, fault: Fault, span: Range<usize>) -> Finding {
-    let Fault { rule, severity, breach: Breach { pointer, message, more, .. }, mend, profiles, provider_error } = fault;
-    let (source, tool) = (catalog.name().to_owned(), tool.map(|tool| tool.name.clone()));
+fn finding(catalog: &Catalog, tool: Option<&Tool>, diagnostic: Diagnostic, span: Range<usize>) -> Finding {
     Finding {
-        rule,
-        severity,
-        source,
-        tool,
-        pointer,
+        message: diagnostic.message(),
+        rule: diagnostic.rule,
+        severity: diagnostic.severity,
+        source: catalog.name().to_owned(),
+        tool: tool.map(|tool| tool.name.clone()),
+        pointer: diagnostic.violation.pointer,
         line: 0,
         column: 0,
-        message,
-        more,
-        mend,
-        profiles,
-        provider_error,
+        more: diagnostic.violation.more,
+        mend: diagnostic.fix_flags,
+        profiles: diagnostic.profiles,
+        provider_error: diagnostic.provider_error,
         span,
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use schemacap::{Profile, Rule};
 
 use super::input::Source;
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, output};
 
 /// Below this likeness a suggestion misleads more than it helps.
 const LIKENESS: f64 = 0.8;
@@ -47,7 +47,9 @@ pub fn profile(name: &str, folder: &Path) -> Outcome<Profile> {
             return Err(unknown);
         }
         let source = Source::File(path);
-        Ok(Profile::parse(&source.name(), source.read()?)?)
+        let profile = Profile::parse(&source.name(), source.read()?)?;
+        profile.warnings().iter().for_each(|warning| output::say("warning", &format!("{}: {warning}", source.name())));
+        Ok(profile)
     })
 }
 

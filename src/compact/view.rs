@@ -159,8 +159,8 @@ impl<'v, 'a> Viewer<'v, 'a> {
             Form::Preview { failure_lines } => {
                 let reference = self.store(text);
                 let detector = failure_lines.then_some(&self.capper.detector);
-                let whereabouts = &self.capper.whereabouts(reference);
-                Some(Job { limit: self.capper.options.limit, tokenizer, detector, whereabouts }.text(text))
+                let retrieval = &self.capper.retrieval(reference);
+                Some(Job { limit: self.capper.options.limit, tokenizer, detector, retrieval }.text(text))
             }
         }
     }

@@ -39,7 +39,7 @@ pub(crate) struct Reader<'a> {
     nesting: usize,
     syntax: Syntax,
     /// Where the first comment or trailing comma stood.
-    pub liberty: Option<usize>,
+    pub first_nonstandard: Option<usize>,
     // Children wait here, so that each container is allocated once and at its size.
     items: Vec<Json<'a>>,
     members: Vec<Member<'a>>,
@@ -59,7 +59,7 @@ impl<'a> Json<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str, syntax: Syntax) -> Self {
-        Self { text, at: 0, nesting: 0, syntax, liberty: None, items: Vec::new(), members: Vec::new() }
+        Self { text, at: 0, nesting: 0, syntax, first_nonstandard: None, items: Vec::new(), members: Vec::new() }
     }
 
     pub fn starting_at(self, offset: usize) -> Self {
@@ -128,7 +128,7 @@ impl<'a> Reader<'a> {
             },
             _ => return false,
         }
-        self.liberty.get_or_insert(start);
+        self.first_nonstandard.get_or_insert(start);
         true
     }
 
@@ -167,7 +167,7 @@ impl<'a> Reader<'a> {
                         if self.syntax != Syntax::Relaxed {
                             return self.fail("a comma with nothing after it");
                         }
-                        self.liberty.get_or_insert(comma);
+                        self.first_nonstandard.get_or_insert(comma);
                     }
                 }
                 Some(byte) if byte == close => {}
@@ -377,10 +377,10 @@ mod tests {
     }
 
     #[test]
-    fn relaxed_syntax_notes_the_first_liberty() {
+    fn relaxed_syntax_notes_the_first_nonstandard_place() {
         let mut reader = Reader::new("[1, // one\n /* two */ 2,]", Syntax::Relaxed);
         assert_eq!(reader.document().unwrap().compact(), "[1,2]");
-        assert_eq!(reader.liberty, Some(4));
+        assert_eq!(reader.first_nonstandard, Some(4));
     }
 
     #[test]

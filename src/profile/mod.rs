@@ -2,14 +2,13 @@
 
 use std::sync::{Arc, LazyLock};
 
-use regex::Regex;
 use serde::Deserialize;
 
 use crate::catalog::InputError;
 use crate::diagnostic::Severity;
 use crate::json::{Json, encoding};
-use crate::rule::{Needs, Rule, Terms};
-use crate::schema::Count;
+use crate::rule::lint::Lint;
+use crate::rule::{Configured, Parameters, Rule};
 
 macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../schemas/profiles/", $name, ".json")))),*] };
@@ -19,6 +18,9 @@ const BUILT_IN: [(&str, &str); 9] =
     built_in!("mcp", "meta", "openai", "openai-strict", "anthropic", "gemini", "moonshot", "xai", "codex");
 
 const VERSION: f64 = 1.0;
+
+/// Version 1 lets any rule have these, so on a rule that does not take one it is a warning, not an error.
+const SHARED_PARAMETERS: [&str; 6] = ["limit", "count", "margin", "keywords", "only", "pattern"];
 
 /// The rules that every profile includes.
 pub(crate) static COMMON: LazyLock<Option<Profile>> = LazyLock::new(|| Profile::builtin("mcp"));
@@ -41,7 +43,8 @@ pub struct Profile(pub(crate) Arc<Contents>);
 pub(crate) struct Contents {
     pub file: File,
     /// One for each of the file's rules.
-    pub rules: Vec<(&'static Rule, Terms)>,
+    pub rules: Vec<(&'static Rule, Arc<Lint>)>,
+    warnings: Vec<String>,
     /// What `--profile` takes for it.
     pub argument: String,
     text: String,
@@ -60,10 +63,10 @@ pub(crate) struct File {
     #[serde(default)]
     pub any_value: AnyValue,
     /// `false` if no widening can meet its rules.
-    pub rewritable: Option<bool>,
+    rewritable: Option<bool>,
     #[serde(default)]
     pub unknown: Vec<String>,
-    pub rules: Vec<Provision>,
+    pub rules: Vec<RuleEntry>,
 }
 
 /// How a schema for any value is spelled.
@@ -75,17 +78,12 @@ pub(crate) enum AnyValue {
     Types,
 }
 
+/// One of a profile's `rules`.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Provision {
+#[serde(default)]
+pub(crate) struct RuleEntry {
     rule: String,
     pub severity: Option<Severity>,
-    limit: Option<usize>,
-    count: Option<Count>,
-    margin: usize,
-    keywords: Vec<String>,
-    only: bool,
-    pattern: Option<String>,
     /// The provider's own words.
     pub error: Option<String>,
     /// What happens instead of a plain refusal.
@@ -93,24 +91,27 @@ pub(crate) struct Provision {
     pub source: String,
     pub date: String,
     pub confidence: String,
+    #[serde(flatten)]
+    pub parameters: Parameters,
 }
 
-impl Provision {
-    fn compile(&self) -> Result<(&'static Rule, Terms), String> {
+impl RuleEntry {
+    /// Leaves in `parameters` only those that the rule takes.
+    fn configure(&mut self, warnings: &mut Vec<String>) -> Result<(&'static Rule, Arc<Lint>), String> {
         let id = &self.rule;
         let rule = Rule::find(id).ok_or_else(|| format!("unknown rule `{id}`; `schemacap explain` lists the rules"))?;
-        match rule.needs {
-            Needs::Limit if self.limit.is_none_or(|limit| limit <= self.margin) => {
-                return Err(format!("`{id}` needs a `limit` above its margin"));
+        self.parameters.retain(|_, value| !value.is_null());
+        let Configured { lint, ignored } =
+            (rule.configure)(&self.parameters).map_err(|cause| format!("`{id}` {cause}"))?;
+        for name in ignored {
+            let cause = format!("`{id}` takes no parameter `{name}`");
+            if !SHARED_PARAMETERS.contains(&name.as_str()) {
+                return Err(cause);
             }
-            Needs::Keywords if self.keywords.is_empty() => return Err(format!("`{id}` needs `keywords`")),
-            Needs::Pattern if self.pattern.is_none() => return Err(format!("`{id}` needs a `pattern`")),
-            _ => {}
+            self.parameters.shift_remove(&name);
+            warnings.push(format!("{cause}, so it has no effect"));
         }
-        let pattern = self.pattern.as_deref().map(Regex::new).transpose();
-        let pattern = pattern.map_err(|_| format!("the `pattern` of `{id}` is no regular expression"))?;
-        let Self { limit, count, margin, only, .. } = *self;
-        Ok((rule, Terms { limit, count, margin, keywords: self.keywords.clone(), only, pattern, is_flag: false }))
+        Ok((rule, Arc::new(lint)))
     }
 }
 
@@ -140,10 +141,11 @@ impl Profile {
                 }
                 _ => return Err(r#"not a profile: expected "version": 1, "name" and "rules""#.into()),
             }
-            let file: File =
+            let mut file: File =
                 serde_json::from_value(document.to_value()).map_err(|error| format!("not a profile: {error}"))?;
-            let rules = file.rules.iter().map(Provision::compile).collect::<Result<_, _>>()?;
-            Ok(Contents { file, rules, argument: name.to_owned(), text })
+            let mut warnings = Vec::new();
+            let rules = file.rules.iter_mut().map(|entry| entry.configure(&mut warnings)).collect::<Result<_, _>>()?;
+            Ok(Contents { file, rules, warnings, argument: name.to_owned(), text })
         };
         read().map(|contents| Self(Arc::new(contents))).map_err(|cause| InputError::new(name, cause))
     }
@@ -158,7 +160,16 @@ impl Profile {
         &self.0.text
     }
 
-    pub(crate) fn provisions(&self) -> impl Iterator<Item = (&'static Rule, &Terms, &Provision)> {
-        self.0.rules.iter().zip(&self.0.file.rules).map(|((rule, terms), provision)| (*rule, terms, provision))
+    /// What is amiss in it but did not stop it from loading, such as a parameter that its rule does not take.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    pub(crate) fn is_rewritable(&self) -> bool {
+        self.0.file.rewritable != Some(false)
+    }
+
+    pub(crate) fn rules(&self) -> impl Iterator<Item = (&'static Rule, &Arc<Lint>, &RuleEntry)> {
+        self.0.rules.iter().zip(&self.0.file.rules).map(|((rule, lint), entry)| (*rule, lint, entry))
     }
 }

@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
+use serde_json::Value;
+
 use super::{brief, grouped, printable, table};
 use crate::profile::AnyValue;
-use crate::rule::Terms;
+use crate::rule::Parameters;
 use crate::{Checked, Finding, Profile, Rule, Severity};
 
 /// A line for each profile.
@@ -19,17 +21,17 @@ pub fn profile_text(profile: &Profile) -> String {
     let file = &profile.0.file;
     let any_value = if file.any_value == AnyValue::Types { "the list of all types" } else { "{}" };
     let mut lines = vec![format!("{}: {}", file.name, file.title)];
-    lines.push(match file.rewritable {
-        Some(false) => "It can be checked, but no widening can meet it.".to_owned(),
-        _ => format!("A rewrite spells any value as {any_value}."),
+    lines.push(match profile.is_rewritable() {
+        false => "It can be checked, but no widening can meet it.".to_owned(),
+        true => format!("A rewrite spells any value as {any_value}."),
     });
-    for (rule, terms, provision) in profile.provisions() {
-        let warning = if provision.severity == Some(Severity::Warning) { " (a warning)" } else { "" };
-        lines.extend([String::new(), format!("{}{warning}{}", rule.id, terms_text(terms))]);
-        lines.extend(provision.error.iter().map(|words| format!("  error: \"{words}\"")));
-        lines.extend(provision.effect.iter().map(|effect| format!("  effect: {effect}")));
-        if !provision.source.is_empty() {
-            lines.push(format!("  source: {} ({}, {})", provision.source, provision.confidence, provision.date));
+    for (rule, _, entry) in profile.rules() {
+        let warning = if entry.severity == Some(Severity::Warning) { " (a warning)" } else { "" };
+        lines.extend([String::new(), format!("{}{warning}{}", rule.id, parameters_text(&entry.parameters))]);
+        lines.extend(entry.error.iter().map(|words| format!("  error: \"{words}\"")));
+        lines.extend(entry.effect.iter().map(|effect| format!("  effect: {effect}")));
+        if !entry.source.is_empty() {
+            lines.push(format!("  source: {} ({}, {})", entry.source, entry.confidence, entry.date));
         }
     }
     if !file.unknown.is_empty() {
@@ -39,13 +41,17 @@ pub fn profile_text(profile: &Profile) -> String {
     lines.iter().map(|line| printable(line).into_owned() + "\n").collect()
 }
 
-fn terms_text(terms: &Terms) -> String {
-    let limit = terms.limit.map(|limit| format!("at most {}", grouped(limit)));
-    let count = terms.count.map(|count| format!("counted as {}", count.name()));
-    let keywords = (!terms.keywords.is_empty())
-        .then(|| format!("{}{}", if terms.only { "all but " } else { "" }, terms.keywords.join(" ")));
+fn parameters_text(parameters: &Parameters) -> String {
+    let text = |name: &str| parameters.get(name)?.as_str();
+    let limit = parameters.get("limit").and_then(Value::as_u64).and_then(|limit| usize::try_from(limit).ok());
+    let limit = limit.map(|limit| format!("at most {}", grouped(limit)));
+    let count = text("count").map(|count| format!("counted as {count}"));
+    let but = if parameters.get("only") == Some(&Value::Bool(true)) { "all but " } else { "" };
+    let keywords = parameters.get("keywords").and_then(Value::as_array).filter(|keywords| !keywords.is_empty());
+    let keywords =
+        keywords.map(|all| format!("{but}{}", all.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" ")));
     let parts: Vec<String> =
-        [limit, count, keywords, terms.pattern.as_ref().map(ToString::to_string)].into_iter().flatten().collect();
+        [limit, count, keywords, text("pattern").map(str::to_owned)].into_iter().flatten().collect();
     if parts.is_empty() { String::new() } else { format!(": {}", parts.join(", ")) }
 }
 
@@ -63,16 +69,19 @@ pub fn explain_text(rule: &Rule) -> String {
     let mut out = format!("## {id}\n\n{summary}. {why}\n\n    before: {before}\n    after:  {after}\n");
     let mut separator = "\n";
     for profile in Profile::builtins() {
-        for (_, terms, provision) in profile.provisions().filter(|(listed, ..)| listed.id == *id) {
-            let terms = terms_text(terms).strip_prefix(": ").map(|terms| format!(" (`{terms}`)")).unwrap_or_default();
-            let words = provision
+        for (.., entry) in profile.rules().filter(|(listed, ..)| listed.id == *id) {
+            let parameters = parameters_text(&entry.parameters)
+                .strip_prefix(": ")
+                .map(|parameters| format!(" (`{parameters}`)"))
+                .unwrap_or_default();
+            let words = entry
                 .error
                 .iter()
                 .map(|words| format!(": `{words}`"))
-                .chain(provision.effect.iter().map(|effect| format!(": {effect}")));
+                .chain(entry.effect.iter().map(|effect| format!(": {effect}")));
             let _ = writeln!(
                 out,
-                "{}- {}{terms}{}",
+                "{}- {}{parameters}{}",
                 std::mem::take(&mut separator),
                 profile.name(),
                 words.collect::<String>()

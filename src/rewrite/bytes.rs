@@ -3,14 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::RewriteOptions;
-use super::draft::Draft;
-use super::engine::{self, Pass};
 use super::plan::Widened;
-use super::reduce::argument_names;
-use super::share::Share;
 use crate::json::Json;
-use crate::limits::DepthLimit;
 use crate::schema::{Count, Schema};
+use crate::widen::engine::{self, Pass};
+use crate::widen::root::argument_names;
+use crate::widen::share::Share;
+use crate::widen::{DepthLimit, Draft, Note};
 
 /// What the description of an argument keeps while depth is given up.
 const SHORT_PROSE_BYTES: usize = 100;
@@ -21,7 +20,7 @@ pub(super) const DEEPEST_CUT: usize = 64;
 pub(super) struct Goal<'g, 'a> {
     /// Whether repeated subschemas may be shared.
     pub shares: bool,
-    /// Mends what a step may have broken.
+    /// Fixes what a step may have broken.
     pub finish: &'g dyn Fn(Widened<'a>) -> Widened<'a>,
     pub holds: &'g dyn Fn(&Schema<'a>) -> bool,
 }
@@ -70,7 +69,7 @@ pub(super) fn greatest<T>(mut low: usize, mut high: usize, mut attempt: impl FnM
     Some(best)
 }
 
-fn trim<'a>(schema: &Schema<'a>, nested: usize, arguments: usize) -> (Json<'a>, Vec<super::draft::Note<'a>>) {
+fn trim<'a>(schema: &Schema<'a>, nested: usize, arguments: usize) -> (Json<'a>, Vec<Note<'a>>) {
     let root = &schema.root;
     let holders = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(|name| root.get_items(name)).chain([root]);
     let holders =

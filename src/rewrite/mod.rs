@@ -1,53 +1,26 @@
 //! Replaces each schema that breaks a limit with a wider one that keeps it.
 //!
-//! `plan` chooses the passes for one schema. Each pass edits single nodes, as `draft`s, and `engine`
-//! carries the consequences up the tree and along references, so that no pass can narrow a schema.
+//! `plan` chooses the passes for one schema from the fixes of the rules that it breaks.
 
 mod bytes;
-mod conjoin;
-mod depth;
-mod draft;
-mod engine;
-mod hull;
-mod link;
-mod mend;
+mod fixes;
 mod outcome;
-mod output;
 mod plan;
-mod recursion;
 mod reduce;
-mod respell;
-mod salvage;
 mod self_check;
-mod share;
-mod sketch;
-mod unions;
 
+pub(crate) use crate::widen::widen_output;
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unmended};
-pub(crate) use output::widen_output;
 
 use std::ops::Range;
 
 use crate::catalog::{Catalog, Tool};
-use crate::inspect::{self, Demands};
 use crate::json::splice;
 use crate::limits::Limits;
-use crate::schema::Schema;
+use crate::rule_set::{RuleSet, ToolRules};
+use crate::schema::{Count, Schema};
+use crate::widen::Cut;
 use plan::Plan;
-
-/// What becomes of a subschema on the last level that cannot be kept whole.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Cut {
-    /// Every keyword that fits stays.
-    #[default]
-    Keep,
-    /// It becomes `{}`, with its description.
-    Any,
-    /// It becomes the list of all six types, with its description.
-    Types,
-}
 
 /// How [`rewrite`] goes about it.
 #[derive(Clone, Debug)]
@@ -71,42 +44,59 @@ impl Default for RewriteOptions {
 ///
 /// Every call that a schema accepted, its replacement accepts. All other text stays byte for byte.
 pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> Rewritten {
-    let rewritten = catalog.map_tools(|tool| rewrite_tool(catalog, tool, limits, options));
-    let (mut tools, replacements): (Vec<_>, Vec<_>) = rewritten.into_iter().unzip();
-    let replacements: Vec<_> = replacements.into_iter().flatten().collect();
+    let rules = RuleSet::new(limits);
+    let rewritten = catalog.map_tools(|tool| {
+        ToolRewriter { catalog, tool, rules: rules.for_tool(tool), count: limits.count, options, edits: Vec::new() }
+            .run()
+    });
+    let (mut tools, edits): (Vec<_>, Vec<_>) = rewritten.into_iter().unzip();
+    let mut edits: Vec<Edit> = edits.into_iter().flatten().collect();
+    edits.sort_by_key(|(span, _)| span.start);
     let mut errors = Vec::new();
-    for (index, fault) in inspect::catalog_faults(catalog, limits) {
-        index
-            .and_then(|index| tools.get_mut(index))
-            .map_or(&mut errors, |tool| &mut tool.errors)
-            .extend(Unmended::of(fault));
+    for (index, diagnostic) in rules.check_catalog(catalog) {
+        let tool = index.and_then(|index| tools.get_mut(index));
+        tool.map_or(&mut errors, |tool| &mut tool.errors).extend(Unmended::of(diagnostic));
     }
-    Rewritten { text: splice(catalog.text(), &replacements), encoding: catalog.encoding(), tools, errors }
+    Rewritten { text: splice(catalog.text(), &edits), encoding: catalog.encoding(), tools, errors }
 }
 
-/// What became of one tool, and the text for the span of its schema if that changed.
-fn rewrite_tool(
-    catalog: &Catalog,
-    tool: &Tool,
-    limits: &Limits,
-    options: &RewriteOptions,
-) -> (ToolRewrite, Option<(Range<usize>, String)>) {
-    let mut replacement = None;
-    let original = Schema::new(catalog.schema_of(tool));
-    let mut outcome = ToolRewrite::unchanged(catalog.name(), &tool.name, Size::of(&original, limits.count));
-    let demands = Demands::on(tool, limits);
-    let plan = Plan::new(&demands, options);
-    let mut faults = demands.faults(&original);
-    if let Some(span) = tool.schema_span.clone()
-        && faults.iter().any(|fault| fault.mend.is_some())
-        && let Some(widened) = plan.widen(&original)
-        && let Some(widened) =
-            self_check::confirm(&original, widened, || plan.reduced(&original), options.prove, &mut outcome)
-    {
-        faults = demands.faults(&widened.schema);
-        outcome.record(&original, &widened, limits.count);
-        replacement = Some((span.clone(), catalog.render(span, &widened.schema.source)));
+/// A span of the catalog's text, and what replaces it.
+type Edit = (Range<usize>, String);
+
+struct ToolRewriter<'r> {
+    catalog: &'r Catalog,
+    tool: &'r Tool,
+    rules: ToolRules<'r>,
+    count: Count,
+    options: &'r RewriteOptions,
+    edits: Vec<Edit>,
+}
+
+impl ToolRewriter<'_> {
+    fn run(mut self) -> (ToolRewrite, Vec<Edit>) {
+        let mut outcome = self.input_schema(self.tool.schema_span.as_ref());
+        for (_, span) in &self.tool.other_schemas {
+            outcome.absorb(self.input_schema(Some(span)));
+        }
+        (outcome, self.edits)
     }
-    outcome.errors.extend(faults.into_iter().map(|fault| plan.explain(fault)).filter_map(Unmended::of));
-    (outcome, replacement)
+
+    fn input_schema(&mut self, span: Option<&Range<usize>>) -> ToolRewrite {
+        let original = Schema::new(self.catalog.value_at(span));
+        let mut outcome = ToolRewrite::unchanged(self.catalog.name(), &self.tool.name, Size::of(&original, self.count));
+        let plan = Plan::new(&self.rules, self.options);
+        let mut diagnostics = self.rules.check(&original);
+        if let Some(span) = span
+            && diagnostics.iter().any(|diagnostic| diagnostic.fix_flags.is_some())
+            && let Some(widened) = plan.widen(&original)
+            && let Some(widened) =
+                self_check::confirm(&original, widened, || plan.reduced(&original), self.options.prove, &mut outcome)
+        {
+            diagnostics = self.rules.check(&widened.schema);
+            outcome.record(&original, &widened, self.count);
+            self.edits.push((span.clone(), self.catalog.render(span.clone(), &widened.schema.source)));
+        }
+        outcome.errors.extend(diagnostics.into_iter().map(|left| plan.explain(left)).filter_map(Unmended::of));
+        outcome
+    }
 }

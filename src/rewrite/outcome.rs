@@ -3,14 +3,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::draft::Note;
 use super::plan::Widened;
 use crate::diagnostic::Severity;
-use crate::inspect::Fault;
 use crate::json::encoding::Encoding;
 use crate::json::{Json, pointer, recurse};
 use crate::proof::Verdict;
-use crate::schema::{Count, Schema};
+use crate::rule_set::Diagnostic;
+use crate::schema::{Count, Schema, depth};
+use crate::widen::Note;
 
 /// The outcome of [`rewrite`](crate::rewrite).
 #[derive(Clone, Debug)]
@@ -116,16 +116,20 @@ impl Size {
     pub(super) fn of(schema: &Schema<'_>, count: Count) -> Self {
         Self { depth: schema.depth(count), bytes: schema.source.bytes() }
     }
+
+    fn max(self, other: Self) -> Self {
+        Self { depth: depth::deeper(self.depth, other.depth), bytes: self.bytes.max(other.bytes) }
+    }
 }
 
 impl Unmended {
-    pub(super) fn of(Fault { rule, severity, breach, profiles, .. }: Fault) -> Option<Self> {
-        let message = if profiles.is_empty() {
-            breach.message
-        } else {
-            format!("{} (for {})", breach.message, profiles.join(", "))
-        };
-        (severity == Severity::Error).then_some(Self { rule, pointer: breach.pointer, message })
+    pub(super) fn of(diagnostic: Diagnostic) -> Option<Self> {
+        let mut message = diagnostic.message();
+        let Diagnostic { rule, severity, violation, profiles, .. } = diagnostic;
+        if !profiles.is_empty() {
+            message += &format!(" (for {})", profiles.join(", "));
+        }
+        (severity == Severity::Error).then_some(Self { rule, pointer: violation.pointer, message })
     }
 }
 
@@ -142,6 +146,18 @@ impl ToolRewrite {
             verdict: None,
             warning: None,
         }
+    }
+
+    /// Adds what became of a further schema of the same tool.
+    pub(super) fn absorb(&mut self, other: Self) {
+        if self.presentation == Presentation::Unchanged || other.presentation == Presentation::Reduced {
+            self.presentation = other.presentation;
+        }
+        (self.before, self.after) = (self.before.max(other.before), self.after.max(other.after));
+        self.changes.extend(other.changes);
+        self.errors.extend(other.errors);
+        self.verdict = self.verdict.filter(|verdict| *verdict != Verdict::Proved).or(other.verdict).or(self.verdict);
+        self.warning = self.warning.take().or(other.warning);
     }
 
     pub(super) fn record(&mut self, original: &Schema<'_>, widened: &Widened<'_>, count: Count) {

@@ -3,22 +3,19 @@
 use std::cell::RefCell;
 
 use super::bytes::{self, Goal};
-use super::depth::DepthPass;
-use super::draft::Note;
-use super::engine::{self, Tidy};
-use super::mend::{Conflict, DropLists, Mends, SpellAnyValue};
-use super::recursion::{DetachRoot, EndRecursion};
+use super::fixes::{Conflict, DropLists, FixNodes, SpellAnyValue};
 use super::reduce::{Detail, Reduction};
-use super::sketch::Hints;
 use super::{Presentation, RewriteOptions};
-use crate::inspect::{Demand, Demands, Fault};
 use crate::json::Json;
-use crate::limits::DepthLimit;
 use crate::profile::AnyValue;
-use crate::rule::Mend;
-use crate::schema::{Count, Schema, size};
+use crate::rule::lint::Fix;
+use crate::rule_set::{Diagnostic, EnabledRule, ToolRules};
+use crate::schema::{Count, Schema, Types, size};
+use crate::widen::engine::{self, Tidy};
+use crate::widen::recursion::{DetachRoot, EndRecursion};
+use crate::widen::{DepthLimit, DepthPass, Hints, Note};
 
-/// One mend can break another rule, so they are repeated, but not for ever.
+/// One fix can break another rule, so they are repeated, but not for ever.
 const MOST_ROUNDS: usize = 6;
 /// Where references are forbidden, their expansion may make a schema this many times larger, or this large.
 const MOST_GROWTH: usize = 4;
@@ -41,19 +38,39 @@ impl<'a> Widened<'a> {
     }
 
     pub fn cut_to(&self, limit: DepthLimit, options: &RewriteOptions) -> Self {
-        self.after(|schema| engine::run(schema, &mut DepthPass::new(schema, limit, options)))
+        self.after(|schema| engine::run(schema, &mut DepthPass::new(schema, limit, options.cut, options.hint_bytes)))
+    }
+}
+
+/// When a fix is applied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Recursion,
+    Nodes,
+    Depth,
+    Size,
+    Never,
+}
+
+fn stage(enabled: &EnabledRule<'_>) -> Stage {
+    match enabled.lint.fix() {
+        Fix::EndRecursion => Stage::Recursion,
+        Fix::Edit(_) | Fix::EachNode(_) | Fix::GatherTargets => Stage::Nodes,
+        Fix::Cut(_) => Stage::Depth,
+        Fix::ShrinkBytes | Fix::ShrinkCounts => Stage::Size,
+        Fix::Manual => Stage::Never,
     }
 }
 
 pub(super) struct Plan<'p> {
-    demands: &'p Demands<'p>,
+    rules: &'p ToolRules<'p>,
     options: &'p RewriteOptions,
     conflicts: RefCell<Vec<Conflict>>,
 }
 
 impl<'p> Plan<'p> {
-    pub fn new(demands: &'p Demands<'p>, options: &'p RewriteOptions) -> Self {
-        Self { demands, options, conflicts: RefCell::default() }
+    pub fn new(rules: &'p ToolRules<'p>, options: &'p RewriteOptions) -> Self {
+        Self { rules, options, conflicts: RefCell::default() }
     }
 
     /// `None` if nothing changed.
@@ -62,15 +79,15 @@ impl<'p> Plan<'p> {
             return None;
         }
         let start = self.start(original);
-        let mut widened = self.mend(start.clone());
-        if self.breaks(&widened.schema, Mend::Size) {
+        let mut widened = self.fix(start.clone());
+        if self.breaks(&widened.schema, &[Stage::Size]) {
             widened = self.shrink(widened, &start);
         }
         if self
-            .demands
-            .mended()
-            .filter_map(|demand| demand.profile)
-            .any(|(profile, _)| profile.0.file.any_value == AnyValue::Types)
+            .rules
+            .fixed()
+            .filter_map(EnabledRule::profile)
+            .any(|profile| profile.0.file.any_value == AnyValue::Types)
         {
             let spelled = widened.after(|schema| engine::run(schema, &mut SpellAnyValue));
             if self.broken(&spelled.schema).count() <= self.broken(&widened.schema).count() {
@@ -85,39 +102,38 @@ impl<'p> Plan<'p> {
         self.reduce(&self.start(original))
     }
 
-    /// Says of a fault that is left which other rule stood in the way.
-    pub fn explain(&self, mut fault: Fault) -> Fault {
+    /// Says of a diagnostic that is left which other rule stood in the way.
+    pub fn explain(&self, mut diagnostic: Diagnostic) -> Diagnostic {
         let conflicts = self.conflicts.borrow();
-        let depth_limits =
-            self.demands.mended().filter(|demand| demand.rule.id == "max-depth" && demand.rule.id != fault.rule);
-        let other = conflicts.iter().find(|conflict| conflict.rule == fault.rule).map(|conflict| conflict.with.clone());
-        let is_edit =
-            self.demands.mended().any(|demand| demand.rule.id == fault.rule && demand.rule.mend == Mend::Widening);
-        let other = other.or_else(|| depth_limits.map(super::mend::title).next().filter(|_| is_edit));
-        if let Some(other) = other.filter(|_| fault.mend.is_some()) {
-            fault.breach.message += &format!("; its mend conflicts with {other}");
+        let undone_by = conflicts.iter().find(|conflict| conflict.rule == diagnostic.rule);
+        let is_edit = self.in_stage(Stage::Nodes).any(|enabled| enabled.rule.id == diagnostic.rule);
+        let depth_limit = || self.in_stage(Stage::Depth).find(|_| is_edit).map(EnabledRule::title);
+        let other = undone_by.map(|conflict| conflict.with.clone()).or_else(depth_limit);
+        if let Some(other) = other.filter(|_| diagnostic.fix_flags.is_some()) {
+            diagnostic.violation.message += &format!("; its mend conflicts with {other}");
         }
-        fault
+        diagnostic
     }
 
-    fn broken(&self, schema: &Schema<'_>) -> impl Iterator<Item = &Demand<'p>> {
-        self.demands.mended().filter(move |demand| self.demands.is_broken(demand, schema))
+    fn in_stage(&self, wanted: Stage) -> impl Iterator<Item = &'p EnabledRule<'p>> {
+        self.rules.fixed().filter(move |enabled| stage(enabled) == wanted)
     }
 
-    fn breaks(&self, schema: &Schema<'_>, mend: Mend) -> bool {
-        self.demands.mended().any(|demand| demand.rule.mend == mend && self.demands.is_broken(demand, schema))
+    fn broken(&self, schema: &Schema<'_>) -> impl Iterator<Item = &'p EnabledRule<'p>> {
+        self.rules.fixed().filter(move |enabled| self.rules.needs_fix(enabled, schema))
+    }
+
+    fn breaks(&self, schema: &Schema<'_>, stages: &[Stage]) -> bool {
+        self.rules.fixed().any(|enabled| stages.contains(&stage(enabled)) && self.rules.needs_fix(enabled, schema))
     }
 
     fn forbids_references(&self) -> bool {
-        self.demands.mended().any(|demand| demand.rule.id == "unsupported-keyword" && demand.terms.refuses("$ref"))
+        self.rules.fixed().any(|enabled| enabled.lint.rejects("$ref"))
     }
 
     /// Everything but size. Depth comes last in each round, since an edit may add levels.
-    fn mend<'a>(&self, mut widened: Widened<'a>) -> Widened<'a> {
-        let is_edit = |demand: &Demand<'_>| {
-            demand.rule.mend == Mend::Widening && !matches!(demand.rule.id, "max-depth" | "recursion")
-        };
-        let is_acyclic = self.forbids_references() || self.demands.mended().any(|demand| demand.rule.id == "recursion");
+    fn fix<'a>(&self, mut widened: Widened<'a>) -> Widened<'a> {
+        let is_acyclic = self.forbids_references() || self.in_stage(Stage::Recursion).next().is_some();
         for round in 0..MOST_ROUNDS {
             let before = widened.schema.source.clone();
             if is_acyclic {
@@ -126,23 +142,25 @@ impl<'p> Plan<'p> {
             if self.forbids_references() {
                 widened = self.bound_expansion(widened);
             }
-            if self.demands.mended().any(|demand| is_edit(demand) && self.demands.is_broken(demand, &widened.schema)) {
-                let edits: Vec<&Demand<'_>> = self.demands.mended().filter(|demand| is_edit(demand)).collect();
+            if self.breaks(&widened.schema, &[Stage::Nodes]) {
+                let rules: Vec<&EnabledRule<'_>> = self.in_stage(Stage::Nodes).collect();
                 let mut conflicts = self.conflicts.borrow_mut();
                 widened = widened.after(|schema| {
-                    let mut mends = Mends::new(schema, &edits, self.options.hint_bytes, &mut conflicts);
-                    mends.stays_shallow = round >= 2;
-                    engine::run(schema, &mut mends)
+                    engine::run(
+                        schema,
+                        &mut FixNodes::new(schema, &rules, self.options.hint_bytes, round >= 2, &mut conflicts),
+                    )
                 });
             }
-            for demand in self.demands.mended().filter(|demand| demand.rule.id == "max-depth") {
-                if self.demands.is_broken(demand, &widened.schema) {
-                    let levels = demand.terms.limit.unwrap_or(1) - demand.terms.margin;
-                    widened = widened
-                        .cut_to(DepthLimit { levels, count: demand.terms.count.unwrap_or_default() }, self.options);
+            for enabled in self.rules.fixed() {
+                if let Fix::Cut(limit) = enabled.lint.fix()
+                    && self.rules.needs_fix(enabled, &widened.schema)
+                {
+                    widened = widened.cut_to(limit, self.options);
                 }
             }
-            if widened.schema.source.is(&before) || !self.breaks(&widened.schema, Mend::Widening) {
+            let stages = [Stage::Recursion, Stage::Nodes, Stage::Depth];
+            if widened.schema.source.is(&before) || !self.breaks(&widened.schema, &stages) {
                 break;
             }
         }
@@ -172,13 +190,11 @@ impl<'p> Plan<'p> {
     }
 
     fn shrink<'a>(&self, widened: Widened<'a>, start: &Widened<'a>) -> Widened<'a> {
-        let is_bytes = self.broken(&widened.schema).any(|demand| demand.rule.id == "max-bytes");
-        let holds = |schema: &Schema<'a>| {
-            !self.broken(schema).any(|demand| demand.rule.mend == Mend::Size || demand.rule.id == "max-depth")
-        };
+        let is_bytes = self.broken(&widened.schema).any(|enabled| matches!(enabled.lint.fix(), Fix::ShrinkBytes));
+        let holds = |schema: &Schema<'a>| !self.breaks(schema, &[Stage::Size, Stage::Depth]);
         let goal = Goal {
             shares: is_bytes && !self.forbids_references(),
-            finish: &|widened| self.mend(widened),
+            finish: &|widened| self.fix(widened),
             holds: &holds,
         };
         if is_bytes {
@@ -197,9 +213,10 @@ impl<'p> Plan<'p> {
         let reduction = Reduction::of(&start.schema, Hints::new(&start.schema, self.options.hint_bytes));
         let with = |detail: Detail| {
             let schema = Schema::new(reduction.with(detail));
-            self.mend(Widened { schema, notes: Vec::new(), presentation: Presentation::Reduced })
+            self.fix(Widened { schema, notes: Vec::new(), presentation: Presentation::Reduced })
         };
-        let fitting = |detail: Detail| Some(with(detail)).filter(|reduced| !self.breaks(&reduced.schema, Mend::Size));
+        let fitting =
+            |detail: Detail| Some(with(detail)).filter(|reduced| !self.breaks(&reduced.schema, &[Stage::Size]));
         bytes::greatest(0, MOST_PROSE_BYTES, |length| fitting(Detail::Prose(length)))
             .or_else(|| fitting(Detail::Required))
             .unwrap_or_else(|| with(Detail::Names))
@@ -213,10 +230,7 @@ impl<'p> Plan<'p> {
         let schema = &start.schema;
         let gains_type = || {
             (schema.dialect.ref_hides_siblings() && schema.root.has("$ref"))
-                || self
-                    .demands
-                    .mended()
-                    .any(|demand| demand.rule.id == "root-not-object" && self.demands.is_broken(demand, schema))
+                || (Types::declared(&schema.root) != Some(Types::OBJECT) && self.breaks(schema, &[Stage::Nodes]))
         };
         if schema.all_targets().any(|target| target.pointer.is_empty()) && gains_type() {
             return start.after(|schema| engine::run(schema, &mut DetachRoot));

@@ -1,5 +1,10 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::{Rule, Violation};
+use crate::json::Json;
 use crate::schema::Types;
+use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {
     id: "array-items",
@@ -7,12 +12,27 @@ pub(super) const RULE: Rule = Rule {
     why: "The provider refuses it, or takes it for an array of strings.",
     before: r#"{"a": {"type": "array"}}"#,
     after: r#"{"a": {"type": "array", "items": {}}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::node::<ArrayItems>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, _: &Terms) -> Option<Breach> {
-    (!node.has("items") && Types::declared(node)?.contains(Types::ARRAY))
-        .then(|| Breach::at("", "an array has no `items`"))
+#[derive(Debug, Deserialize)]
+struct ArrayItems {}
+
+impl NodeLint for ArrayItems {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        (!node.has("items") && Types::declared(node)?.contains(Types::ARRAY))
+            .then(|| Violation::at("", "an array has no `items`"))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(fix)
+    }
+}
+
+fn fix<'a>(draft: &mut Draft<'a>, _: &str, context: &Context<'_, 'a>) {
+    if context.stays_shallow && !draft.is_root {
+        respell::into_description(draft, "type", context.hints);
+    } else {
+        respell::add_open(draft, "items", Json::empty());
+    }
 }

@@ -1,5 +1,7 @@
-use super::{Breach, Mend, Needs, Rule, Terms, Test};
-use crate::catalog::Catalog;
+use serde::Deserialize;
+
+use super::lint::{self, CatalogLint};
+use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
     id: "duplicate-tool",
@@ -7,13 +9,16 @@ pub(super) const RULE: Rule = Rule {
     why: "A call names its tool, so one of the two can never be called.",
     before: "search, search",
     after: "search_tickets, search_users",
-    test: Test::Catalog(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::ByHand,
+    configure: lint::catalog::<DuplicateTool>,
 };
 
-fn inspect(catalog: &Catalog, _: &Terms) -> Vec<(Option<usize>, Breach)> {
-    let mut seen = std::collections::HashSet::new();
-    let repeats = catalog.tools.iter().enumerate().filter(|(_, tool)| !seen.insert(tool.name.as_str()));
-    repeats.map(|(index, _)| (Some(index), Breach::at("", "an earlier tool has the same name"))).collect()
+#[derive(Debug, Deserialize)]
+struct DuplicateTool {}
+
+impl CatalogLint for DuplicateTool {
+    fn check(&self, names: &[&str]) -> Vec<(Option<usize>, Violation)> {
+        let mut seen = std::collections::HashSet::new();
+        let repeats = names.iter().enumerate().filter(|(_, name)| !seen.insert(**name));
+        repeats.map(|(index, _)| (Some(index), Violation::at("", "an earlier tool has the same name"))).collect()
+    }
 }

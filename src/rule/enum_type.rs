@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::{Rule, Violation};
+use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {
     id: "enum-type",
@@ -6,12 +10,27 @@ pub(super) const RULE: Rule = Rule {
     why: "The rewrite adds the type of the values, or splits them by type.",
     before: r#"{"a": {"enum": ["x"]}}"#,
     after: r#"{"a": {"enum": ["x"], "type": "string"}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::node::<EnumType>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, _: &Terms) -> Option<Breach> {
-    (node.has("enum") && node.get_str("type").is_none())
-        .then(|| Breach::on("enum", "`enum` needs one `type` beside it"))
+#[derive(Debug, Deserialize)]
+struct EnumType {}
+
+impl NodeLint for EnumType {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        (node.has("enum") && node.get_str("type").is_none())
+            .then(|| Violation::on("enum", "`enum` needs one `type` beside it"))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(fix)
+    }
+}
+
+fn fix<'a>(draft: &mut Draft<'a>, keyword: &str, context: &Context<'_, 'a>) {
+    if context.stays_shallow {
+        respell::into_description(draft, keyword, context.hints);
+    } else {
+        respell::one_type_each(draft, keyword);
+    }
 }

@@ -1,4 +1,7 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, NodeLint, Site};
+use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
     id: "enum-value",
@@ -7,12 +10,19 @@ pub(super) const RULE: Rule = Rule {
         values into the description.",
     before: r#"{"a": {"type": "integer", "enum": [1, 2]}}"#,
     after: r#"{"a": {"type": "integer", "description": "One of: 1, 2."}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::node::<EnumValue>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, _: &Terms) -> Option<Breach> {
-    let refused = node.get_items("enum").iter().any(|value| value.as_str().is_none_or(str::is_empty));
-    refused.then(|| Breach::on("enum", "the values of `enum` must be strings, and not empty"))
+#[derive(Debug, Deserialize)]
+struct EnumValue {}
+
+impl NodeLint for EnumValue {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        let refused = node.get_items("enum").iter().any(|value| value.as_str().is_none_or(str::is_empty));
+        refused.then(|| Violation::on("enum", "the values of `enum` must be strings, and not empty"))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(lint::describe_instead)
+    }
 }

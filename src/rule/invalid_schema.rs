@@ -1,4 +1,7 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::{Rule, Violation};
 use crate::json::Json;
 use crate::schema::{validity, walk};
 
@@ -9,17 +12,24 @@ pub(super) const RULE: Rule = Rule {
         rewrite leaves it.",
     before: r#"{"a": {"type": "text"}}"#,
     after: r#"{"a": {"type": "string"}}"#,
-    test: Test::Schema(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::ByHand,
+    configure: lint::schema::<InvalidSchema>,
 };
 
-fn inspect(Subject { tool, schema }: Subject<'_, '_>, _: &Terms) -> Option<Breach> {
-    let source = if tool.gemini { without_gemini_spellings(&schema.source) } else { schema.source.clone() };
-    let found = if source.is_object() { validity::invalidities(&source, schema.dialect) } else { Vec::new() };
-    let first = found.first()?;
-    let message = format!("not valid JSON Schema ({}): {}", schema.dialect.name(), first.message);
-    Some(Breach { more: found.len() - 1, ..Breach::at(&first.pointer, message) })
+#[derive(Debug, Deserialize)]
+struct InvalidSchema {}
+
+impl SchemaLint for InvalidSchema {
+    fn check(&self, Subject { schema, is_gemini, .. }: Subject<'_, '_>) -> Option<Violation> {
+        let source = if is_gemini { without_gemini_spellings(&schema.source) } else { schema.source.clone() };
+        let found = if source.is_object() { validity::invalidities(&source, schema.dialect) } else { Vec::new() };
+        let first = found.first()?;
+        let message = format!("not valid JSON Schema ({}): {}", schema.dialect.name(), first.message);
+        Some(Violation { more: found.len() - 1, ..Violation::at(&first.pointer, message) })
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Manual
+    }
 }
 
 /// Gemini's SDKs write `"type": "OBJECT"` and `"minItems": "1"`.

@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::parameters::Limit;
+use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
     id: "max-bytes",
@@ -7,11 +11,25 @@ pub(super) const RULE: Rule = Rule {
         JSON. The rewrite shares repeats and trims prose before it gives up any constraint.",
     before: r#"{"a": {"type": "string", "examples": ["a long example"]}}"#,
     after: r#"{"a": {"type": "string"}}"#,
-    test: Test::Schema(inspect),
-    needs: Needs::Limit,
-    mend: Mend::Size,
+    configure: lint::schema::<MaxBytes>,
 };
 
-fn inspect(Subject { schema, .. }: Subject<'_, '_>, terms: &Terms) -> Option<Breach> {
-    terms.over(schema.source.bytes(), "bytes as compact JSON")
+#[derive(Debug, Deserialize)]
+struct MaxBytes {
+    limit: Limit,
+}
+
+impl SchemaLint for MaxBytes {
+    fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
+        self.limit.check(schema.source.bytes(), "bytes as compact JSON")
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::ShrinkBytes
+    }
+}
+
+/// The rule as `--max-schema-bytes` enables it.
+pub(super) fn from_flag(limit: Limit) -> lint::Lint {
+    lint::Lint::Schema(Box::new(MaxBytes { limit }))
 }

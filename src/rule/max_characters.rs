@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::parameters::Limit;
+use super::{Rule, Violation};
 use crate::json::Json;
 use crate::schema::size;
 
@@ -9,17 +13,28 @@ pub(super) const RULE: Rule = Rule {
         the longest lists, and then cuts depth.",
     before: "150,000 characters",
     after: "120,000 characters",
-    test: Test::Schema(inspect),
-    needs: Needs::Limit,
-    mend: Mend::Size,
+    configure: lint::schema::<MaxCharacters>,
 };
 
-fn inspect(Subject { schema, .. }: Subject<'_, '_>, terms: &Terms) -> Option<Breach> {
-    let characters = size::as_written(schema, |node| {
-        let names =
-            ["properties", "$defs", "definitions"].into_iter().filter_map(|name| node.get(name)).flat_map(Json::keys);
-        let values = node.get_items("enum").iter().chain(node.get("const")).filter_map(Json::as_str);
-        names.chain(values).map(|text| text.chars().count()).sum()
-    });
-    terms.over(characters, "characters of names and values")
+#[derive(Debug, Deserialize)]
+struct MaxCharacters {
+    limit: Limit,
+}
+
+impl SchemaLint for MaxCharacters {
+    fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
+        let characters = size::as_written(schema, |node| {
+            let names = ["properties", "$defs", "definitions"]
+                .into_iter()
+                .filter_map(|name| node.get(name))
+                .flat_map(Json::keys);
+            let values = node.get_items("enum").iter().chain(node.get("const")).filter_map(Json::as_str);
+            names.chain(values).map(|text| text.chars().count()).sum()
+        });
+        self.limit.check(characters, "characters of names and values")
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::ShrinkCounts
+    }
 }

@@ -1,6 +1,11 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::parameters::Limit;
+use super::{Rule, Violation};
 use crate::schema::Count;
 use crate::schema::depth::Depths;
+use crate::widen::DepthLimit;
 
 pub(super) const RULE: Rule = Rule {
     id: "max-depth",
@@ -9,29 +14,57 @@ pub(super) const RULE: Rule = Rule {
         The rewrite keeps what fits and lets deeper parts accept any value.",
     before: r#"{"a": {"type": "object", "properties": {"b": {"type": "string"}}}}"#,
     after: r#"{"a": {"type": "object", "description": "Shape: {b?: string}"}}"#,
-    test: Test::Schema(inspect),
-    needs: Needs::Limit,
-    mend: Mend::Widening,
+    configure: lint::schema::<MaxDepth>,
 };
 
-fn inspect(Subject { schema, .. }: Subject<'_, '_>, terms: &Terms) -> Option<Breach> {
-    let (limit, count) = (terms.limit?, terms.count.unwrap_or_default());
-    let mut depths = Depths::new(schema, count);
-    // A provider's view of recursion is a rule of its own.
-    let depth = match schema.depth(count) {
-        None if !terms.is_flag => Some(depths.without_references().total()),
-        depth => depth,
-    };
-    let levels =
-        if count == Count::default() { "levels".to_owned() } else { format!("levels (counted as `{}`)", count.name()) };
-    let message = match depth {
-        None => format!("recursive, so deeper than the limit of {limit} {levels}"),
-        Some(depth) if depth > limit => format!("{depth} {levels} deep; the limit is {limit}"),
-        Some(depth) if depth > limit.saturating_sub(terms.margin) => {
-            let message = format!("{depth} {levels} deep, which may or may not pass the limit of {limit}");
-            return Some(Breach { is_doubtful: true, ..Breach::at(depths.deepest(), message) });
-        }
-        Some(_) => return None,
-    };
-    Some(Breach::at(depths.deepest(), message))
+#[derive(Debug, Deserialize)]
+struct MaxDepth {
+    limit: Limit,
+    #[serde(default)]
+    count: Count,
+    /// So far below the limit, it is in doubt whether a schema passes.
+    #[serde(default)]
+    margin: usize,
+    /// Only the flag does. A provider's view of recursion is a rule of its own.
+    #[serde(skip)]
+    counts_recursion: bool,
+}
+
+impl SchemaLint for MaxDepth {
+    fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
+        let (limit, count) = (self.limit.get(), self.count);
+        let mut depths = Depths::new(schema, count);
+        let depth = match schema.depth(count) {
+            None if !self.counts_recursion => Some(depths.without_references().total()),
+            depth => depth,
+        };
+        let levels = if count == Count::default() {
+            "levels".to_owned()
+        } else {
+            format!("levels (counted as `{}`)", count.name())
+        };
+        let message = match depth {
+            None => format!("recursive, so deeper than the limit of {limit} {levels}"),
+            Some(depth) if depth > limit => format!("{depth} {levels} deep; the limit is {limit}"),
+            Some(depth) if depth > limit.saturating_sub(self.margin) => {
+                let message = format!("{depth} {levels} deep, which may or may not pass the limit of {limit}");
+                return Some(Violation { is_warning: true, ..Violation::at(depths.deepest(), message) });
+            }
+            Some(_) => return None,
+        };
+        Some(Violation::at(depths.deepest(), message))
+    }
+
+    fn validate(&self) -> Result<(), &'static str> {
+        if self.margin < self.limit.get() { Ok(()) } else { Err("needs a `limit` above its margin") }
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Cut(DepthLimit { levels: self.limit.get().saturating_sub(self.margin), count: self.count })
+    }
+}
+
+/// The rule as `--max-depth` enables it.
+pub(super) fn from_flag(limit: Limit, count: Count) -> lint::Lint {
+    lint::Lint::Schema(Box::new(MaxDepth { limit, count, margin: 0, counts_recursion: true }))
 }

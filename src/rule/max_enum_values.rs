@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::parameters::Limit;
+use super::{Rule, Violation};
 use crate::schema::size;
 
 pub(super) const RULE: Rule = Rule {
@@ -8,11 +12,20 @@ pub(super) const RULE: Rule = Rule {
         descriptions.",
     before: "1,500 values",
     after: "1,000 values",
-    test: Test::Schema(inspect),
-    needs: Needs::Limit,
-    mend: Mend::Size,
+    configure: lint::schema::<MaxEnumValues>,
 };
 
-fn inspect(Subject { schema, .. }: Subject<'_, '_>, terms: &Terms) -> Option<Breach> {
-    terms.over(size::as_written(schema, |node| node.get_items("enum").len()), "enum values")
+#[derive(Debug, Deserialize)]
+struct MaxEnumValues {
+    limit: Limit,
+}
+
+impl SchemaLint for MaxEnumValues {
+    fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
+        self.limit.check(size::as_written(schema, |node| node.get_items("enum").len()), "enum values")
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::ShrinkCounts
+    }
 }

@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::parameters::Limit;
+use super::{Rule, Violation};
 use crate::schema::size;
 
 pub(super) const RULE: Rule = Rule {
@@ -8,11 +12,20 @@ pub(super) const RULE: Rule = Rule {
         enough are left.",
     before: "33,000,000 subschemas",
     after: "200,000 subschemas",
-    test: Test::Schema(inspect),
-    needs: Needs::Limit,
-    mend: Mend::Size,
+    configure: lint::schema::<MaxNodes>,
 };
 
-fn inspect(Subject { schema, .. }: Subject<'_, '_>, terms: &Terms) -> Option<Breach> {
-    terms.over(size::expanded_nodes(schema), "subschemas with references expanded")
+#[derive(Debug, Deserialize)]
+struct MaxNodes {
+    limit: Limit,
+}
+
+impl SchemaLint for MaxNodes {
+    fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
+        self.limit.check(size::expanded_nodes(schema), "subschemas with references expanded")
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::ShrinkCounts
+    }
 }

@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::parameters::Limit;
+use super::{Rule, Violation};
 use crate::schema::size;
 
 pub(super) const RULE: Rule = Rule {
@@ -7,11 +11,20 @@ pub(super) const RULE: Rule = Rule {
     why: "All properties at all levels count. The rewrite cuts depth until few enough are left.",
     before: "6,000 properties",
     after: "5,000 properties",
-    test: Test::Schema(inspect),
-    needs: Needs::Limit,
-    mend: Mend::Size,
+    configure: lint::schema::<MaxProperties>,
 };
 
-fn inspect(Subject { schema, .. }: Subject<'_, '_>, terms: &Terms) -> Option<Breach> {
-    terms.over(size::as_written(schema, |node| node.get_members("properties").len()), "properties")
+#[derive(Debug, Deserialize)]
+struct MaxProperties {
+    limit: Limit,
+}
+
+impl SchemaLint for MaxProperties {
+    fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
+        self.limit.check(size::as_written(schema, |node| node.get_members("properties").len()), "properties")
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::ShrinkCounts
+    }
 }

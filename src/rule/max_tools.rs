@@ -1,5 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Terms, Test};
-use crate::catalog::Catalog;
+use serde::Deserialize;
+
+use super::lint::{self, CatalogLint};
+use super::parameters::Limit;
+use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
     id: "max-tools",
@@ -8,11 +11,16 @@ pub(super) const RULE: Rule = Rule {
         choose groups of them.",
     before: "200 tools",
     after: "100 tools",
-    test: Test::Catalog(inspect),
-    needs: Needs::Limit,
-    mend: Mend::ByHand,
+    configure: lint::catalog::<MaxTools>,
 };
 
-fn inspect(catalog: &Catalog, terms: &Terms) -> Vec<(Option<usize>, Breach)> {
-    terms.over(catalog.tools.len(), "tools").map(|breach| (None, breach)).into_iter().collect()
+#[derive(Debug, Deserialize)]
+struct MaxTools {
+    limit: Limit,
+}
+
+impl CatalogLint for MaxTools {
+    fn check(&self, names: &[&str]) -> Vec<(Option<usize>, Violation)> {
+        self.limit.check(names.len(), "tools").map(|violation| (None, violation)).into_iter().collect()
+    }
 }

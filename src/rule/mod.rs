@@ -1,4 +1,15 @@
-//! The rules, one to a file. Each holds its own explanation, which `explain` and the docs show.
+//! The rules, one to a file. Each holds its explanation, its parameters, its check and its fix.
+
+pub(crate) mod lint;
+mod parameters;
+mod violation;
+
+pub(crate) use parameters::{Configured, Parameters};
+pub(crate) use violation::Violation;
+
+use crate::schema::Count;
+use lint::Lint;
+use parameters::Limit;
 
 mod array_items;
 mod boolean_schema;
@@ -32,12 +43,6 @@ mod undeclared_required;
 mod unresolved_ref;
 mod unsupported_keyword;
 mod untyped;
-
-use regex::Regex;
-
-use crate::catalog::{Catalog, Tool};
-use crate::json::{Json, pointer};
-use crate::schema::{Count, Schema};
 
 const ALL: &[&Rule] = &[
     &max_depth::RULE,
@@ -88,9 +93,8 @@ pub struct Rule {
     pub before: &'static str,
     /// The same example, mended.
     pub after: &'static str,
-    pub(crate) test: Test,
-    pub(crate) needs: Needs,
-    pub(crate) mend: Mend,
+    /// Reads the rule's parameters from its entry in a profile.
+    pub(crate) configure: fn(&Parameters) -> Result<Configured, String>,
 }
 
 impl Rule {
@@ -105,96 +109,18 @@ impl Rule {
     }
 }
 
-/// Breaches, each with the index of its tool, or with none for the whole catalog.
-type CatalogBreaches = Vec<(Option<usize>, Breach)>;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Test {
-    /// Looks at one subschema at a time.
-    Node(fn(Site<'_, '_>, &Terms) -> Option<Breach>),
-    Schema(fn(Subject<'_, '_>, &Terms) -> Option<Breach>),
-    Catalog(fn(&Catalog, &Terms) -> CatalogBreaches),
+/// The rules that hold without a profile or a flag.
+pub(crate) fn baseline() -> impl Iterator<Item = (&'static Rule, Lint)> {
+    let rules = [&root_not_object::RULE, &invalid_schema::RULE, &unresolved_ref::RULE, &duplicate_tool::RULE];
+    rules.into_iter().filter_map(|rule| Some((rule, (rule.configure)(&Parameters::new()).ok()?.lint)))
 }
 
-/// The term without which a rule would find nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Needs {
-    Nothing,
-    Limit,
-    Keywords,
-    Pattern,
+/// What `--max-depth` enables.
+pub(crate) fn max_depth(levels: usize, count: Count) -> (&'static Rule, Lint) {
+    (&max_depth::RULE, max_depth::from_flag(Limit::at_least_one(levels), count))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Mend {
-    /// By an edit where it is broken.
-    Widening,
-    /// By making the whole schema smaller.
-    Size,
-    ByHand,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Site<'s, 'a> {
-    pub node: &'s Json<'a>,
-    pub is_root: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Subject<'s, 'a> {
-    pub tool: &'s Tool,
-    pub schema: &'s Schema<'a>,
-}
-
-/// The numbers and names with which a profile or a flag applies a rule.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Terms {
-    pub limit: Option<usize>,
-    pub count: Option<Count>,
-    /// So far below the limit, it is in doubt whether a schema passes.
-    pub margin: usize,
-    pub keywords: Vec<String>,
-    /// Whether `keywords` are the only ones allowed, rather than the ones refused.
-    pub only: bool,
-    pub pattern: Option<Regex>,
-    pub is_flag: bool,
-}
-
-impl Terms {
-    pub fn lists(&self, keyword: &str) -> bool {
-        self.keywords.iter().any(|listed| listed == keyword)
-    }
-
-    pub fn refuses(&self, keyword: &str) -> bool {
-        self.lists(keyword) != self.only
-    }
-
-    fn over(&self, found: usize, unit: &str) -> Option<Breach> {
-        self.limit
-            .filter(|&limit| found > limit)
-            .map(|limit| Breach::at("", format!("{found} {unit}; the limit is {limit}")))
-    }
-}
-
-/// A broken rule, at a place that is still symbolic.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Breach {
-    pub pointer: String,
-    pub message: String,
-    /// How many further places break it.
-    pub more: usize,
-    /// It is only a warning.
-    pub is_doubtful: bool,
-    /// No widening mends this one, though it mends others of its rule.
-    pub is_final: bool,
-}
-
-impl Breach {
-    fn at(pointer: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { pointer: pointer.into(), message: message.into(), ..Self::default() }
-    }
-
-    fn on(keyword: &str, message: impl Into<String>) -> Self {
-        Self::at(pointer::join("", keyword), message)
-    }
+/// What `--max-schema-bytes` enables.
+pub(crate) fn max_bytes(bytes: usize) -> (&'static Rule, Lint) {
+    (&max_bytes::RULE, max_bytes::from_flag(Limit::at_least_one(bytes)))
 }

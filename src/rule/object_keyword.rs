@@ -1,5 +1,10 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::parameters::Keywords;
+use super::{Rule, Violation};
 use crate::schema::Types;
+use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {
     id: "object-keyword",
@@ -8,12 +13,37 @@ pub(super) const RULE: Rule = Rule {
         types, since a type is never guessed.",
     before: r#"{"a": {"type": "string", "required": ["b"]}}"#,
     after: r#"{"a": {"type": "string"}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Keywords,
-    mend: Mend::Widening,
+    configure: lint::node::<ObjectKeyword>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, terms: &Terms) -> Option<Breach> {
-    let name = node.keys().find(|name| terms.lists(name) && Types::declared(node) != Some(Types::OBJECT))?;
-    Some(Breach::on(name, format!("`{name}` needs the type `object` beside it")))
+#[derive(Debug, Deserialize)]
+struct ObjectKeyword {
+    keywords: Keywords,
+}
+
+impl NodeLint for ObjectKeyword {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        let name =
+            node.keys().find(|name| self.keywords.contains(name) && Types::declared(node) != Some(Types::OBJECT))?;
+        Some(Violation::on(name, format!("`{name}` needs the type `object` beside it")))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(fix)
+    }
+
+    /// The branches of an object are objects, which they could not tell by themselves.
+    fn prepare(&self, draft: &mut Draft<'_>) {
+        if Types::declared(&draft.node) == Some(Types::OBJECT) {
+            respell::type_branches(draft);
+        }
+    }
+}
+
+fn fix<'a>(draft: &mut Draft<'a>, keyword: &str, context: &Context<'_, 'a>) {
+    if context.stays_shallow && !draft.is_root {
+        respell::into_description(draft, keyword, context.hints);
+    } else {
+        respell::one_type_each(draft, keyword);
+    }
 }

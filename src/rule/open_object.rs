@@ -1,4 +1,7 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, NodeLint, Site};
+use super::{Rule, Violation};
 use crate::json::Json;
 use crate::schema::Types;
 
@@ -8,13 +11,20 @@ pub(super) const RULE: Rule = Rule {
     why: "Strict mode needs every object closed. Closing one is no widening.",
     before: r#"{"a": {"type": "object"}}"#,
     after: r#"{"a": {"type": "object", "additionalProperties": false}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::ByHand,
+    configure: lint::node::<OpenObject>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, _: &Terms) -> Option<Breach> {
-    let is_open = node.get("additionalProperties") != Some(&Json::Bool(false));
-    (is_open && Types::declared(node)?.contains(Types::OBJECT))
-        .then(|| Breach::at("", "an object lacks `additionalProperties: false`"))
+#[derive(Debug, Deserialize)]
+struct OpenObject {}
+
+impl NodeLint for OpenObject {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        let is_open = node.get("additionalProperties") != Some(&Json::Bool(false));
+        (is_open && Types::declared(node)?.contains(Types::OBJECT))
+            .then(|| Violation::at("", "an object lacks `additionalProperties: false`"))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Manual
+    }
 }

@@ -1,4 +1,7 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, NodeLint, Site};
+use super::{Rule, Violation};
 use crate::json::{Json, pointer};
 
 pub(super) const RULE: Rule = Rule {
@@ -8,14 +11,21 @@ pub(super) const RULE: Rule = Rule {
         is no widening.",
     before: r#"{"type": "object", "properties": {"a": {"type": "string"}}}"#,
     after: r#"{"type": "object", "properties": {"a": {"type": ["string", "null"]}}, "required": ["a"]}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::ByHand,
+    configure: lint::node::<OptionalProperty>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, _: &Terms) -> Option<Breach> {
-    let required: std::collections::HashSet<&str> =
-        node.get_items("required").iter().filter_map(Json::as_str).collect();
-    let name = node.get("properties")?.keys().find(|name| !required.contains(name))?;
-    Some(Breach::at(pointer::join("/properties", name), format!("`{name}` is not in `required`")))
+#[derive(Debug, Deserialize)]
+struct OptionalProperty {}
+
+impl NodeLint for OptionalProperty {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        let required: std::collections::HashSet<&str> =
+            node.get_items("required").iter().filter_map(Json::as_str).collect();
+        let name = node.get("properties")?.keys().find(|name| !required.contains(name))?;
+        Some(Violation::at(pointer::join("/properties", name), format!("`{name}` is not in `required`")))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Manual
+    }
 }

@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, NodeLint, Site};
+use super::parameters::Pattern;
+use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
     id: "pattern-syntax",
@@ -7,15 +11,25 @@ pub(super) const RULE: Rule = Rule {
         description.",
     before: r#"{"a": {"type": "string", "pattern": "^(?!-)"}}"#,
     after: r#"{"a": {"type": "string", "description": "Must match ^(?!-)"}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Pattern,
-    mend: Mend::Widening,
+    configure: lint::node::<PatternSyntax>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, terms: &Terms) -> Option<Breach> {
-    let refused = |pattern: &str| terms.pattern.as_ref()?.find(pattern).map(|found| found.as_str().to_owned());
-    let in_names = || Some(("patternProperties", node.get("patternProperties")?.keys().find_map(refused)?));
-    let (name, syntax) =
-        node.get_str("pattern").and_then(refused).map(|syntax| ("pattern", syntax)).or_else(in_names)?;
-    Some(Breach::on(name, format!("`{name}` uses `{syntax}`")))
+#[derive(Debug, Deserialize)]
+struct PatternSyntax {
+    /// What a pattern must not contain.
+    pattern: Pattern,
+}
+
+impl NodeLint for PatternSyntax {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        let refused = |pattern: &str| self.pattern.find(pattern).map(|found| found.as_str().to_owned());
+        let in_names = || Some(("patternProperties", node.get("patternProperties")?.keys().find_map(refused)?));
+        let (name, syntax) =
+            node.get_str("pattern").and_then(refused).map(|syntax| ("pattern", syntax)).or_else(in_names)?;
+        Some(Violation::on(name, format!("`{name}` uses `{syntax}`")))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(lint::describe_instead)
+    }
 }

@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::parameters::Pattern;
+use super::{Rule, Violation};
 use crate::json::pointer;
 
 pub(super) const RULE: Rule = Rule {
@@ -7,15 +11,24 @@ pub(super) const RULE: Rule = Rule {
     why: "Renaming an argument is no widening, since the server would not know the new name.",
     before: r#"{"ids[]": {}}"#,
     after: r#"{"ids": {}}"#,
-    test: Test::Schema(inspect),
-    needs: Needs::Pattern,
-    mend: Mend::ByHand,
+    configure: lint::schema::<PropertyName>,
 };
 
-fn inspect(Subject { schema, .. }: Subject<'_, '_>, terms: &Terms) -> Option<Breach> {
-    let pattern = terms.pattern.as_ref()?;
-    let mut refused = schema.source.get("properties")?.keys().filter(|name| !pattern.is_match(name));
-    let first = refused.next()?;
-    let message = format!("the argument `{first}` must match {pattern}");
-    Some(Breach { more: refused.count(), ..Breach::at(pointer::join("/properties", first), message) })
+#[derive(Debug, Deserialize)]
+struct PropertyName {
+    pattern: Pattern,
+}
+
+impl SchemaLint for PropertyName {
+    fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
+        let pattern = &*self.pattern;
+        let mut refused = schema.source.get("properties")?.keys().filter(|name| !pattern.is_match(name));
+        let first = refused.next()?;
+        let message = format!("the argument `{first}` must match {pattern}");
+        Some(Violation { more: refused.count(), ..Violation::at(pointer::join("/properties", first), message) })
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Manual
+    }
 }

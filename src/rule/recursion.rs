@@ -1,4 +1,7 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::{Rule, Violation};
 use crate::schema::Count;
 use crate::schema::depth::Depths;
 
@@ -9,14 +12,21 @@ pub(super) const RULE: Rule = Rule {
         that closes it, and keeps only the type of its target.",
     before: r##"{"next": {"$ref": "#"}}"##,
     after: r#"{"next": {"type": "object", "description": "Shape: {next?: {…}}"}}"#,
-    test: Test::Schema(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::schema::<Recursion>,
 };
 
-fn inspect(Subject { schema, .. }: Subject<'_, '_>, _: &Terms) -> Option<Breach> {
-    schema
-        .depth(Count::Json)
-        .is_none()
-        .then(|| Breach::at(Depths::new(schema, Count::Json).deepest(), "the schema is recursive"))
+#[derive(Debug, Deserialize)]
+struct Recursion {}
+
+impl SchemaLint for Recursion {
+    fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
+        schema
+            .depth(Count::Json)
+            .is_none()
+            .then(|| Violation::at(Depths::new(schema, Count::Json).deepest(), "the schema is recursive"))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::EndRecursion
+    }
 }

@@ -1,4 +1,7 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, NodeLint, Site};
+use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
     id: "ref-location",
@@ -6,12 +9,20 @@ pub(super) const RULE: Rule = Rule {
     why: "The rewrite puts the target in `$defs`.",
     before: r##"{"a": {"type": "string"}, "b": {"$ref": "#/properties/a"}}"##,
     after: r##"{"a": {"type": "string"}, "b": {"$ref": "#/$defs/a"}}"##,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::node::<RefLocation>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, _: &Terms) -> Option<Breach> {
-    let reference = node.get_str("$ref").filter(|reference| *reference != "#" && !reference.starts_with("#/$defs/"))?;
-    Some(Breach::on("$ref", format!("the reference `{reference}` must be `#` or start with `#/$defs/`")))
+#[derive(Debug, Deserialize)]
+struct RefLocation {}
+
+impl NodeLint for RefLocation {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        let reference =
+            node.get_str("$ref").filter(|reference| *reference != "#" && !reference.starts_with("#/$defs/"))?;
+        Some(Violation::on("$ref", format!("the reference `{reference}` must be `#` or start with `#/$defs/`")))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::GatherTargets
+    }
 }

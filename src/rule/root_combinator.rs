@@ -1,4 +1,11 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::parameters::Keywords;
+use super::{Rule, Violation};
+use crate::schema::keyword;
+use crate::widen::root::flatten_root;
+use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {
     id: "root-combinator",
@@ -7,12 +14,29 @@ pub(super) const RULE: Rule = Rule {
         all, and requires what all require.",
     before: r#"{"type": "object", "anyOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}]}"#,
     after: r#"{"type": "object", "properties": {"a": {}, "b": {}}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Keywords,
-    mend: Mend::Widening,
+    configure: lint::node::<RootCombinator>,
 };
 
-fn inspect(Site { node, is_root }: Site<'_, '_>, terms: &Terms) -> Option<Breach> {
-    let name = node.keys().find(|name| is_root && terms.lists(name))?;
-    Some(Breach::on(name, format!("`{name}` is not allowed at the root")))
+#[derive(Debug, Deserialize)]
+struct RootCombinator {
+    keywords: Keywords,
+}
+
+impl NodeLint for RootCombinator {
+    fn check(&self, Site { node, is_root }: Site<'_, '_>) -> Option<Violation> {
+        let name = node.keys().find(|name| is_root && self.keywords.contains(name))?;
+        Some(Violation::on(name, format!("`{name}` is not allowed at the root")))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(fix)
+    }
+}
+
+fn fix<'a>(draft: &mut Draft<'a>, name: &str, context: &Context<'_, 'a>) {
+    if keyword::lookup(name).evaluates() {
+        flatten_root(context.schema, draft, context.hints);
+    } else {
+        respell::into_description(draft, name, context.hints);
+    }
 }

@@ -1,5 +1,9 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Context, Fix, SchemaLint, Subject};
+use super::{Rule, Violation};
 use crate::schema::Types;
+use crate::widen::Draft;
 
 pub(super) const RULE: Rule = Rule {
     id: "root-not-object",
@@ -8,19 +12,41 @@ pub(super) const RULE: Rule = Rule {
         always an object, so under a profile the rewrite adds the type wherever the schema allows objects.",
     before: r#"{"properties": {}}"#,
     after: r#"{"type": "object", "properties": {}}"#,
-    test: Test::Schema(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::schema::<RootNotObject>,
 };
 
-fn inspect(Subject { tool, schema }: Subject<'_, '_>, _: &Terms) -> Option<Breach> {
-    let is_object = |name: &str| name == "object" || (tool.gemini && name == "OBJECT");
-    let (pointer, message) = match schema.source.get("type") {
-        Some(name) if name.as_str().is_some_and(is_object) => return None,
-        Some(_) => ("/type", r#"the root's type must be "object""#),
-        None if tool.schema_span.is_none() => ("", "has no input schema"),
-        None => ("", r#"the root must have "type": "object""#),
-    };
-    let allows_objects = Types::declared(&schema.source).is_none_or(|types| types.contains(Types::OBJECT));
-    Some(Breach { is_final: !allows_objects || !schema.source.is_object(), ..Breach::at(pointer, message) })
+#[derive(Debug, Deserialize)]
+struct RootNotObject {}
+
+impl SchemaLint for RootNotObject {
+    fn check(&self, Subject { schema, is_gemini, is_missing }: Subject<'_, '_>) -> Option<Violation> {
+        let is_object = |name: &str| name == "object" || (is_gemini && name == "OBJECT");
+        let (pointer, message) = match schema.source.get("type") {
+            Some(name) if name.as_str().is_some_and(is_object) => return None,
+            Some(_) => ("/type", r#"the root's type must be "object""#),
+            None if is_missing => ("", "has no input schema"),
+            None => ("", r#"the root must have "type": "object""#),
+        };
+        let allows_objects = Types::declared(&schema.source).is_none_or(|types| types.contains(Types::OBJECT));
+        Some(Violation {
+            is_unfixable: !allows_objects || !schema.source.is_object(),
+            ..Violation::at(pointer, message)
+        })
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::EachNode(fix)
+    }
+}
+
+/// A call is an object, so saying so rejects none.
+fn fix<'a>(draft: &mut Draft<'a>, _: &Context<'_, 'a>) {
+    let types = Types::declared(&draft.node).unwrap_or(Types::ALL);
+    if draft.is_root
+        && types.contains(Types::OBJECT)
+        && !draft.node.get_str("type").is_some_and(|name| name.eq_ignore_ascii_case("object"))
+    {
+        draft.note("type", "added");
+        draft.set("type", Types::OBJECT.to_json());
+    }
 }

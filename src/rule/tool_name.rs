@@ -1,5 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Terms, Test};
-use crate::catalog::Catalog;
+use serde::Deserialize;
+
+use super::lint::{self, CatalogLint};
+use super::parameters::Pattern;
+use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
     id: "tool-name",
@@ -8,13 +11,18 @@ pub(super) const RULE: Rule = Rule {
         never renamed for you.",
     before: "tickets/search",
     after: "tickets_search",
-    test: Test::Catalog(inspect),
-    needs: Needs::Pattern,
-    mend: Mend::ByHand,
+    configure: lint::catalog::<ToolName>,
 };
 
-fn inspect(catalog: &Catalog, terms: &Terms) -> Vec<(Option<usize>, Breach)> {
-    let Some(pattern) = terms.pattern.as_ref().filter(|_| !catalog.is_bare_schema()) else { return Vec::new() };
-    let refused = catalog.tools.iter().enumerate().filter(|(_, tool)| !pattern.is_match(&tool.name));
-    refused.map(|(index, _)| (Some(index), Breach::at("", format!("the name must match {pattern}")))).collect()
+#[derive(Debug, Deserialize)]
+struct ToolName {
+    pattern: Pattern,
+}
+
+impl CatalogLint for ToolName {
+    fn check(&self, names: &[&str]) -> Vec<(Option<usize>, Violation)> {
+        let pattern = &*self.pattern;
+        let refused = names.iter().enumerate().filter(|(_, name)| !pattern.is_match(name));
+        refused.map(|(index, _)| (Some(index), Violation::at("", format!("the name must match {pattern}")))).collect()
+    }
 }

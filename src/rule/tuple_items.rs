@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, NodeLint, Site};
+use super::{Rule, Violation};
+use crate::widen::respell;
 
 pub(super) const RULE: Rule = Rule {
     id: "tuple-items",
@@ -7,11 +11,18 @@ pub(super) const RULE: Rule = Rule {
         schemas, and sketches the tuple in the description.",
     before: r#"{"a": {"items": [{"type": "string"}, {"type": "number"}], "maxItems": 2}}"#,
     after: r#"{"a": {"items": {"anyOf": [{"type": "string"}, {"type": "number"}]}, "maxItems": 2}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::node::<TupleItems>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, _: &Terms) -> Option<Breach> {
-    node.get("items")?.is_array().then(|| Breach::on("items", "`items` is a list"))
+#[derive(Debug, Deserialize)]
+struct TupleItems {}
+
+impl NodeLint for TupleItems {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        node.get("items")?.is_array().then(|| Violation::on("items", "`items` is a list"))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(|draft, _, context| respell::tuple_as_list(draft, context.hints))
+    }
 }

@@ -1,4 +1,8 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::{Rule, Violation};
+use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {
     id: "type-list",
@@ -7,15 +11,34 @@ pub(super) const RULE: Rule = Rule {
         stand without certain keywords.",
     before: r#"{"a": {"type": ["string", "null"], "minLength": 1}}"#,
     after: r#"{"a": {"anyOf": [{"type": "string", "minLength": 1}, {"type": "null"}]}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::node::<TypeList>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, terms: &Terms) -> Option<Breach> {
-    node.get("type").filter(|types| types.is_array())?;
-    match node.keys().find(|name| terms.lists(name)) {
-        Some(name) => Some(Breach::on("type", format!("`{name}` stands beside a list of types"))),
-        None => terms.keywords.is_empty().then(|| Breach::on("type", "`type` is a list")),
+#[derive(Debug, Deserialize)]
+struct TypeList {
+    /// The keywords that must not stand beside a list. With none, every list is refused.
+    #[serde(default)]
+    keywords: Vec<String>,
+}
+
+impl NodeLint for TypeList {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        node.get("type").filter(|types| types.is_array())?;
+        match node.keys().find(|name| self.keywords.iter().any(|listed| listed == name)) {
+            Some(name) => Some(Violation::on("type", format!("`{name}` stands beside a list of types"))),
+            None => self.keywords.is_empty().then(|| Violation::on("type", "`type` is a list")),
+        }
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(fix)
+    }
+}
+
+fn fix<'a>(draft: &mut Draft<'a>, keyword: &str, context: &Context<'_, 'a>) {
+    if context.stays_shallow && !draft.is_root {
+        respell::into_description(draft, keyword, context.hints);
+    } else {
+        respell::one_type_each(draft, keyword);
     }
 }

@@ -1,4 +1,11 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::parameters::Keywords;
+use super::{Rule, Violation};
+use crate::schema::keyword;
+use crate::widen::root::flatten_root;
+use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {
     id: "type-sibling",
@@ -7,12 +14,31 @@ pub(super) const RULE: Rule = Rule {
         branches.",
     before: r#"{"a": {"type": "string", "anyOf": [{"minLength": 2}, {"maxLength": 0}]}}"#,
     after: r#"{"a": {"anyOf": [{"minLength": 2, "type": "string"}, {"maxLength": 0, "type": "string"}]}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Keywords,
-    mend: Mend::Widening,
+    configure: lint::node::<TypeSibling>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, terms: &Terms) -> Option<Breach> {
-    let name = node.keys().find(|name| terms.lists(name) && node.has("type"))?;
-    Some(Breach::on(name, format!("`type` stands beside `{name}`")))
+#[derive(Debug, Deserialize)]
+struct TypeSibling {
+    keywords: Keywords,
+}
+
+impl NodeLint for TypeSibling {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        let name = node.keys().find(|name| self.keywords.contains(name) && node.has("type"))?;
+        Some(Violation::on(name, format!("`type` stands beside `{name}`")))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(fix)
+    }
+}
+
+fn fix<'a>(draft: &mut Draft<'a>, name: &str, context: &Context<'_, 'a>) {
+    if draft.is_root && keyword::lookup(name).evaluates() {
+        return flatten_root(context.schema, draft, context.hints);
+    }
+    if !draft.is_only_reference() {
+        respell::type_branches(draft);
+    }
+    draft.drop("type");
 }

@@ -1,5 +1,10 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::{Rule, Violation};
 use crate::json::Json;
+use crate::widen::hull::any_other_property;
+use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {
     id: "undeclared-required",
@@ -7,14 +12,35 @@ pub(super) const RULE: Rule = Rule {
     why: "The rewrite declares it, for any value.",
     before: r#"{"a": {"type": "object", "required": ["b"]}}"#,
     after: r#"{"a": {"type": "object", "required": ["b"], "properties": {"b": {}}}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::node::<UndeclaredRequired>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, _: &Terms) -> Option<Breach> {
-    let required = node.get("required")?;
-    let declared: std::collections::HashSet<&str> = node.get("properties").into_iter().flat_map(Json::keys).collect();
-    let name = required.children().filter_map(Json::as_str).find(|name| !declared.contains(name))?;
-    Some(Breach::on("required", format!("`{name}` is required but not in `properties`")))
+#[derive(Debug, Deserialize)]
+struct UndeclaredRequired {}
+
+impl NodeLint for UndeclaredRequired {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        let required = node.get("required")?;
+        let declared: std::collections::HashSet<&str> =
+            node.get("properties").into_iter().flat_map(Json::keys).collect();
+        let name = required.children().filter_map(Json::as_str).find(|name| !declared.contains(name))?;
+        Some(Violation::on("required", format!("`{name}` is required but not in `properties`")))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Edit(fix)
+    }
+}
+
+fn fix<'a>(draft: &mut Draft<'a>, keyword: &str, context: &Context<'_, 'a>) {
+    if context.stays_shallow {
+        return respell::into_description(draft, keyword, context.hints);
+    }
+    let other = Some(any_other_property(&draft.node)).filter(Json::is_object).unwrap_or_else(Json::empty);
+    let declared = draft.node.get("properties").filter(|all| all.is_object()).cloned().unwrap_or_else(Json::empty);
+    let mut known: std::collections::HashSet<&str> = declared.keys().collect();
+    let node = draft.node.clone();
+    let missing = node.get_items("required").iter().filter_map(Json::as_str).filter(|name| known.insert(name));
+    let members = declared.members().iter().cloned().chain(missing.map(|name| (name.into(), other.clone()))).collect();
+    respell::add_open(draft, "properties", declared.with_members(members));
 }

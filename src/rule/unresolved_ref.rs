@@ -1,4 +1,7 @@
-use super::{Breach, Mend, Needs, Rule, Subject, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, SchemaLint, Subject};
+use super::{Rule, Violation};
 use crate::json::{Json, pointer};
 
 pub(super) const RULE: Rule = Rule {
@@ -8,18 +11,25 @@ pub(super) const RULE: Rule = Rule {
         for a profile that lists this rule.",
     before: r##"{"a": {"$ref": "#/$defs/gone"}}"##,
     after: r#"{"a": {}}"#,
-    test: Test::Schema(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::Widening,
+    configure: lint::schema::<UnresolvedRef>,
 };
 
-fn inspect(Subject { schema, .. }: Subject<'_, '_>, _: &Terms) -> Option<Breach> {
-    let first = schema.unresolved.first()?;
-    let at = format!("{}/$ref", first.pointer);
-    let written = pointer::get(&schema.source, &at).and_then(Json::as_str);
-    let message = match written.unwrap_or(&first.reference) {
-        local if local.starts_with('#') => format!("the reference `{local}` leads to no schema"),
-        other => format!("the reference `{other}` leads outside the schema, and clients do not fetch it"),
-    };
-    Some(Breach { more: schema.unresolved.len() - 1, ..Breach::at(at, message) })
+#[derive(Debug, Deserialize)]
+struct UnresolvedRef {}
+
+impl SchemaLint for UnresolvedRef {
+    fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
+        let first = schema.unresolved.first()?;
+        let at = format!("{}/$ref", first.pointer);
+        let written = pointer::get(&schema.source, &at).and_then(Json::as_str);
+        let message = match written.unwrap_or(&first.reference) {
+            local if local.starts_with('#') => format!("the reference `{local}` leads to no schema"),
+            other => format!("the reference `{other}` leads outside the schema, and clients do not fetch it"),
+        };
+        Some(Violation { more: schema.unresolved.len() - 1, ..Violation::at(at, message) })
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::EachNode(|draft, context| context.drop_dangling_reference(draft))
+    }
 }

@@ -1,4 +1,7 @@
-use super::{Breach, Mend, Needs, Rule, Site, Terms, Test};
+use serde::Deserialize;
+
+use super::lint::{self, Fix, NodeLint, Site};
+use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
     id: "untyped",
@@ -6,12 +9,19 @@ pub(super) const RULE: Rule = Rule {
     why: "A schema for any value has no type to give, so no widening can mend this.",
     before: r#"{"a": {}}"#,
     after: r#"{"a": {"type": "string"}}"#,
-    test: Test::Node(inspect),
-    needs: Needs::Nothing,
-    mend: Mend::ByHand,
+    configure: lint::node::<Untyped>,
 };
 
-fn inspect(Site { node, .. }: Site<'_, '_>, _: &Terms) -> Option<Breach> {
-    (node.is_object() && !["type", "anyOf", "$ref"].iter().any(|name| node.has(name)))
-        .then(|| Breach::at("", "a subschema has no `type`"))
+#[derive(Debug, Deserialize)]
+struct Untyped {}
+
+impl NodeLint for Untyped {
+    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+        (node.is_object() && !["type", "anyOf", "$ref"].iter().any(|name| node.has(name)))
+            .then(|| Violation::at("", "a subschema has no `type`"))
+    }
+
+    fn fix(&self) -> Fix {
+        Fix::Manual
+    }
 }

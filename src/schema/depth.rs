@@ -28,6 +28,11 @@ pub enum Count {
 /// The depth of a recursive schema.
 pub(crate) const UNBOUNDED: usize = usize::MAX;
 
+/// The greater of two depths, where `None` is unbounded.
+pub(crate) fn deeper(a: Option<usize>, b: Option<usize>) -> Option<usize> {
+    Some(a?.max(b?))
+}
+
 impl Count {
     /// The name that `--count` takes.
     pub fn name(self) -> &'static str {

@@ -50,9 +50,25 @@ pub fn verify(old: &Catalog, new: &Catalog) -> Vec<Verified> {
             by_name.get_mut(tool.name.as_str()).and_then(VecDeque::pop_front)
         };
         let (verdict, witness) = counterpart.map_or((Verdict::Missing, None), |counterpart| {
-            proof::compare(&Schema::new(old.schema_of(tool)), &Schema::new(new.schema_of(counterpart)))
+            let compare = |was, now| proof::compare(&Schema::new(old.value_at(was)), &Schema::new(new.value_at(now)));
+            let others = tool.other_schemas.iter().map(|(key, span)| {
+                let namesake = counterpart.other_schemas.iter().find(|(other, _)| other == key);
+                compare(Some(span), namesake.map(|(_, span)| span).or(counterpart.schema_span.as_ref()))
+            });
+            let main = compare(tool.schema_span.as_ref(), counterpart.schema_span.as_ref());
+            others.fold(main, |worst, next| if doubt(next.0) > doubt(worst.0) { next } else { worst })
         });
         Verified { name: tool.name.clone(), verdict, witness }
     };
     old.tools.iter().map(verified).collect()
+}
+
+/// A tool with several input schemas gets the most doubtful of their verdicts.
+fn doubt(verdict: Verdict) -> u8 {
+    match verdict {
+        Verdict::Same => 0,
+        Verdict::Proved => 1,
+        Verdict::Unproved => 2,
+        Verdict::Narrower | Verdict::Missing => 3,
+    }
 }

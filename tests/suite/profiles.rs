@@ -3,7 +3,7 @@
 use schemacap::{Catalog, Limits, Profile, RewriteOptions, Rule, Severity, Verdict, report};
 use serde_json::{Value, json};
 
-use crate::support::{accepts, catalog_of, checked, nested, profiles, rewritten, rules, validator, verified};
+use crate::support::{Sandbox, accepts, catalog_of, checked, nested, profiles, rewritten, rules, validator, verified};
 
 fn tool(properties: Value) -> Value {
     json!({"type": "object", "properties": properties})
@@ -257,4 +257,34 @@ fn a_target_in_an_unknown_keyword_is_checked_too() {
     let mut old = tool(json!({"a": {"$ref": "#/components/X"}}));
     old["components"] = json!({"X": {"type": "array"}});
     mended(&old, "openai", "array-items");
+}
+
+#[test]
+fn a_parameter_that_a_rule_does_not_take_is_reported() {
+    let profile = |entry: Value| json!({"version": 1, "name": "own", "rules": [entry]}).to_string();
+    let sandbox = Sandbox::new();
+    sandbox.write("own.json", profile(json!({"rule": "array-items", "limit": 3, "pattern": null})));
+    let run = sandbox.pipe("check --profile own.json -", tool(json!({"a": {"type": "array"}})).to_string());
+    assert_eq!(
+        (run.code, run.stderr.as_str()),
+        (1, "warning: own.json: `array-items` takes no parameter `limit`, so it has no effect\n")
+    );
+    let refusal = |entry: Value| Profile::parse("own.json", profile(entry)).unwrap_err().to_string();
+    assert!(refusal(json!({"rule": "max-bytes", "limit": 9, "limt": 3})).contains("no parameter `limt`"));
+    assert!(refusal(json!({"rule": "max-depth", "limit": 2, "margin": 2})).contains("above its margin"));
+    assert!(refusal(json!({"rule": "tool-name", "pattern": "("})).contains("no regular expression"));
+    assert!(Profile::builtins().iter().all(|profile| profile.warnings().is_empty()));
+}
+
+#[test]
+fn only_identical_findings_are_merged() {
+    let mut old = tool(json!({"a": {"oneOf": [{"type": "string"}]}, "b": {"type": "array"}}));
+    (old["required"], old["additionalProperties"]) = (json!(["a", "b"]), false.into());
+    let findings = checked(&old, &profiles("gemini openai-strict")).findings;
+    let blamed = |pointer: &str| -> Vec<String> {
+        findings.iter().filter(|finding| finding.pointer == pointer).map(|finding| finding.profiles.join(" ")).collect()
+    };
+    assert_eq!(blamed("/additionalProperties"), ["gemini"]);
+    assert_eq!(blamed("/properties/a/oneOf"), ["openai-strict"]);
+    assert_eq!(blamed("/properties/b"), ["gemini openai-strict"]);
 }

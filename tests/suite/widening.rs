@@ -232,3 +232,24 @@ fn an_invalid_schema_is_still_capped() {
         ["invalid-schema", "unresolved-ref"]
     );
 }
+
+#[test]
+fn every_input_schema_that_a_tool_carries_is_treated() {
+    let (deep, shallow) = (nested(6, json!({})), nested(1, json!({})));
+    let tools = [
+        format!(r#"{{"name": "t", "inputSchema": {deep}, "input_schema": {shallow}}}"#),
+        format!(r#"{{"name": "t", "input_schema": {deep}, "inputSchema": {deep}}}"#),
+        format!(r#"{{"name": "t", "inputSchema": {deep}, "inputSchema": {shallow}}}"#),
+        format!(r#"{{"name": "t", "parameters": {deep}, "inputSchema": {shallow}, "input_schema": null}}"#),
+    ];
+    let limits = schemacap::Limits::default();
+    for text in tools {
+        let old = schemacap::Catalog::parse("old", text.as_str()).unwrap();
+        let checked = schemacap::check(&old, &limits);
+        assert!(checked.has_errors() && checked.tools.len() == 1 && checked.tools[0].depth == Some(12), "{text}");
+        let output = schemacap::rewrite(&old, &limits, &RewriteOptions::default()).into_bytes();
+        let new = schemacap::Catalog::parse("new", output).unwrap();
+        assert!(schemacap::check(&new, &limits).findings.is_empty(), "{}", new.text());
+        assert_eq!(schemacap::verify(&old, &new)[0].verdict, schemacap::Verdict::Proved);
+    }
+}

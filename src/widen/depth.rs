@@ -3,9 +3,8 @@
 use super::draft::Draft;
 use super::engine::{Pass, References};
 use super::sketch::Hints;
-use super::{Cut, RewriteOptions, salvage, unions};
+use super::{Cut, salvage, unions};
 use crate::json::{Json, MAX_NESTING};
-use crate::limits::DepthLimit;
 use crate::schema::depth::{Depths, UNBOUNDED};
 use crate::schema::walk::{self, Holding};
 use crate::schema::{Count, Schema, Types, keyword};
@@ -13,7 +12,14 @@ use crate::schema::{Count, Schema, Types, keyword};
 /// A definition stands two levels below the root.
 const TABLE_LEVELS: usize = 2;
 
-pub(super) struct DepthPass<'s, 'a> {
+/// One limit on depth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct DepthLimit {
+    pub levels: usize,
+    pub count: Count,
+}
+
+pub(crate) struct DepthPass<'s, 'a> {
     schema: &'s Schema<'a>,
     depths: Depths<'s, 'a>,
     count: Count,
@@ -23,17 +29,10 @@ pub(super) struct DepthPass<'s, 'a> {
 }
 
 impl<'s, 'a> DepthPass<'s, 'a> {
-    pub fn new(schema: &'s Schema<'a>, DepthLimit { levels, count }: DepthLimit, options: &RewriteOptions) -> Self {
+    pub fn new(schema: &'s Schema<'a>, DepthLimit { levels, count }: DepthLimit, cut: Cut, hint_bytes: usize) -> Self {
         // Recursion would otherwise be unrolled to any limit, however absurd.
         let limit = levels.min(MAX_NESTING);
-        Self {
-            schema,
-            depths: Depths::new(schema, count),
-            count,
-            limit,
-            cut: options.cut,
-            hints: Hints::new(schema, options.hint_bytes),
-        }
+        Self { schema, depths: Depths::new(schema, count), count, limit, cut, hints: Hints::new(schema, hint_bytes) }
     }
 
     fn has_room(&self, name: &str, value: &Json<'a>, room: usize) -> bool {

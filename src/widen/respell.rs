@@ -2,51 +2,23 @@
 
 use super::draft::{Draft, Facts};
 use super::engine::has_header;
-use super::hull::{Alternatives, any_item, any_other_property};
+use super::hull::any_item;
 use super::sketch::Hints;
 use crate::json::{Json, Text};
 use crate::schema::keyword::{self, Role};
-use crate::schema::{Dialect, Schema, Types, listed_values};
+use crate::schema::{Dialect, Types, listed_values};
 
 /// The longest value that is quoted in a description.
 const MOST_QUOTED_BYTES: usize = 500;
 
-/// A call is an object, so saying so rejects none.
-pub(super) fn root_as_object(draft: &mut Draft<'_>) {
-    let types = Types::declared(&draft.node).unwrap_or(Types::ALL);
-    if types.contains(Types::OBJECT)
-        && !draft.node.get_str("type").is_some_and(|name| name.eq_ignore_ascii_case("object"))
-    {
-        draft.note("type", "added");
-        draft.set("type", Types::OBJECT.to_json());
-    }
-}
-
-pub(super) fn add_open<'a>(draft: &mut Draft<'a>, name: &str, anything: Json<'a>) {
+pub(crate) fn add_open<'a>(draft: &mut Draft<'a>, name: &str, anything: Json<'a>) {
     draft.note(name, "added");
     draft.set(name, anything);
     // It marks more as evaluated, so an `unevaluated*` rejects less.
     draft.facts.wider = true;
 }
 
-pub(super) fn booleans_as_objects<'a>(draft: &mut Draft<'a>, name: &str) {
-    let Some(value) = draft.node.get(name).cloned() else { return };
-    let mut wider = false;
-    let mut respell = |child: &Json<'a>| match child {
-        Json::Bool(true) => Json::empty(),
-        Json::Bool(false) => {
-            wider = true;
-            Json::fields([("description", Json::string("No value is valid here."))])
-        }
-        _ => child.clone(),
-    };
-    let respelled = if value.levels() == 0 { respell(&value) } else { value.map_children(|_, child| respell(child)) };
-    draft.note(name, "respelled");
-    draft.set(name, respelled);
-    draft.answer(name, Facts { wider, lost_annotations: false });
-}
-
-pub(super) fn tuple_as_list<'a>(draft: &mut Draft<'a>, hints: Hints<'_, 'a>) {
+pub(crate) fn tuple_as_list<'a>(draft: &mut Draft<'a>, hints: Hints<'_, 'a>) {
     let whole = draft.node.clone();
     let item = any_item(&whole, draft.dialect);
     draft.drop("prefixItems");
@@ -55,18 +27,8 @@ pub(super) fn tuple_as_list<'a>(draft: &mut Draft<'a>, hints: Hints<'_, 'a>) {
     hints.add(draft, &whole.with("type", Types::ARRAY.to_json()));
 }
 
-pub(super) fn declare_required(draft: &mut Draft<'_>) {
-    let other = Some(any_other_property(&draft.node)).filter(Json::is_object).unwrap_or_else(Json::empty);
-    let declared = draft.node.get("properties").filter(|all| all.is_object()).cloned().unwrap_or_else(Json::empty);
-    let mut known: std::collections::HashSet<&str> = declared.keys().collect();
-    let node = draft.node.clone();
-    let missing = node.get_items("required").iter().filter_map(Json::as_str).filter(|name| known.insert(name));
-    let members = declared.members().iter().cloned().chain(missing.map(|name| (name.into(), other.clone()))).collect();
-    add_open(draft, "properties", declared.with_members(members));
-}
-
 /// Repeats the node's type in each branch that has none.
-pub(super) fn type_branches(draft: &mut Draft<'_>) {
+pub(crate) fn type_branches(draft: &mut Draft<'_>) {
     let node = draft.node.clone();
     for (name, branches) in ["anyOf", "oneOf"].into_iter().filter_map(|name| Some((name, node.get(name)?))) {
         let typed =
@@ -81,15 +43,8 @@ pub(super) fn type_branches(draft: &mut Draft<'_>) {
     }
 }
 
-pub(super) fn move_type_into_branches(draft: &mut Draft<'_>) {
-    if !draft.is_only_reference() {
-        type_branches(draft);
-    }
-    draft.drop("type");
-}
-
 /// Gives the node a single type, or makes it a union of single types. `cause` is the keyword that needs it.
-pub(super) fn one_type_each(draft: &mut Draft<'_>, cause: &str) {
+pub(crate) fn one_type_each(draft: &mut Draft<'_>, cause: &str) {
     let (node, dialect) = (draft.node.clone(), draft.dialect);
     let types = Types::allowed(&node, dialect);
     let is_single = types.each().count() == 1;
@@ -135,44 +90,8 @@ pub(super) fn one_type_each(draft: &mut Draft<'_>, cause: &str) {
     draft.set("anyOf", Json::array(branches));
 }
 
-/// Removes a keyword, and says what it meant with the `allowed` ones or in words.
-pub(super) fn without<'a>(
-    schema: &Schema<'a>,
-    draft: &mut Draft<'a>,
-    name: &str,
-    hints: Hints<'_, 'a>,
-    allowed: impl Fn(&str) -> bool,
-) {
-    let Some(value) = draft.node.get(name).cloned() else { return };
-    let is_live = keyword::lookup(name).exists_in(draft.dialect) && (name == "$ref" || !draft.is_only_reference());
-    let free = |other: &str| allowed(other) && !draft.has(other);
-    let bound = if name == "exclusiveMinimum" { "minimum" } else { "maximum" };
-    match name {
-        _ if !is_live => draft.drop(name),
-        "$ref" | "allOf" => {
-            draft.note(name, "expanded");
-            Alternatives::opened(schema, draft);
-        }
-        "oneOf" if free("anyOf") => {
-            draft.rename("oneOf", "anyOf");
-            draft.facts.wider = true;
-        }
-        "const" if free("enum") => {
-            draft.rename("const", "enum");
-            draft.set("enum", Json::array([value]));
-            state_type(draft);
-        }
-        "prefixItems" if allowed("items") => tuple_as_list(draft, hints),
-        "exclusiveMinimum" | "exclusiveMaximum" if value.as_f64().is_some() && free(bound) => {
-            into_description(draft, name, hints);
-            draft.set(bound, value);
-        }
-        _ => into_description(draft, name, hints),
-    }
-}
-
 /// Adds the one type that the listed values have.
-fn state_type(draft: &mut Draft<'_>) {
+pub(crate) fn state_type(draft: &mut Draft<'_>) {
     let types = Types::allowed(&draft.node, draft.dialect);
     if !["type", "anyOf", "$ref"].iter().any(|name| draft.has(name)) && types.each().count() == 1 {
         draft.set("type", types.to_json());
@@ -180,7 +99,7 @@ fn state_type(draft: &mut Draft<'_>) {
 }
 
 /// Drops a keyword, and tells the model what it meant.
-pub(super) fn into_description<'a>(draft: &mut Draft<'a>, name: &str, hints: Hints<'_, 'a>) {
+pub(crate) fn into_description<'a>(draft: &mut Draft<'a>, name: &str, hints: Hints<'_, 'a>) {
     let whole = draft.node.clone();
     let Some(value) = whole.get(name) else { return };
     let is_list = matches!(name, "enum" | "const") && listed_values(&whole, draft.dialect).is_some();
@@ -202,7 +121,7 @@ pub(super) fn into_description<'a>(draft: &mut Draft<'a>, name: &str, hints: Hin
 }
 
 /// Leaves only what means the same, or less, once `$schema` is gone.
-pub(super) fn as_draft_2020<'a>(draft: &mut Draft<'a>, hints: Hints<'_, 'a>) {
+pub(crate) fn as_draft_2020<'a>(draft: &mut Draft<'a>, hints: Hints<'_, 'a>) {
     let dialect = draft.dialect;
     draft.drop_hidden_siblings();
     if draft.node.get("items").is_some_and(Json::is_array) {

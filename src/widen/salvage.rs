@@ -10,7 +10,7 @@ use crate::schema::{Dialect, Schema, Types, listed_values};
 const MOST_PATTERN_BYTES: usize = 600;
 
 /// `whole` is the draft before its keywords went. Everything that is added follows from it.
-pub(super) fn salvage<'a>(
+pub(crate) fn salvage<'a>(
     schema: &Schema<'a>,
     whole: &Json<'a>,
     draft: &mut Draft<'a>,
@@ -81,7 +81,7 @@ fn one_type<'a>(schema: &Schema<'a>, node: Json<'a>) -> Option<Json<'a>> {
 }
 
 /// `node` with what its `enum` or `const` implies for strings and numbers.
-pub(super) fn with_values_as_bounds<'a>(node: &Json<'a>, dialect: Dialect) -> Json<'a> {
+pub(crate) fn with_values_as_bounds<'a>(node: &Json<'a>, dialect: Dialect) -> Json<'a> {
     let bounds = listed_values(node, dialect).map(bounds_of).unwrap_or_default();
     bounds
         .into_iter()

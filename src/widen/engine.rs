@@ -20,7 +20,7 @@ const ROUND_LIMIT: usize = 6;
 
 /// How a pass treats references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum References {
+pub(crate) enum References {
     /// Each target is edited once, and cycles stay.
     Shared,
     /// A target has a version for each amount of room in which it does not fit whole.
@@ -28,7 +28,7 @@ pub(super) enum References {
 }
 
 /// One way of editing nodes. `room` is the levels left below a node; most passes have no use for it.
-pub(super) trait Pass<'a> {
+pub(crate) trait Pass<'a> {
     /// Edits one node, before its subschemas.
     fn edit(&mut self, _draft: &mut Draft<'a>, _room: usize) {}
 
@@ -77,7 +77,7 @@ pub(super) trait Pass<'a> {
 }
 
 /// The pass that edits nothing. The engine itself removes what makes a schema irregular.
-pub(super) struct Tidy;
+pub(crate) struct Tidy;
 
 impl Pass<'_> for Tidy {}
 
@@ -87,7 +87,7 @@ struct Fitted<'a> {
     facts: Facts,
 }
 
-pub(super) struct Engine<'e, 'a> {
+pub(crate) struct Engine<'e, 'a> {
     schema: &'e Schema<'a>,
     pass: &'e mut dyn Pass<'a>,
     /// By node and room. It holds on to the node, so that its id stays its own. `None`: under way.
@@ -104,7 +104,7 @@ pub(super) struct Engine<'e, 'a> {
 }
 
 /// The new root, and the edits that made it.
-pub(super) fn run<'a>(schema: &Schema<'a>, pass: &mut dyn Pass<'a>) -> (Json<'a>, Vec<Note<'a>>) {
+pub(crate) fn run<'a>(schema: &Schema<'a>, pass: &mut dyn Pass<'a>) -> (Json<'a>, Vec<Note<'a>>) {
     let mut supposed = FxHashMap::default();
     let mut round = 0;
     loop {
@@ -365,6 +365,6 @@ impl<'a> Engine<'_, 'a> {
 }
 
 /// A client finds `x-mcp-header` only on the way down from the root, so that way must stay.
-pub(super) fn has_header(node: &Json<'_>) -> bool {
+pub(crate) fn has_header(node: &Json<'_>) -> bool {
     node.has("x-mcp-header") || node.get_members("properties").iter().any(|(_, inner)| recurse(|| has_header(inner)))
 }

@@ -13,7 +13,7 @@ const REFERENCE_BYTES: usize = 36;
 const DEFINITION_BYTES: usize = 28;
 
 #[derive(Default)]
-pub(super) struct Share<'a> {
+pub(crate) struct Share<'a> {
     digests: FxHashMap<usize, u64>,
     /// By digest, the first subschema that has it and how often it occurs outside other repeats.
     seen: FxHashMap<u64, (Json<'a>, usize)>,

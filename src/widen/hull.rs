@@ -16,7 +16,7 @@ const MOST_NESTING: usize = 12;
 const MOST_OPENED: usize = 1024;
 
 /// Alternatives without references, `allOf` or unions of their own.
-pub(super) struct Alternatives<'s, 'a> {
+pub(crate) struct Alternatives<'s, 'a> {
     schema: &'s Schema<'a>,
     pub nodes: Vec<Json<'a>>,
     /// Whether their union means exactly what the given one does.
@@ -189,7 +189,7 @@ fn distinct(mut values: Vec<Json<'_>>) -> Vec<Json<'_>> {
 }
 
 /// A schema for what any of `variants` accepts.
-pub(super) fn any_of<'a>(variants: Vec<Json<'a>>) -> Json<'a> {
+pub(crate) fn any_of<'a>(variants: Vec<Json<'a>>) -> Json<'a> {
     let mut variants = distinct(variants);
     variants.retain(|variant| !matches!(variant, Json::Bool(false)));
     match variants.as_slice() {
@@ -200,7 +200,7 @@ pub(super) fn any_of<'a>(variants: Vec<Json<'a>>) -> Json<'a> {
     }
 }
 
-pub(super) fn is_any(node: &Json<'_>) -> bool {
+pub(crate) fn is_any(node: &Json<'_>) -> bool {
     !matches!(node, Json::Bool(false)) && !node.keys().any(|name| keyword::lookup(name).asserts())
 }
 
@@ -275,13 +275,13 @@ fn merge_properties<'a>(nodes: &[&Json<'a>]) -> Vec<Member<'a>> {
 }
 
 /// A schema for the value of any property that `node` does not name.
-pub(super) fn any_other_property<'a>(node: &Json<'a>) -> Json<'a> {
+pub(crate) fn any_other_property<'a>(node: &Json<'a>) -> Json<'a> {
     let additional = node.get("additionalProperties").cloned().unwrap_or_else(Json::empty);
     any_of(node.get_members("patternProperties").iter().map(|(_, schema)| schema.clone()).chain([additional]).collect())
 }
 
 /// A schema for any item that `node` accepts.
-pub(super) fn any_item<'a>(node: &Json<'a>, dialect: Dialect) -> Json<'a> {
+pub(crate) fn any_item<'a>(node: &Json<'a>, dialect: Dialect) -> Json<'a> {
     let (tuple, rest) = dialect.items_of(node);
     let bounded = node.get("maxItems").and_then(Json::as_f64).is_some_and(|most| most <= tuple.len() as f64);
     let rest = (!bounded || tuple.is_empty()).then(|| rest.cloned().unwrap_or_else(Json::empty));

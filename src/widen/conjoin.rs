@@ -8,7 +8,7 @@ use crate::schema::keyword::{self, Group, Role};
 use crate::schema::{Dialect, Types};
 
 /// Whether one object with the keywords of both means exactly both.
-pub(super) fn is_exact(own: &Json<'_>, other: &Json<'_>, dialect: Dialect) -> bool {
+pub(crate) fn is_exact(own: &Json<'_>, other: &Json<'_>, dialect: Dialect) -> bool {
     match other {
         Json::Bool(accepts) => *accepts,
         _ => other.is_object() && other.members().iter().all(|(name, _)| !clashes(own, other, name.as_str(), dialect)),
@@ -54,7 +54,7 @@ fn common_types(own: &Json<'_>, other: &Json<'_>) -> Option<Types> {
 }
 
 /// Adds what can be added of `other`. Where the two clash the draft's own keyword stays, which widens.
-pub(super) fn conjoin<'a>(draft: &mut Draft<'a>, other: &Json<'a>) {
+pub(crate) fn conjoin<'a>(draft: &mut Draft<'a>, other: &Json<'a>) {
     if !other.is_object() {
         if !matches!(other, Json::Bool(true)) {
             draft.facts |= Facts::ALL;
@@ -105,7 +105,7 @@ fn unite_names<'a>(draft: &mut Draft<'a>, other: &Json<'a>) {
 }
 
 /// Replaces the draft's `$ref` with `target`, if that loses nothing.
-pub(super) fn absorb_reference<'a>(draft: &mut Draft<'a>, target: &Json<'a>) -> bool {
+pub(crate) fn absorb_reference<'a>(draft: &mut Draft<'a>, target: &Json<'a>) -> bool {
     let mut trial = draft.clone();
     trial.drop_hidden_siblings();
     trial.note("$ref", "expanded");

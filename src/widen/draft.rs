@@ -8,7 +8,7 @@ use crate::schema::{Dialect, Types};
 
 /// How an edited schema differs from its original.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Facts {
+pub(crate) struct Facts {
     /// It may accept more.
     pub wider: bool,
     /// It may mark fewer properties or items as evaluated.
@@ -28,7 +28,7 @@ impl BitOrAssign for Facts {
 
 /// One edit, for the report.
 #[derive(Clone, Debug)]
-pub(super) struct Note<'a> {
+pub(crate) struct Note<'a> {
     /// The address of the node's source text.
     pub origin: usize,
     pub keyword: Text<'a>,
@@ -36,7 +36,7 @@ pub(super) struct Note<'a> {
 }
 
 #[derive(Clone)]
-pub(super) struct Draft<'a> {
+pub(crate) struct Draft<'a> {
     pub node: Json<'a>,
     /// The id of the node that it was made from.
     pub id: usize,

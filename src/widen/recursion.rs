@@ -9,7 +9,7 @@ use crate::json::{Json, recurse};
 use crate::schema::{Schema, Types, walk};
 
 /// Ends each cycle at a reference that closes it.
-pub(super) struct EndRecursion<'s, 'a> {
+pub(crate) struct EndRecursion<'s, 'a> {
     schema: &'s Schema<'a>,
     hints: Hints<'s, 'a>,
     /// Each node that was met, and whether the search is done with it.
@@ -81,7 +81,7 @@ impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
 }
 
 /// Points the references to the root at a copy, so that the root can rely on a call being an object.
-pub(super) struct DetachRoot;
+pub(crate) struct DetachRoot;
 
 impl Pass<'_> for DetachRoot {
     fn copies_root(&self) -> bool {

@@ -12,7 +12,7 @@ const MOST_LEVELS: usize = 3;
 const MOST_NESTING: usize = 16;
 
 #[derive(Clone, Copy)]
-pub(super) struct Hints<'s, 'a> {
+pub(crate) struct Hints<'s, 'a> {
     schema: &'s Schema<'a>,
     most_bytes: usize,
 }

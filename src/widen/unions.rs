@@ -8,7 +8,7 @@ use crate::proof;
 use crate::schema::{Schema, keyword};
 
 /// Whether a subschema fits whole in so much room.
-pub(super) type Fits<'f, 'a> = &'f mut dyn FnMut(&Json<'a>, usize) -> bool;
+pub(crate) type Fits<'f, 'a> = &'f mut dyn FnMut(&Json<'a>, usize) -> bool;
 
 /// From a union down to its alternatives.
 const UNION_LEVELS: usize = 2;
@@ -17,7 +17,7 @@ const MOST_ROOM_FOR_COPIES: usize = 10;
 const MOST_STEPS: usize = 8;
 
 /// The steps that lose nothing, for the keywords that are too deep.
-pub(super) fn simplify<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize, fits: Fits<'_, 'a>) {
+pub(crate) fn simplify<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize, fits: Fits<'_, 'a>) {
     for _ in 0..MOST_STEPS {
         let before = draft.node.clone();
         for name in ["allOf", "anyOf", "oneOf"] {
@@ -35,7 +35,7 @@ pub(super) fn simplify<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usi
 }
 
 /// The usual spelling of "any JSON value" is a recursive union, which nobody needs unrolled.
-pub(super) fn fold_any_value<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>) -> bool {
+pub(crate) fn fold_any_value<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>) -> bool {
     let is_union = draft.has("anyOf") || draft.has("oneOf") || draft.node.get("type").is_some_and(Json::is_array);
     let folds = is_union && !draft.is_root && proof::accepts_anything(schema, &draft.node);
     if folds {
@@ -80,7 +80,7 @@ fn fold<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, name: &str, branches: &[
 }
 
 /// The steps that lose a little: a union that is too deep gives way to its hull.
-pub(super) fn merge<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize, fits: Fits<'_, 'a>) {
+pub(crate) fn merge<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize, fits: Fits<'_, 'a>) {
     if draft.is_only_reference() {
         return;
     }

@@ -6,7 +6,7 @@
 use super::draft::Draft;
 use super::engine::{self, Pass, Tidy};
 use super::recursion::DetachRoot;
-use super::reduce::flatten_root;
+use super::root::flatten_root;
 use super::sketch::Hints;
 use crate::json::Json;
 use crate::schema::{Schema, Types, keyword};

@@ -14,7 +14,7 @@ const TABLES: [&str; 2] = ["$defs", "definitions"];
 
 /// What a reference in the output stands for.
 #[derive(Clone)]
-pub(super) struct Version<'a> {
+pub(crate) struct Version<'a> {
     pub node: Json<'a>,
     /// Where its original stood.
     pub pointer: String,
@@ -23,17 +23,17 @@ pub(super) struct Version<'a> {
 }
 
 /// Stands in a `$ref` until the version has its place. No URI starts like this.
-pub(super) fn placeholder<'a>(index: usize) -> Json<'a> {
+pub(crate) fn placeholder<'a>(index: usize) -> Json<'a> {
     Json::string(&format!("\0{index}"))
 }
 
-pub(super) fn placeholder_index(reference: &Json<'_>) -> Option<usize> {
+pub(crate) fn placeholder_index(reference: &Json<'_>) -> Option<usize> {
     let Json::String(Text::Made(text)) = reference else { return None };
     text.strip_prefix('\0')?.parse().ok()
 }
 
 /// The definitions at the root that the schema does not use.
-pub(super) fn idle_definitions<'a>(schema: &Schema<'a>) -> Vec<Target<'a>> {
+pub(crate) fn idle_definitions<'a>(schema: &Schema<'a>) -> Vec<Target<'a>> {
     if !TABLES.iter().any(|table| schema.root.has(table)) {
         return Vec::new();
     }
@@ -57,7 +57,7 @@ pub(super) fn idle_definitions<'a>(schema: &Schema<'a>) -> Vec<Target<'a>> {
 
 /// Completes `body`, the new root without definitions. The `idle` definitions stay as well.
 /// With `gathers`, every target but the root becomes an entry of `$defs`.
-pub(super) fn link<'a>(
+pub(crate) fn link<'a>(
     engine: &mut Engine<'_, 'a>,
     body: Json<'a>,
     idle: Vec<Target<'a>>,

@@ -1,0 +1,172 @@
+//! What a rule implements: a check at one of three scopes, and a fix.
+
+use std::fmt::Debug;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use serde::de::DeserializeOwned;
+
+use super::Violation;
+use super::parameters::{Configured, Parameters, configure};
+use crate::json::Json;
+use crate::schema::{Schema, walk};
+use crate::widen::{DepthLimit, Draft, Hints, respell};
+
+/// A rule with its parameters.
+#[derive(Debug)]
+pub(crate) enum Lint {
+    Node(Box<dyn NodeLint>),
+    Schema(Box<dyn SchemaLint>),
+    Catalog(Box<dyn CatalogLint>),
+}
+
+/// Looks at one subschema at a time.
+pub(crate) trait NodeLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+    /// The pointer of the violation starts at the subschema.
+    fn check(&self, site: Site<'_, '_>) -> Option<Violation>;
+
+    fn fix(&self) -> Fix;
+
+    /// Edits a subschema before any fix does, whether it breaks the rule or not.
+    fn prepare(&self, _draft: &mut Draft<'_>) {}
+
+    /// Whether it refuses this keyword everywhere, so that no fix may write it.
+    fn rejects(&self, _keyword: &str) -> bool {
+        false
+    }
+}
+
+/// Looks at a whole schema.
+pub(crate) trait SchemaLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+    fn check(&self, subject: Subject<'_, '_>) -> Option<Violation>;
+
+    fn fix(&self) -> Fix;
+
+    /// Refuses parameters that contradict each other. The error reads on from the rule's id.
+    fn validate(&self) -> Result<(), &'static str> {
+        Ok(())
+    }
+}
+
+/// Looks at the names of all tools. Only their author can fix those.
+pub(crate) trait CatalogLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+    /// Each violation comes with the index of its tool, or with none for the whole catalog.
+    fn check(&self, names: &[&str]) -> Vec<(Option<usize>, Violation)>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'s, 'a> {
+    pub node: &'s Json<'a>,
+    pub is_root: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'s, 'a> {
+    pub schema: &'s Schema<'a>,
+    /// It stands in a Gemini request, whose types may be in upper case.
+    pub is_gemini: bool,
+    /// The tool has no schema at all.
+    pub is_missing: bool,
+}
+
+/// What `rewrite` does about a rule.
+#[derive(Clone, Copy)]
+pub(crate) enum Fix {
+    /// Nothing: no widening can fix it.
+    Manual,
+    /// Edits the subschema that breaks it, given the keyword at which the violation points.
+    Edit(for<'a> fn(&mut Draft<'a>, &str, &Context<'_, 'a>)),
+    /// Offers every subschema for an edit.
+    EachNode(for<'a> fn(&mut Draft<'a>, &Context<'_, 'a>)),
+    /// Moves the target of every reference into `$defs`.
+    GatherTargets,
+    EndRecursion,
+    Cut(DepthLimit),
+    /// Shares repeats, trims prose and then cuts depth, until the rule holds.
+    ShrinkBytes,
+    /// Drops the longest lists and then cuts depth, until the rule holds.
+    ShrinkCounts,
+}
+
+/// What a fix may know beyond its subschema.
+pub(crate) struct Context<'c, 'a> {
+    pub schema: &'c Schema<'a>,
+    pub hints: Hints<'c, 'a>,
+    /// Whether the fix must add no level, since a limit on depth undid the ones that did.
+    pub stays_shallow: bool,
+    /// All that are being fixed.
+    pub lints: Vec<&'c Lint>,
+}
+
+impl<'a> Context<'_, 'a> {
+    pub fn rejects(&self, keyword: &str) -> bool {
+        self.lints.iter().any(|lint| lint.rejects(keyword))
+    }
+
+    pub fn drop_dangling_reference(&self, draft: &mut Draft<'a>) {
+        if self.schema.target(&draft.node).is_none() {
+            draft.drop("$ref");
+        }
+    }
+}
+
+/// The plainest fix: the keyword goes, and the description says what it meant.
+pub(super) fn describe_instead<'a>(draft: &mut Draft<'a>, keyword: &str, context: &Context<'_, 'a>) {
+    respell::into_description(draft, keyword, context.hints);
+}
+
+pub(super) fn node<T: NodeLint + DeserializeOwned + 'static>(parameters: &Parameters) -> Result<Configured, String> {
+    configure(parameters, |lint: T| Ok(Lint::Node(Box::new(lint))))
+}
+
+pub(super) fn schema<T: SchemaLint + DeserializeOwned + 'static>(
+    parameters: &Parameters,
+) -> Result<Configured, String> {
+    configure(parameters, |lint: T| lint.validate().map(|()| Lint::Schema(Box::new(lint))))
+}
+
+pub(super) fn catalog<T: CatalogLint + DeserializeOwned + 'static>(
+    parameters: &Parameters,
+) -> Result<Configured, String> {
+    configure(parameters, |lint: T| Ok(Lint::Catalog(Box::new(lint))))
+}
+
+impl Lint {
+    pub fn fix(&self) -> Fix {
+        match self {
+            Self::Node(lint) => lint.fix(),
+            Self::Schema(lint) => lint.fix(),
+            Self::Catalog(_) => Fix::Manual,
+        }
+    }
+
+    pub fn rejects(&self, keyword: &str) -> bool {
+        matches!(self, Self::Node(lint) if lint.rejects(keyword))
+    }
+
+    /// The first violation in a schema, with a count of the others.
+    pub fn check_schema(&self, subject: Subject<'_, '_>) -> Option<Violation> {
+        match self {
+            Self::Node(lint) => check_nodes(lint.as_ref(), subject.schema),
+            Self::Schema(lint) => lint.check(subject),
+            Self::Catalog(_) => None,
+        }
+    }
+}
+
+fn check_nodes(lint: &dyn NodeLint, schema: &Schema<'_>) -> Option<Violation> {
+    let mut first: Option<Violation> = None;
+    let in_data = schema.data_targets.iter().map(|target| (&target.node, target.pointer.as_str()));
+    for (start, at) in [(&schema.source, "")].into_iter().chain(in_data) {
+        walk::descend(start, |path, node| {
+            let Some(found) = lint.check(Site { node, is_root: path.is_empty() && at.is_empty() }) else { return };
+            if let Some(first) = &mut first {
+                first.more += 1;
+                first.is_unfixable &= found.is_unfixable;
+            } else {
+                first =
+                    Some(Violation { pointer: format!("{at}{}{}", walk::pointer_of(path), found.pointer), ..found });
+            }
+        });
+    }
+    first
+}

@@ -1,0 +1,210 @@
+//! Which rules are enabled, by which flag or profile, and which of them a tool breaks.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::catalog::{Catalog, Tool};
+use crate::diagnostic::Severity;
+use crate::limits::Limits;
+use crate::profile::{COMMON, Profile, RuleEntry};
+use crate::rule::lint::{Fix, Lint, Subject};
+use crate::rule::{self, Rule, Violation};
+use crate::schema::{Count, Schema};
+
+const DEFAULT_MAX_DEPTH: usize = 10;
+
+/// A violation, with who minds it. It becomes a `Finding` once it has a place in the text.
+#[derive(Clone, Debug)]
+pub(crate) struct Diagnostic {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub violation: Violation,
+    /// What happens instead of a plain refusal.
+    pub effect: Option<String>,
+    /// The flags with which `rewrite` fixes it.
+    pub fix_flags: Option<String>,
+    pub profiles: Vec<String>,
+    pub provider_error: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn message(&self) -> String {
+        let message = &self.violation.message;
+        self.effect.as_ref().map_or_else(|| message.clone(), |effect| format!("{message}. {effect}"))
+    }
+}
+
+/// Why a rule is enabled.
+enum Origin<'l> {
+    Always,
+    /// The flag as it is typed.
+    Flag(String),
+    Profile(&'l Profile, &'l RuleEntry),
+}
+
+/// One rule as one profile or flag enables it.
+pub(crate) struct EnabledRule<'l> {
+    pub rule: &'static Rule,
+    pub lint: Arc<Lint>,
+    origin: Origin<'l>,
+    severity: Severity,
+}
+
+impl EnabledRule<'_> {
+    pub fn profile(&self) -> Option<&Profile> {
+        if let Origin::Profile(profile, _) = self.origin { Some(profile) } else { None }
+    }
+
+    /// How a message names it.
+    pub fn title(&self) -> String {
+        let profile = self.profile().map(|profile| format!(" of {}", profile.name()));
+        format!("`{}`{}", self.rule.id, profile.unwrap_or_default())
+    }
+
+    /// Without a profile, `rewrite` acts on depth and size alone.
+    fn is_fixed(&self) -> bool {
+        let is_asked_for = match self.origin {
+            Origin::Always => false,
+            Origin::Flag(_) => true,
+            Origin::Profile(profile, _) => profile.is_rewritable(),
+        };
+        is_asked_for && self.severity == Severity::Error && !matches!(self.lint.fix(), Fix::Manual)
+    }
+
+    fn diagnostic(&self, violation: Violation) -> Diagnostic {
+        let (flags, entry) = match &self.origin {
+            Origin::Always => (None, None),
+            Origin::Flag(flag) => (Some(flag.clone()), None),
+            Origin::Profile(profile, entry) => (Some(format!("--profile {}", profile.0.argument)), Some(entry)),
+        };
+        Diagnostic {
+            rule: self.rule.id,
+            severity: if violation.is_warning { Severity::Warning } else { self.severity },
+            fix_flags: flags.filter(|_| self.is_fixed() && violation.is_fixable()),
+            violation,
+            effect: entry.and_then(|entry| entry.effect.clone()),
+            profiles: self.profile().map(|profile| profile.name().to_owned()).into_iter().collect(),
+            provider_error: entry.and_then(|entry| entry.error.clone()),
+        }
+    }
+}
+
+/// Adds `new`, unless another flag or profile has found the very same.
+fn merge(diagnostics: &mut Vec<Diagnostic>, new: Diagnostic) {
+    let is_same = |known: &&mut Diagnostic| {
+        (known.rule, known.severity, &known.violation) == (new.rule, new.severity, &new.violation)
+    };
+    let Some(known) = diagnostics.iter_mut().find(is_same) else { return diagnostics.push(new) };
+    known.fix_flags = match (known.fix_flags.take(), new.fix_flags) {
+        (Some(known), Some(more)) if known != more => Some(format!("{known} {more}")),
+        (known, more) => known.or(more),
+    };
+    // A rule that holds without a profile holds for all of them.
+    if !known.profiles.is_empty() && !new.profiles.iter().all(|profile| known.profiles.contains(profile)) {
+        known.profiles.extend(new.profiles);
+    }
+}
+
+/// All the rules that some limits enable.
+pub(crate) struct RuleSet<'l> {
+    limits: &'l Limits,
+    rules: Vec<EnabledRule<'l>>,
+}
+
+impl<'l> RuleSet<'l> {
+    pub fn new(limits: &'l Limits) -> Self {
+        let max_depth = limits.max_depth.or(limits.profiles.is_empty().then_some(DEFAULT_MAX_DEPTH));
+        let count =
+            if limits.count == Count::default() { String::new() } else { format!(" --count {}", limits.count.name()) };
+        let flags = [
+            max_depth
+                .map(|levels| (rule::max_depth(levels, limits.count), format!("--max-depth {}{count}", levels.max(1)))),
+            limits
+                .max_schema_bytes
+                .map(|bytes| (rule::max_bytes(bytes), format!("--max-schema-bytes {}", bytes.max(1)))),
+        ];
+        let flags = flags.into_iter().flatten().map(|(rule, flag)| (rule, Origin::Flag(flag)));
+        let own = rule::baseline().map(|rule| (rule, Origin::Always)).chain(flags);
+        let own = own.map(|((rule, lint), origin)| EnabledRule {
+            rule,
+            lint: Arc::new(lint),
+            origin,
+            severity: Severity::Error,
+        });
+
+        let common = limits.profiles.first().and_then(|_| COMMON.as_ref());
+        let provided = limits.profiles.iter().chain(common).flat_map(|profile| {
+            profile.rules().map(move |(rule, lint, entry)| EnabledRule {
+                rule,
+                lint: Arc::clone(lint),
+                origin: Origin::Profile(profile, entry),
+                severity: entry.severity.unwrap_or(Severity::Error),
+            })
+        });
+        let rules = own.chain(provided).filter_map(|enabled| {
+            let severity = limits.severities.get(enabled.rule.id).copied().unwrap_or(Some(enabled.severity))?;
+            Some(EnabledRule { severity, ..enabled })
+        });
+        Self { limits, rules: rules.collect() }
+    }
+
+    fn is_exempt(&self, tool: &Tool, rule: &Rule) -> bool {
+        self.limits.exemptions.get(&tool.name).is_some_and(|ids| ids.iter().any(|id| id == "*" || id == rule.id))
+    }
+
+    pub fn for_tool<'r>(&'r self, tool: &'r Tool) -> ToolRules<'r> {
+        ToolRules { tool, rules: self.rules.iter().filter(|enabled| !self.is_exempt(tool, enabled.rule)).collect() }
+    }
+
+    /// What is wrong with the names and the number of tools, each with the index of its tool if it has one.
+    pub fn check_catalog(&self, catalog: &Catalog) -> Vec<(Option<usize>, Diagnostic)> {
+        let named = catalog.tools.iter().filter(|_| !catalog.is_bare_schema());
+        let names: Vec<&str> = named.map(|tool| tool.name.as_str()).collect();
+        let mut by_tool = BTreeMap::<Option<usize>, Vec<Diagnostic>>::new();
+        for enabled in &self.rules {
+            let Lint::Catalog(lint) = &*enabled.lint else { continue };
+            for (index, violation) in lint.check(&names) {
+                let tool = index.and_then(|index| catalog.tools.get(index));
+                if !tool.is_some_and(|tool| self.is_exempt(tool, enabled.rule)) {
+                    merge(by_tool.entry(index).or_default(), enabled.diagnostic(violation));
+                }
+            }
+        }
+        by_tool
+            .into_iter()
+            .flat_map(|(index, all)| all.into_iter().map(move |diagnostic| (index, diagnostic)))
+            .collect()
+    }
+}
+
+/// The rules that apply to one tool.
+pub(crate) struct ToolRules<'r> {
+    tool: &'r Tool,
+    rules: Vec<&'r EnabledRule<'r>>,
+}
+
+impl<'r> ToolRules<'r> {
+    fn violation(&self, enabled: &EnabledRule<'_>, schema: &Schema<'_>) -> Option<Violation> {
+        let subject = Subject { schema, is_gemini: self.tool.gemini, is_missing: self.tool.schema_span.is_none() };
+        enabled.lint.check_schema(subject)
+    }
+
+    pub fn check(&self, schema: &Schema<'_>) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        for enabled in &self.rules {
+            if let Some(violation) = self.violation(enabled, schema) {
+                merge(&mut diagnostics, enabled.diagnostic(violation));
+            }
+        }
+        diagnostics
+    }
+
+    /// The rules that `rewrite` acts on.
+    pub fn fixed(&self) -> impl Iterator<Item = &'r EnabledRule<'r>> {
+        self.rules.iter().copied().filter(|enabled| enabled.is_fixed())
+    }
+
+    pub fn needs_fix(&self, enabled: &EnabledRule<'_>, schema: &Schema<'_>) -> bool {
+        self.violation(enabled, schema).is_some_and(|violation| violation.is_fixable())
+    }
+}

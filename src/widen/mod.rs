@@ -1,0 +1,38 @@
+//! The edits that make a schema wider, and their consequences.
+//!
+//! A pass edits single nodes, as `draft`s, and `engine` carries the consequences up the tree and
+//! along references, so that no pass can narrow a schema.
+
+mod conjoin;
+mod depth;
+mod draft;
+pub(crate) mod engine;
+pub(crate) mod hull;
+mod link;
+mod output;
+pub(crate) mod recursion;
+pub(crate) mod respell;
+pub(crate) mod root;
+mod salvage;
+pub(crate) mod share;
+mod sketch;
+mod unions;
+
+pub(crate) use depth::{DepthLimit, DepthPass};
+pub(crate) use draft::{Draft, Facts, Note};
+pub(crate) use output::widen_output;
+pub(crate) use sketch::Hints;
+
+/// What becomes of a subschema on the last level that cannot be kept whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Cut {
+    /// Every keyword that fits stays.
+    #[default]
+    Keep,
+    /// It becomes `{}`, with its description.
+    Any,
+    /// It becomes the list of all six types, with its description.
+    Types,
+}
