@@ -63,7 +63,6 @@ pub mod proxy;
 pub use catalog::{Catalog, InputError};
 pub use check::{Checked, Depths, Measurement, check};
 pub use diagnostic::{Finding, Severity};
-pub use json::encoding::decode_lossy;
 pub use json::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use limits::Limits;
 pub use mcp::Server;
@@ -75,3 +74,20 @@ pub use schema::Count;
 pub use stats::{ToolCost, stats};
 pub use verify::{Verified, verify};
 pub use widen::Cut;
+
+/// Any bytes as text: UTF-16 after its byte order mark, or else UTF-8, with U+FFFD for what is malformed.
+#[deprecated(note = "use `encoding_rs::UTF_8.decode`")]
+pub fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    json::encoding::decode_lossy(bytes)
+}
+
+/// For the `schemacap` binary, which is a crate of its own. Not part of the API: any release may change it.
+#[doc(hidden)]
+pub mod unstable {
+    pub use crate::json::encoding::{decode_lossy, refuse_unmarked_utf16};
+    pub use crate::report::findings::{findings_text, summary_text};
+    pub use crate::report::github::check_github;
+    pub use crate::report::json::{check_json, stats_json};
+    pub use crate::report::rewrites::rewrite_text;
+    pub use crate::report::stats::stats_text;
+}

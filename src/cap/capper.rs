@@ -159,6 +159,7 @@ impl Capper {
     }
 
     pub(super) fn json_within<'i>(&self, input: &'i [u8], limit: Limit) -> Result<Capped<'i>, String> {
+        encoding::refuse_unmarked_utf16(input)?;
         let text = encoding::decode_lossy(input);
         let document = Json::parse_relaxed(&text)?;
         let payload = content::payload(&document);

@@ -59,7 +59,7 @@ impl Catalog {
     /// an array of tools, one tool, a bare schema, or a request to OpenAI, Anthropic or Gemini.
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
         let bytes = bytes.into();
-        let unrelated = !discover::mentions_tools(&bytes);
+        let unrelated = !discover::mentions_tools(&encoding::searchable(&bytes));
         let (text, encoding) =
             encoding::decode(bytes).map_err(|cause| InputError { unrelated, ..InputError::new(name, cause) })?;
         let found = discover::tools(&text)

@@ -1,6 +1,6 @@
 //! `schemacap check`.
 
-use schemacap::{Checked, report};
+use schemacap::{Checked, report, unstable};
 
 use super::config::Config;
 use super::flags::SchemaFlags;
@@ -35,7 +35,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         let checked = schemacap::check(&catalog, &limits);
         if arguments.format == Format::Text {
             let color = output::wants_color();
-            output::styled(&report::findings_text(&catalog, &checked.findings, &mend_target(source), color))?;
+            output::styled(&unstable::findings_text(&catalog, &checked.findings, &fix_target(source), color))?;
         }
         all.extend(checked);
         Ok(())
@@ -44,20 +44,20 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         // "0 tools, none over" would read as a pass.
         Format::Text | Format::Github if inputs.status == Status::Failed && all.tools.is_empty() => {}
         Format::Text => {
-            output::data(report::summary_text(&all, inputs.skipped))?;
+            output::data(unstable::summary_text(&all, inputs.skipped))?;
             if limits.profiles.len() > 1 {
                 output::data(format!("\n{}", report::providers_text(&all, &limits.profiles)))?;
             }
         }
         Format::Sarif => output::data(report::check_sarif(&all, inputs.status != Status::Failed))?,
-        Format::Github => output::data(report::check_github(&all, inputs.skipped))?,
-        Format::Json => output::data(report::check_json(&all, inputs.skipped))?,
+        Format::Github => output::data(unstable::check_github(&all, inputs.skipped))?,
+        Format::Json => output::data(unstable::check_json(&all, inputs.skipped))?,
     }
     Ok(inputs.status.max(Status::attention_if(all.has_errors())))
 }
 
-/// The end of the `rewrite` command that mends this source, safe to paste into a shell.
-fn mend_target(source: &Source) -> String {
+/// The end of the `rewrite` command that fixes this source, safe to paste into a shell.
+fn fix_target(source: &Source) -> String {
     let Source::File(_) = source else { return String::new() };
     let name = source.name();
     let name = if name.starts_with('-') { format!("./{name}") } else { name };

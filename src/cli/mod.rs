@@ -107,7 +107,7 @@ pub fn run() -> ExitCode {
     ExitCode::from(dispatch(arguments).unwrap_or_else(|failure| failure.report() as u8))
 }
 
-/// Only a command that has settings loads them, so that `explain` can help to mend a broken file.
+/// Only a command that has settings loads them, so that `explain` can help to fix a broken file.
 fn dispatch(Arguments { command, config }: Arguments) -> Outcome<u8> {
     let status = match command {
         Command::Check(arguments) => check::run(&arguments, &config.load()?),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use schemacap::{Catalog, Rewritten, report};
+use schemacap::{Catalog, Rewritten, report, unstable};
 
 use super::config::Config;
 use super::flags::{SchemaFlags, WideningFlags};
@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         output::say(&format!("error[{}]", error.rule), &format!("{source}: {}", error.message));
     }
     if inputs.status != Status::Failed || !tools.is_empty() {
-        output::remark(&report::rewrite_text(&tools, inputs.skipped));
+        output::remark(&unstable::rewrite_text(&tools, inputs.skipped));
     }
     if let Some(path) = &arguments.report {
         // An earlier report can be made again; any other file is saved first.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use schemacap::cap::Tokenizer;
-use schemacap::{Count, ToolCost, report};
+use schemacap::{Count, ToolCost, unstable};
 
 use super::config::Config;
 use super::flags::{COUNTS, Format, TOKENIZERS, one_of};
@@ -55,8 +55,8 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     match arguments.format {
         // A total of 0 would read as a measurement.
         Format::Text if inputs.status == Status::Failed && tools.is_empty() => {}
-        Format::Text => output::data(report::stats_text(&tools, inputs.skipped))?,
-        Format::Json => output::data(report::stats_json(&tools, tokenizer, inputs.skipped))?,
+        Format::Text => output::data(unstable::stats_text(&tools, inputs.skipped))?,
+        Format::Json => output::data(unstable::stats_json(&tools, tokenizer, inputs.skipped))?,
     }
     Ok(inputs.status)
 }

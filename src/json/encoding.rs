@@ -1,63 +1,55 @@
-//! The encodings in which people save JSON, read so that they can be written back exactly.
+//! Bytes to text and back. A byte order mark names the encoding; without one it is UTF-8.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Units {
-    Utf8,
-    Utf16 { big_endian: bool },
-}
+use std::borrow::Cow;
 
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
+/// How a file was saved, so that it can be written back the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Encoding {
-    units: Units,
-    byte_order_mark: bool,
+    /// The encoding that the byte order mark names, if there is a mark.
+    mark: Option<&'static encoding_rs::Encoding>,
 }
 
 impl Encoding {
-    fn detect(bytes: &[u8]) -> Self {
-        let (units, byte_order_mark) = match bytes {
-            [0xEF, 0xBB, 0xBF, ..] => (Units::Utf8, true),
-            [0xFF, 0xFE, ..] => (Units::Utf16 { big_endian: false }, true),
-            [0xFE, 0xFF, ..] => (Units::Utf16 { big_endian: true }, true),
-            // JSON starts with ASCII, so the zero bytes give UTF-16 away.
-            [1..=255, 0, 1..=255, 0, ..] => (Units::Utf16 { big_endian: false }, false),
-            [0, 1..=255, 0, 1..=255, ..] => (Units::Utf16 { big_endian: true }, false),
-            _ => (Units::Utf8, false),
-        };
-        Self { units, byte_order_mark }
-    }
-
     pub fn encode(self, mut text: String) -> Vec<u8> {
-        if self.byte_order_mark {
+        if self.mark.is_some() {
             text.insert(0, '\u{FEFF}');
         }
-        match self.units {
-            Units::Utf8 => text.into_bytes(),
-            Units::Utf16 { big_endian: true } => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            Units::Utf16 { big_endian: false } => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        // encoding_rs has no UTF-16 encoder.
+        match self.mark {
+            Some(mark) if mark == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Some(mark) if mark == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            _ => text.into_bytes(),
         }
     }
 }
 
-/// Any bytes as text: UTF-8 or UTF-16, without a byte order mark, and with U+FFFD for what is neither.
-pub fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    let encoding = Encoding::detect(bytes);
-    match encoding.units {
-        Units::Utf8 => lossy_utf8(&bytes[if encoding.byte_order_mark { 3 } else { 0 }..]),
-        Units::Utf16 { big_endian } => {
-            let units = utf16_units(bytes, big_endian).skip(usize::from(encoding.byte_order_mark));
-            char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-        }
-    }
+/// Any bytes as text, without the byte order mark and with U+FFFD for what is malformed.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
 }
 
 /// `String::from_utf8_lossy`, but several times as fast on valid text.
-pub(crate) fn lossy_utf8(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
+pub(crate) fn lossy_utf8(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode_without_bom_handling(bytes).0
 }
 
-fn utf16_units(bytes: &[u8], big_endian: bool) -> impl Iterator<Item = u16> {
-    let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-    bytes.as_chunks::<2>().0.iter().map(move |pair| unit(*pair))
+/// Refuses JSON or TOML that starts with a zero byte, since a syntax error would hide the cause.
+pub fn refuse_unmarked_utf16(bytes: &[u8]) -> Result<(), &'static str> {
+    match bytes {
+        [0, ..] | [_, 0, ..] => Err("has zero bytes, like UTF-16 without a byte order mark; save it as UTF-8"),
+        _ => Ok(()),
+    }
+}
+
+/// `bytes` in a form in which ASCII words can be searched for, even if it is UTF-16 that cannot be decoded.
+pub(crate) fn searchable(bytes: &[u8]) -> Cow<'_, [u8]> {
+    if bytes.iter().take(4).any(|&byte| byte == 0) {
+        bytes.iter().copied().filter(|&byte| byte != 0).collect()
+    } else {
+        bytes.into()
+    }
 }
 
 /// The text without its byte order mark, or the reason why `bytes` is no text.
@@ -65,20 +57,21 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Result<(String, Encoding), String> {
     if bytes.len() > super::MAX_INPUT_BYTES {
         return Err("larger than the limit of 256 MiB".into());
     }
-    let encoding = Encoding::detect(&bytes);
-    let mut text = match encoding.units {
-        Units::Utf8 => String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = memchr::memchr_iter(b'\n', valid).count() + 1;
-            format!("not UTF-8 or UTF-16 text (line {line}); save it as UTF-8")
-        })?,
-        Units::Utf16 { big_endian } => {
-            let text: Result<String, _> = char::decode_utf16(utf16_units(&bytes, big_endian)).collect();
-            text.ok().filter(|_| bytes.len().is_multiple_of(2)).ok_or("broken UTF-16 text; save it as UTF-8")?
-        }
-    };
-    if encoding.byte_order_mark {
-        text.drain(..'\u{FEFF}'.len_utf8());
+    refuse_unmarked_utf16(&bytes)?;
+    let encoding = Encoding { mark: encoding_rs::Encoding::for_bom(&bytes).map(|(mark, _)| mark) };
+    if encoding.mark.is_none() {
+        // The usual case keeps its buffer, which may be large.
+        return String::from_utf8(bytes).map(|text| (text, encoding)).map_err(|error| not_utf8(error.as_bytes()));
     }
-    Ok((text, encoding))
+    match UTF_8.decode(&bytes) {
+        (text, _, false) => Ok((text.into_owned(), encoding)),
+        (_, used, true) if used == UTF_8 => Err(not_utf8(&bytes)),
+        _ => Err("broken UTF-16 text; save it as UTF-8".into()),
+    }
+}
+
+fn not_utf8(bytes: &[u8]) -> String {
+    let valid = &bytes[..encoding_rs::Encoding::utf8_valid_up_to(bytes)];
+    let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+    format!("not UTF-8 or UTF-16 text (line {line}); save it as UTF-8")
 }

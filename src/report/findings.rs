@@ -14,7 +14,7 @@ const CONTEXT: usize = 40;
 
 /// Each finding with an excerpt of `catalog`.
 ///
-/// `target` ends the command that mends a finding, as in `--in-place tools.json`.
+/// `target` ends the command that fixes a finding, as in `--in-place tools.json`.
 pub fn findings_text(catalog: &Catalog, findings: &[Finding], target: &str, color: bool) -> String {
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     let mut out = String::new();

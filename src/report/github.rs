@@ -1,6 +1,7 @@
 //! Findings as workflow commands of GitHub Actions.
 
-use super::{one_line, printable, summary_text};
+use super::findings::summary_text;
+use super::{one_line, printable};
 use crate::{Checked, Finding, Severity};
 
 /// An annotation for each finding, and a summary. `skipped` counts the files that were no tool lists.

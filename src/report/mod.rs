@@ -2,26 +2,25 @@
 //!
 //! Coloured text holds ANSI escapes of our own. Text from a catalog never does.
 
-mod findings;
-mod github;
-mod json;
+mod deprecated;
+pub(crate) mod findings;
+pub(crate) mod github;
+pub(crate) mod json;
 mod profiles;
 mod replay;
-mod rewrites;
+pub(crate) mod rewrites;
 mod sarif;
-mod stats;
+pub(crate) mod stats;
 mod verdicts;
 
 use std::borrow::Cow;
 
-pub use findings::{findings_text, summary_text};
-pub use github::check_github;
-pub use json::{check_json, profiles_json, replay_json, rewrite_json, stats_json, verify_json};
+#[allow(deprecated)]
+pub use deprecated::{check_github, check_json, findings_text, rewrite_text, stats_json, stats_text, summary_text};
+pub use json::{profiles_json, replay_json, rewrite_json, verify_json};
 pub use profiles::{explain_text, profile_text, profiles_text, providers_text, rules_text};
 pub use replay::replay_text;
-pub use rewrites::rewrite_text;
 pub use sarif::check_sarif;
-pub use stats::stats_text;
 pub use verdicts::verify_text;
 
 /// `text` with each character spelled out that could move a cursor, start a line or reorder one.

@@ -61,6 +61,28 @@ fn any_spelling_gives_the_same_result() {
 }
 
 #[test]
+fn unusual_values_load() {
+    for config in [
+        &b"# gr\xF6\xDFe\nmax-depth = 2"[..],
+        b"VERSION = '1'\nMaxDepth = ' 2 '",
+        b"max-depth = 0x2\nmax-schema-bytes = 4_000_000_000\nhint-bytes = 0\nprofiles = []",
+        b"max-depth = +2\nResults = { Keep = 'a', Store_Max_Age = '7D', tokenizer = 'Chars4' }",
+        b"max-depth = 2\n[TOOLS.two]\nExempt = '*'\nResults = 'PASS'\n[TOOLS.one]\nexempt = []",
+    ] {
+        let report = project(config).run("check tools --format json").json();
+        assert_eq!(report["findings"].as_array().unwrap().len(), 2, "{}", config.escape_ascii());
+    }
+}
+
+#[test]
+fn utf16_without_a_mark_is_refused() {
+    for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<u8> = "max-depth = 2".encode_utf16().flat_map(bytes_of).collect();
+        project(bytes).run("check tools").assert_refused(&["schemacap.toml: ", "UTF-16 without a byte order mark"]);
+    }
+}
+
+#[test]
 fn a_mistake_names_its_line_and_the_remedy() {
     for (config, line, words) in [
         ("\nmax-dept = 3", 2, "did you mean `max-depth`?"),
@@ -74,6 +96,15 @@ fn a_mistake_names_its_line_and_the_remedy() {
         ("max-tokens = 500", 1, "under [results]"),
         ("[results]\npaths = ['a']", 2, "top of the file"),
         ("[results]\nstore-max-age = 7", 2, "a time"),
+        ("[results]\n\nmax_bytes = 1.5", 3, "in `results.max-bytes`: expected a whole number"),
+        ("[tools.a]\nmax-result-bytes = 5", 2, "at least 600"),
+        ("[tools.a]\nresults = 'skip'", 2, "expected one of cap, pass"),
+        ("\ncount = 'jsno'", 2, "did you mean `json`?"),
+        ("paths = [\n'a',\n3]", 3, "in `paths`: invalid type"),
+        ("paths = [\n'']", 2, "not empty text"),
+        ("[results]\nstore = ''", 2, "not empty text"),
+        ("\nresults = [500]", 2, "must be a table"),
+        ("version = 'one'", 1, "`version`"),
         ("\npaths = [", 2, "invalid TOML"),
     ] {
         project(config).run("check tools").assert_refused(&[&format!("schemacap.toml:{line}: "), words]);

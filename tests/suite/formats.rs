@@ -96,3 +96,25 @@ fn stats_counts_what_a_request_carries() {
     let tokens = sent.to_string().len().div_ceil(4);
     assert_eq!(report["total"], json!({"tools": 2, "depth": 0, "bytes": 34, "tokens": 2 * tokens}));
 }
+
+#[test]
+#[allow(deprecated)]
+fn deprecated_functions_give_what_the_command_prints() {
+    use schemacap::cap::Tokenizer;
+    use schemacap::{Catalog, Count, Limits, RewriteOptions, report};
+
+    let run = |command: &str| Sandbox::new().pipe(command, EXAMPLE);
+    let catalog = Catalog::parse("<stdin>", EXAMPLE).unwrap();
+    let checked = schemacap::check(&catalog, &Limits::default());
+    let text = report::findings_text(&catalog, &checked.findings, "", false) + &report::summary_text(&checked, 0);
+    assert_eq!(text, run("check").stdout);
+    assert_eq!(report::check_json(&checked, 0), run("check --format json").stdout);
+    assert_eq!(report::check_github(&checked, 0), run("check --format github").stdout);
+    let rewritten = schemacap::rewrite(&catalog, &Limits::default(), &RewriteOptions::default());
+    assert_eq!(report::rewrite_text(&rewritten.tools, 0), run("rewrite").stderr);
+    let mut costs = schemacap::stats(&catalog, Count::Json, Tokenizer::Chars4);
+    costs.sort_by_key(|cost| std::cmp::Reverse(cost.tokens));
+    assert_eq!(report::stats_text(&costs, 0), run("stats --tokenizer chars4").stdout);
+    assert_eq!(report::stats_json(&costs, Tokenizer::Chars4, 0), run("stats --tokenizer chars4 --format json").stdout);
+    assert_eq!(schemacap::decode_lossy(b"\xFF\xFEa\0"), "a");
+}

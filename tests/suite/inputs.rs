@@ -3,7 +3,7 @@
 use schemacap::{Catalog, Count, Limits, RewriteOptions, check, rewrite};
 use serde_json::json;
 
-use crate::support::{EXAMPLE, limits, nested};
+use crate::support::{EXAMPLE, Sandbox, limits, nested};
 
 fn utf16(text: &str, bytes_of: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(bytes_of).collect()
@@ -37,7 +37,7 @@ fn every_form_is_read_and_answered_in_kind() {
         |text| text.into(),
         |text| format!("\u{FEFF}{text}").into(),
         |text| utf16(&format!("\u{FEFF}{text}"), u16::to_le_bytes),
-        |text| utf16(text, u16::to_be_bytes),
+        |text| utf16(&format!("\u{FEFF}{text}"), u16::to_be_bytes),
     ];
     for (form, encode) in forms.iter().flat_map(|form| encodings.map(|encode| (form, encode))) {
         let bytes = encode(&form.replace('@', &schema));
@@ -46,6 +46,53 @@ fn every_form_is_read_and_answered_in_kind() {
         assert_eq!(capped(&bytes, &limits), encode(&form.replace('@', &new_schema)), "{form}");
         assert_eq!(capped(&bytes, &Limits::default()), bytes, "{form}");
     }
+}
+
+#[test]
+fn utf16_without_a_mark_is_refused_even_in_a_folder() {
+    for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+        let sandbox = Sandbox::new();
+        sandbox.write("tools/other.json", utf16("{}", bytes_of)).write("tools/a.json", EXAMPLE);
+        assert_eq!(sandbox.run("check tools --format json").json()["skipped"], 1);
+        sandbox.write("tools/a.json", utf16(EXAMPLE, bytes_of));
+        for command in ["check tools/a.json", "check tools", "rewrite --in-place tools", "cap tools/a.json"] {
+            sandbox.run(command).assert_refused(&["a.json", "UTF-16 without a byte order mark"]);
+        }
+    }
+}
+
+#[test]
+fn malformed_text_is_refused_with_its_cause() {
+    for (bytes, cause) in [
+        (&b"{\n\"gr\xF6\xDFe\":1}"[..], "(line 2)"),
+        (b"\xEF\xBB\xBF{\n\n\"\xF6\":1}", "(line 3)"),
+        (b"\xFF\xFE{\0}", "broken UTF-16"),
+        (b"\xFE\xFF\0{\xD8\0\0}", "broken UTF-16"),
+    ] {
+        let error = Catalog::parse("test", bytes).unwrap_err();
+        assert!(error.cause.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn only_a_mark_makes_a_log_utf16() {
+    let sandbox = Sandbox::new();
+    let log: String = (0..900).map(|n| format!("line {n} größe\n")).collect();
+    sandbox.write("zeros.log", format!("a\0b\0\n{log}"));
+    sandbox.write("marked.log", utf16(&format!("\u{FEFF}{log}"), u16::to_le_bytes));
+    for name in ["zeros.log", "marked.log"] {
+        let capped = sandbox.run(&format!("cap --text --max-result-bytes 2000 {name}")).stdout;
+        assert!(capped.len() <= 2000 && capped.contains("line 899 größe"), "{capped}");
+    }
+}
+
+#[test]
+fn the_deepest_schemas_are_rewritten_in_a_large_catalog() {
+    let tall = r#"{"type":"object","properties":{"a":"#.repeat(495) + "{}" + &"}}".repeat(495);
+    let tool = |n| format!(r#"{{"name":"t{n}","title":"{}","inputSchema":{tall}}}"#, "x".repeat(150_000));
+    let output = capped((0..3).map(tool).collect::<String>().as_bytes(), &Limits::default());
+    let checked = check(&Catalog::parse("test", output).unwrap(), &Limits::default());
+    assert_eq!((checked.tools.len(), checked.has_errors()), (3, false));
 }
 
 #[test]
