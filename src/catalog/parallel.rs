@@ -1,38 +1,33 @@
 //! Works on the tools of a large catalog on several threads.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 
 use super::{Catalog, Tool};
 
 /// Below this, starting a thread costs more than it saves.
-const BYTES_FOR_A_THREAD: usize = 128 << 10;
-const MOST_THREADS: usize = 8;
+const BYTES_PER_THREAD: usize = 128 << 10;
+const MAX_THREADS: usize = 8;
+/// As much as a main thread has, so that `json::recurse` seldom needs another segment.
+const STACK_BYTES: usize = 8 << 20;
 
 impl Catalog {
     /// What `work` makes of each tool, in the catalog's order.
     pub(crate) fn map_tools<T: Send>(&self, work: impl Fn(&Tool) -> T + Sync) -> Vec<T> {
-        let wanted = (self.text().len() / BYTES_FOR_A_THREAD).min(self.tools.len()).min(MOST_THREADS);
-        if wanted < 2 {
-            return self.tools.iter().map(work).collect();
+        let mut threads = (self.text().len() / BYTES_PER_THREAD).min(self.tools.len()).min(MAX_THREADS);
+        if threads > 1 {
+            threads = threads.min(std::thread::available_parallelism().map_or(1, usize::from));
         }
-        let next = AtomicUsize::new(0);
-        let take =
-            || Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, work(self.tools.get(index)?))));
-        let share = || std::iter::from_fn(take).collect::<Vec<_>>();
-        let mut done = thread::scope(|scope| {
-            let threads = thread::available_parallelism().map_or(1, usize::from).min(wanted);
-            // A thread that cannot be started leaves its share to the others.
-            let helpers: Vec<_> =
-                (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, share).ok()).collect();
-            let mut done = share();
-            for helper in helpers {
-                done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
-            done
-        });
-        done.sort_unstable_by_key(|(index, _)| *index);
-        done.into_iter().map(|(_, made)| made).collect()
+        map(&self.tools, threads, STACK_BYTES, work)
+    }
+}
+
+fn map<I: Sync, T: Send>(items: &[I], threads: usize, stack_bytes: usize, work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    // Not the global pool: it panics if a thread cannot start, and it belongs to the program that calls us.
+    match (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).stack_size(stack_bytes).build()) {
+        // One tool can outweigh all the others, so each is a job of its own.
+        Some(Ok(pool)) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
+        _ => items.iter().map(work).collect(),
     }
 }
 
@@ -45,5 +40,19 @@ mod tests {
         let tool = |n: usize| format!(r#"{{"name":"{n}","title":"{}","inputSchema":{{}}}}"#, "x".repeat(1000));
         let catalog = Catalog::parse("large", (0..600).map(tool).collect::<String>()).unwrap();
         assert_eq!(catalog.map_tools(|tool| tool.name.parse::<usize>().unwrap()), (0..600).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_small_catalog_starts_no_thread() {
+        let catalog = Catalog::parse("small", r#"{"name":"a","inputSchema":{}}"#.repeat(2)).unwrap();
+        assert_eq!(catalog.map_tools(|_| rayon::current_thread_index()), [None, None]);
+    }
+
+    #[test]
+    #[cfg(target_pointer_width = "64")]
+    fn works_on_the_calling_thread_if_no_other_can_start() {
+        let run = |stack_bytes| map(&[1, 2], 2, stack_bytes, |&n| (n, rayon::current_thread_index().is_some()));
+        assert_eq!(run(STACK_BYTES), [(1, true), (2, true)]);
+        assert_eq!(run(1 << 60), [(1, false), (2, false)]);
     }
 }
