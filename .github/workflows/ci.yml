@@ -16,6 +16,12 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The API is compared with that of the released commit.
+          fetch-depth: 0
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/schemacap-ci
+          key: semver-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.ci/semver') }}
       - run: .ci/run
 
   minimum-rust:
