@@ -27,7 +27,6 @@
 
 // Each module imports only from those in the groups above it.
 mod json;
-mod sync;
 mod tokens;
 
 mod schema;
@@ -65,7 +64,8 @@ pub use check::{Checked, Depths, Measurement, check};
 pub use diagnostic::{Finding, Severity};
 pub use json::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use limits::Limits;
-pub use mcp::Server;
+#[cfg(not(target_family = "wasm"))]
+pub use mcp::server::Server;
 pub use profile::Profile;
 pub use proof::Verdict;
 pub use rewrite::{Change, Presentation, RewriteOptions, Rewritten, Size, ToolRewrite, Unmended, rewrite};

@@ -1,14 +1,14 @@
 //! One budget for all the calls of a reply.
 
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::capper::{Capped, Capper};
 use super::limit::Limit;
 use crate::InputError;
-use crate::sync::lock;
 
 /// The room that all the tool results of one reply share. Clones share it too, across threads.
 ///
@@ -50,12 +50,12 @@ impl ReplyBudget {
 
     /// Fills the budget for the next reply.
     pub fn reset(&self) {
-        *lock(&self.left) = self.total;
+        *self.left.lock() = self.total;
     }
 
     /// What is left.
     pub fn remaining(&self) -> Limit {
-        *lock(&self.left)
+        *self.left.lock()
     }
 
     /// As [`Capper::cap_value`], and charges the budget.
@@ -98,7 +98,7 @@ impl ReplyBudget {
 
     /// The lock is held while a result is cut, so no two results count on the same room.
     fn spend<T>(&self, cap: impl FnOnce(Limit) -> (T, String)) -> T {
-        let mut left = lock(&self.left);
+        let mut left = self.left.lock();
         let mut room = Limit {
             tokens: left.tokens.map(|tokens| tokens.max(Limit::MIN_TOKENS)),
             bytes: left.bytes.map(|bytes| bytes.max(Limit::MIN_BYTES)),

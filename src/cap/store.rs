@@ -6,14 +6,14 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use etcetera::BaseStrategy;
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::query::Query;
-use crate::sync::lock;
 
 const SCHEME: &str = "offload://";
 const FORMAT_FOLDER: &str = "v1";
@@ -150,7 +150,7 @@ impl Store {
     }
 
     fn make_room(&self, files: &Path, needed: u64) {
-        let mut swept = lock(&self.swept);
+        let mut swept = self.swept.lock();
         let (when, size) = swept
             .filter(|(when, size)| when.elapsed() < SWEEP_INTERVAL && size + needed <= self.max_bytes)
             .unwrap_or_else(|| (Instant::now(), self.sweep(files, needed)));

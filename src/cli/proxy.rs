@@ -1,6 +1,5 @@
 //! `schemacap proxy`.
 
-use std::io::{self, BufReader};
 use std::time::Duration;
 
 use schemacap::proxy::{ProxyOptions, Session};
@@ -9,7 +8,7 @@ use super::config::Config;
 use super::flags::{SchemaFlags, WideningFlags, positive};
 use super::result_flags::{ResultFlags, limit_of};
 use super::server::{ServerFlags, duration};
-use super::{Outcome, output};
+use super::{Outcome, output, signals};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -52,7 +51,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome<u8> {
     options.reply_gap = arguments.reply_gap.or(file.reply_gap).unwrap_or(options.reply_gap);
 
     let session = Session::new(options, |warning| output::say("schemacap: warning", warning))?;
-    let status =
-        session.run(&arguments.server.required()?, BufReader::with_capacity(64 << 10, io::stdin()), io::stdout())?;
+    let server = arguments.server.required()?;
+    let status = signals::forward(&server, || session.run_stdio(&server))??;
     Ok(u8::try_from(status).unwrap_or(1))
 }

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 
 use schemacap::Server;
 use schemacap::report::printable;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::{Failure, Outcome, output};
+use super::{Failure, Outcome, output, signals};
 
 #[derive(clap::Args)]
 pub struct ServerFlags {
@@ -31,21 +30,12 @@ impl ServerFlags {
         self.server()?.ok_or_else(|| Failure("name a server: `-- COMMAND` or `--url URL`; see --help".into()))
     }
 
-    /// From here on a signal ends the server first, as its process group does not get ours.
     pub fn server(&self) -> Outcome<Option<Server>> {
-        let server = match (self.command.split_first(), &self.url) {
-            (Some((program, arguments)), _) => Server::command(program, arguments),
-            (None, Some(url)) => Server::url(url, &self.headers()?)?,
-            (None, None) => return Ok(None),
-        };
-        #[cfg(unix)]
-        let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP, signal_hook::consts::SIGQUIT];
-        #[cfg(not(unix))]
-        let signals = [SIGINT, SIGTERM];
-        for signal in signals {
-            signal_hook::flag::register_usize(signal, server.signal(), signal as usize)?;
-        }
-        Ok(Some(server))
+        Ok(match (self.command.split_first(), &self.url) {
+            (Some((program, arguments)), _) => Some(Server::command(program, arguments)),
+            (None, Some(url)) => Some(Server::url(url, &self.headers()?)?),
+            (None, None) => None,
+        })
     }
 
     /// No message quotes a value, since it may be a secret.
@@ -85,14 +75,15 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
 pub fn list_tools(server: &Server, timeout: Duration) -> Outcome<String> {
     let (started, on_terminal) = (Instant::now(), std::io::stderr().is_terminal());
     let mut shown = String::new();
-    let listed = server.list_tools(timeout, |tools| {
+    let progress = |tools| {
         let seconds = started.elapsed().as_secs();
         let line = format!("waiting for {}: {seconds} s, {tools} tools", printable(&server.name()));
         if on_terminal && seconds > 0 && line != shown {
             output::remark(&format!("{line}\r"));
             shown = line;
         }
-    });
+    };
+    let listed = signals::forward(server, || server.list_tools(timeout, progress))?;
     if !shown.is_empty() {
         output::remark(&format!("{}\r", " ".repeat(shown.chars().count())));
     }

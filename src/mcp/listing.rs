@@ -1,54 +1,65 @@
 //! A client that does nothing but list a server's tools.
 
 use std::collections::HashSet;
-use std::io::Write;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::framing::{self, Frame};
+use super::connection::{Connection, Frame};
 use super::message::{self, Fields, PROTOCOL_VERSION_KEY};
-use super::{Connection, Server, TICK};
-use crate::InputError;
+use super::runtime;
 use crate::json::MAX_INPUT_BYTES;
+use crate::json::encoding::lossy_utf8;
+use crate::{InputError, Server};
 
 const WITH_HANDSHAKE: &str = "2025-11-25";
 const WITHOUT_HANDSHAKE: &str = "2026-07-28";
 const MOST_PAGES: usize = 100_000;
 /// A server that does not end with its input gets this long.
 const EXIT_GRACE: Duration = Duration::from_millis(300);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(25);
 
 impl Server {
     /// Every tool that the server lists, as it served them, in one `tools/list` result.
     ///
     /// `timeout` is for the whole. While it waits, `progress` is told again and again how many tools there are so far.
     pub fn list_tools(&self, timeout: Duration, mut progress: impl FnMut(usize)) -> Result<String, InputError> {
-        let Connection { mut input, mut output, mut process } = self.connect()?;
-        // Threads do the reading and writing, so that a server which does neither cannot outlast the timeout.
-        let ((lines, incoming), (outgoing, requests)) = (mpsc::sync_channel(1), mpsc::channel::<String>());
-        std::thread::spawn(move || {
-            let mut line = Vec::new();
-            while framing::read(&mut *output, &mut line) == Frame::Line && lines.send(std::mem::take(&mut line)).is_ok()
-            {
-            }
-        });
-        std::thread::spawn(move || requests.iter().try_for_each(|line| input.write_all((line + "\n").as_bytes())));
-
-        let mut client = Client {
-            server: self,
-            incoming,
-            outgoing,
-            started: Instant::now(),
-            timeout,
-            last_id: 0,
-            tools: Vec::new(),
-            progress: &mut progress,
+        let (count, (running, ended)) = (AtomicUsize::new(0), mpsc::channel::<()>());
+        let work = async {
+            let _running = running;
+            self.list(timeout, &count).await
         };
-        let listed = client.list().map(|()| format!("{{\"tools\":[\n{}\n]}}\n", client.tools.join(",\n")));
+        // `progress` need not be `Send`, so it stays on this thread.
+        let report = || {
+            progress(0);
+            while ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                progress(count.load(Ordering::Relaxed));
+            }
+        };
+        runtime::block_on(work, report).map_err(|error| self.cannot_start(&error))?
+    }
+
+    async fn list(&self, timeout: Duration, count: &AtomicUsize) -> Result<String, InputError> {
+        let (connection, mut running) = self.connect()?;
+        let started = Instant::now();
+        let mut client = Client { server: self, connection, started, timeout, last_id: 0, tools: Vec::new(), count };
+        let listed = tokio::select! {
+            biased;
+            _ = self.interrupted() => Err("interrupted".to_owned()),
+            listed = client.list() => listed,
+        };
+        let listed = listed.map(|()| format!("{{\"tools\":[\n{}\n]}}\n", client.tools.join(",\n")));
         drop(client);
-        let status = process.wait(EXIT_GRACE).filter(|&status| status != 0);
-        process.end();
+        let status = tokio::time::timeout(EXIT_GRACE, running.wait()).await.ok().filter(|&status| status != 0);
+        running.shut_down().await;
+        // A signal that came while the server ended must not be lost.
+        let listed = tokio::select! {
+            biased;
+            _ = self.interrupted() => Err("interrupted".to_owned()),
+            () = async {} => listed,
+        };
         let status = status.map(|status| format!(" (its exit status was {status})")).unwrap_or_default();
         listed.map_err(|cause| InputError::new(&self.name(), cause + &status))
     }
@@ -56,24 +67,24 @@ impl Server {
 
 struct Client<'c> {
     server: &'c Server,
-    incoming: Receiver<Vec<u8>>,
-    outgoing: Sender<String>,
+    connection: Connection,
     started: Instant,
     timeout: Duration,
     last_id: usize,
     tools: Vec<String>,
-    progress: &'c mut dyn FnMut(usize),
+    count: &'c AtomicUsize,
 }
 
 impl Client<'_> {
-    fn list(&mut self) -> Result<(), String> {
-        let mut params = self.greet()?;
+    async fn list(&mut self) -> Result<(), String> {
+        let mut params = self.greet().await?;
         let (mut cursors, mut bytes, mut first_page) = (HashSet::new(), 0, None);
         for _ in 0..MOST_PAGES {
             let page = self
-                .request("tools/list", &params)?
+                .request("tools/list", &params)
+                .await?
                 .map_err(|error| format!("the server refused tools/list: {error}"))?;
-            let fields = Fields::of_line(&page).and_then(|(mut one, _)| one.pop());
+            let fields = Fields::of_object(&page);
             let (Some(tools), Some(fields)) = (fields.as_ref().and_then(|fields| fields.list("tools")), fields) else {
                 return Err("the answer to tools/list has no `tools`".into());
             };
@@ -84,6 +95,7 @@ impl Client<'_> {
             }
             first_page.get_or_insert_with(|| tools.clone());
             self.tools.extend(tools);
+            self.count.store(self.tools.len(), Ordering::Relaxed);
             bytes += page.len();
             match fields.string("nextCursor") {
                 None => return Ok(()),
@@ -100,11 +112,11 @@ impl Client<'_> {
     /// The parameters that every request needs.
     ///
     /// `initialize` goes first, since older servers may die of any other opening, and newer ones answer it with an error.
-    fn greet(&mut self) -> Result<Value, String> {
+    async fn greet(&mut self) -> Result<Value, String> {
         let identity = json!({"name": "schemacap", "version": env!("CARGO_PKG_VERSION")});
         let greeting = json!({"protocolVersion": WITH_HANDSHAKE, "capabilities": {}, "clientInfo": identity});
-        let Err(refusal) = self.request("initialize", &greeting)? else {
-            self.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string());
+        let Err(refusal) = self.request("initialize", &greeting).await? else {
+            self.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string()).await;
             return Ok(json!({}));
         };
         let params = json!({"_meta": {
@@ -112,52 +124,60 @@ impl Client<'_> {
             "io.modelcontextprotocol/clientInfo": identity,
             "io.modelcontextprotocol/clientCapabilities": {},
         }});
-        match self.request("server/discover", &params) {
+        match self.request("server/discover", &params).await {
             Ok(Ok(_)) => Ok(params),
             _ => Err(format!("the server refused to begin: {refusal}")),
         }
     }
 
-    fn send(&self, line: String) {
-        // If the server is gone, the wait for its answer says so.
-        let _ = self.outgoing.send(line);
+    async fn send(&self, line: String) {
+        // If the server is gone or does not read, the wait for its answer says so.
+        let sent = self.connection.sender.send(Frame::Message((line + "\n").into_bytes()));
+        let _ = tokio::time::timeout(self.time_left(), sent).await;
+    }
+
+    fn time_left(&self) -> Duration {
+        self.timeout.saturating_sub(self.started.elapsed())
     }
 
     /// The result as JSON, or the message of the server's error.
-    fn request(&mut self, method: &str, params: &Value) -> Result<Result<String, String>, String> {
+    async fn request(&mut self, method: &str, params: &Value) -> Result<Result<String, String>, String> {
         self.last_id += 1;
-        self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string());
-        loop {
-            (self.progress)(self.tools.len());
-            if self.server.received_signal().is_some() {
-                return Err("interrupted".into());
-            }
-            if self.started.elapsed() > self.timeout {
-                return Err(format!("no answer to {method} within the timeout of {:?}", self.timeout));
-            }
-            let line = match self.incoming.recv_timeout(TICK) {
-                Ok(line) => line,
-                Err(RecvTimeoutError::Timeout) => continue,
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Err(format!("the server ended before it answered {method}"));
-                }
+        self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string()).await;
+        while !self.time_left().is_zero() {
+            let line = match tokio::time::timeout(self.time_left(), self.connection.receiver.recv()).await {
+                Ok(Some(Frame::Message(line))) => line,
+                Ok(Some(Frame::Fragment(_))) => return Err("it sent a message above the limit of 256 MiB".into()),
+                Ok(None) => return Err(format!("the server ended before it answered {method}")),
+                Err(_) => break,
             };
-            // Servers print banners among their messages.
-            let line = String::from_utf8_lossy(&line);
-            for message in Fields::of_line(line.trim_start_matches('\u{FEFF}')).map(|(all, _)| all).unwrap_or_default()
-            {
-                match (message.string("method"), message.raw("id")) {
-                    (Some(method), Some(id)) if method == "ping" => self.send(message::response(id, "{}")),
-                    (Some(_), Some(id)) => self.send(message::error_response(id, -32601, "Method not found")),
-                    (None, Some(_)) if message.id_key("id") == Some(self.last_id.to_string()) => {
-                        let words = || message.fields("error")?.string("message");
-                        return Ok(message.raw("result").map(str::to_owned).ok_or_else(|| {
-                            self.server.redact(words().unwrap_or_default()).chars().take(500).collect()
-                        }));
-                    }
-                    _ => {}
-                }
+            let (replies, answer) = self.read(&line);
+            for reply in replies {
+                self.send(reply).await;
+            }
+            if let Some(answer) = answer {
+                return Ok(answer);
             }
         }
+        Err(format!("no answer to {method} within the timeout of {:?}", self.timeout))
+    }
+
+    /// Our replies to the server's requests in `line`, and its answer to our latest.
+    fn read(&self, line: &[u8]) -> (Vec<String>, Option<Result<String, String>>) {
+        let (line, mut replies) = (lossy_utf8(line), Vec::new());
+        // Servers print banners among their messages.
+        for message in Fields::of_line(line.trim_start_matches('\u{FEFF}')).unwrap_or_default().0 {
+            match (message.string("method"), message.raw("id")) {
+                (Some(method), Some(id)) if method == "ping" => replies.push(message::response(id, "{}")),
+                (Some(_), Some(id)) => replies.push(message::error_response(id, -32601, "Method not found")),
+                (None, Some(_)) if message.id_key("id") == Some(self.last_id.to_string()) => {
+                    let words = || message.fields("error")?.string("message");
+                    let refusal = || self.server.redact(words().unwrap_or_default()).chars().take(500).collect();
+                    return (replies, Some(message.raw("result").map(str::to_owned).ok_or_else(refusal)));
+                }
+                _ => {}
+            }
+        }
+        (replies, None)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::de::IgnoredAny;
+
 use crate::json::{Json, Reader, Syntax, SyntaxError, Text};
 
 pub(crate) const PROTOCOL_VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
@@ -29,6 +31,11 @@ impl<'a> Fields<'a> {
         reader.peek().is_none().then_some((messages, is_batch))
     }
 
+    /// A message that is no batch, or a part of one such as a result.
+    pub fn of_object(text: &'a str) -> Option<Self> {
+        Self::of_line(text).filter(|(_, is_batch)| !is_batch)?.0.pop()
+    }
+
     /// Any other value reads as an object with no members.
     fn read(text: &'a str, reader: &mut Reader<'a>, is_message: bool) -> Result<Self, SyntaxError> {
         let is_object = reader.peek() == Some(b'{');
@@ -39,7 +46,7 @@ impl<'a> Fields<'a> {
         reader.object(|reader, key| {
             let span = match is_message && key.as_str() == "result" {
                 true => fields.result.insert(Box::new(Self::read(text, reader, false)?)).span.clone(),
-                false => reader.skip()?,
+                false => skip(text, reader)?,
             };
             fields.members.push((key, span));
             Ok(())
@@ -94,10 +101,28 @@ impl<'a> Fields<'a> {
     pub fn id_key(&self, key: &str) -> Option<String> {
         comparable_id(&self.json(key)?)
     }
+
+    #[cfg(feature = "http")]
+    pub fn is_response(&self) -> bool {
+        self.raw("method").is_none() && (self.raw("result").is_some() || self.raw("error").is_some())
+    }
+}
+
+/// Skips a value of any depth, since a message that is too deep to change must still be routed by its id.
+fn skip<'a>(text: &'a str, reader: &mut Reader<'a>) -> Result<Range<usize>, SyntaxError> {
+    reader.peek();
+    let start = reader.offset();
+    let mut value = Reader::new(text, Syntax::Strict).starting_at(start);
+    let span = value.skip().or_else(|error| {
+        let mut values = serde_json::Deserializer::from_str(text.get(start..).unwrap_or_default()).into_iter();
+        values.next().and_then(Result::ok).map(|IgnoredAny| start..start + values.byte_offset()).ok_or(error)
+    })?;
+    *reader = std::mem::replace(reader, value).starting_at(span.end);
+    Ok(span)
 }
 
 /// A string or number id in a form that is the same however a peer respells it.
-pub(super) fn comparable_id(id: &Json<'_>) -> Option<String> {
+fn comparable_id(id: &Json<'_>) -> Option<String> {
     match id {
         Json::String(text) => Some(format!("\"{}", text.as_str())),
         // Beyond 15 digits, different numbers can be the same float.

@@ -1,109 +1,110 @@
 //! A server's process, and the processes that it starts.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, PipeReader, PipeWriter};
-use std::process::{Child, Command};
-use std::time::{Duration, Instant};
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use super::connection::{Connection, SERVER_BACKLOG};
+use super::framing;
 
 /// The time between asking a server to end and making it.
 const TERMINATION_GRACE: Duration = Duration::from_secs(1);
+/// After the server's end, output that pauses this long comes from a process that escaped.
+const DRAIN_GRACE: Duration = Duration::from_millis(300);
 
-pub(crate) enum Process {
-    Child(Child),
-    /// Stands in for a server that runs elsewhere.
-    #[cfg(feature = "http")]
-    Thread(std::thread::JoinHandle<()>),
+/// Dropping it kills whatever is left of the server.
+pub(crate) struct Process {
+    child: Box<dyn ChildWrapper>,
+    has_ended: watch::Sender<bool>,
 }
 
 impl Process {
-    pub fn spawn(program: &OsStr, arguments: &[OsString], input: PipeReader, output: PipeWriter) -> io::Result<Self> {
+    pub fn spawn(program: &OsStr, arguments: &[OsString]) -> io::Result<(Connection, Self)> {
         // `Command` finds only `.exe` files, and `npx` is `npx.cmd`.
         #[cfg(windows)]
         let program = &which::which(program).map_or_else(|_| program.to_owned(), Into::into);
-        let mut command = Command::new(program);
-        // In a group of its own, the server can be ended along with all that it starts.
+        let mut command = CommandWrap::with_new(program, |command| {
+            command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+        });
+        // In a group or job of its own, the server can be ended along with all that it starts.
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        command.args(arguments).stdin(input).stdout(output).spawn().map(Self::Child)
-    }
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
+        let mut process = Self { child: command.spawn()?, has_ended: watch::Sender::new(false) };
+        let pipes = process.child.stdin().take().zip(process.child.stdout().take());
+        let (input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        // A large result then takes fewer turns between the server and us. Failing costs only that.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&output, framing::BUFFER_BYTES);
 
-    /// The exit status as a shell gives it, once the server has ended.
-    pub fn status(&mut self) -> Option<i32> {
-        match self {
-            Self::Child(child) => {
-                let status = child.try_wait().ok()??;
-                #[cfg(unix)]
-                if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-                    return Some(128 + signal);
-                }
-                Some(status.code().unwrap_or(1))
+        let ((ours, theirs), has_ended) = (Connection::pair(SERVER_BACKLOG), process.has_ended.subscribe());
+        // A server that no longer reads is noticed when it ends.
+        tokio::spawn(framing::write(input, theirs.receiver));
+        tokio::spawn(framing::read(output, theirs.sender, move || {
+            let mut has_ended = has_ended.clone();
+            async move {
+                drop(has_ended.wait_for(|has_ended| *has_ended).await);
+                sleep(DRAIN_GRACE).await;
             }
-            #[cfg(feature = "http")]
-            Self::Thread(thread) => thread.is_finished().then_some(0),
-        }
+        }));
+        Ok((ours, process))
     }
 
-    pub fn wait(&mut self, patience: Duration) -> Option<i32> {
-        let start = Instant::now();
-        while self.status().is_none() && start.elapsed() < patience {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        self.status()
+    /// The exit status of the server itself, whose children may live on.
+    pub async fn wait(&mut self) -> i32 {
+        self.child.inner_mut().wait().await.map_or(1, shell_status)
     }
 
     /// Ends the server and its descendants, gently first.
-    pub fn end(&mut self) {
-        let start = Instant::now();
-        let mut is_alive = self.signal(Force::Ask);
-        while is_alive && start.elapsed() < TERMINATION_GRACE {
-            std::thread::sleep(Duration::from_millis(5));
+    pub async fn shut_down(&mut self) {
+        if !self.terminate().await {
+            let _ = self.child.start_kill();
+            let _ = timeout(TERMINATION_GRACE, self.wait()).await;
+        }
+        self.has_ended.send_replace(true);
+    }
+
+    /// Sends SIGTERM, and says whether the whole group ended in time.
+    #[cfg(unix)]
+    async fn terminate(&mut self) -> bool {
+        let _ = self.child.signal(rustix::process::Signal::TERM.as_raw());
+        let ended = async {
             // Until it is reaped, the server itself counts as a member of its group.
-            self.status();
-            is_alive = self.signal(Force::Probe);
-        }
-        if is_alive {
-            self.signal(Force::Kill);
-            self.wait(TERMINATION_GRACE);
-        }
+            self.wait().await;
+            // Nothing reports the end of processes that are not our children, so they are probed.
+            // SIGCONT does nothing to one that runs, and lets a stopped one act on the SIGTERM.
+            while self.child.signal(rustix::process::Signal::CONT.as_raw()).is_ok() {
+                sleep(Duration::from_millis(5)).await;
+            }
+        };
+        timeout(TERMINATION_GRACE, ended).await.is_ok()
     }
 
-    /// Whether anything was there to receive it.
-    fn signal(&mut self, force: Force) -> bool {
-        match self {
-            Self::Child(child) => signal_tree(child, force),
-            #[cfg(feature = "http")]
-            Self::Thread(thread) => !thread.is_finished(),
+    /// Only Unix can ask a process to end.
+    #[cfg(not(unix))]
+    async fn terminate(&mut self) -> bool {
+        false
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if !*self.has_ended.borrow() {
+            let _ = self.child.start_kill();
         }
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Force {
-    Probe,
-    Ask,
-    Kill,
-}
-
-#[cfg(unix)]
-fn signal_tree(child: &mut Child, force: Force) -> bool {
-    use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
-    let group = Pid::from_child(child);
-    match force {
-        Force::Probe => test_kill_process_group(group).is_ok(),
-        Force::Ask => kill_process_group(group, Signal::TERM).is_ok(),
-        Force::Kill => kill_process_group(group, Signal::KILL).is_ok(),
+fn shell_status(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
     }
-}
-
-#[cfg(not(unix))]
-fn signal_tree(child: &mut Child, force: Force) -> bool {
-    let is_alive = matches!(child.try_wait(), Ok(None));
-    if is_alive && force != Force::Probe {
-        // Its output is captured, since ours carries the protocol.
-        let ended = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
-        if !ended.is_ok_and(|output| output.status.success()) {
-            let _ = child.kill();
-        }
-    }
-    is_alive
+    status.code().unwrap_or(1)
 }

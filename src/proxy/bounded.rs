@@ -1,20 +1,19 @@
 //! A map that forgets its oldest entries, since a peer decides how many there are.
 
-use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, RandomState};
 
+use hashlink::LinkedHashMap;
+
 pub(super) struct Bounded<V> {
-    most: usize,
+    capacity: usize,
     /// Keys are kept as 128 bits of keyed hash, since a peer decides their length too.
     hashers: [RandomState; 2],
-    entries: HashMap<[u64; 2], (u64, V)>,
-    by_age: BTreeMap<u64, [u64; 2]>,
-    clock: u64,
+    entries: LinkedHashMap<[u64; 2], V>,
 }
 
 impl<V> Bounded<V> {
-    pub fn new(most: usize) -> Self {
-        Self { most, hashers: Default::default(), entries: HashMap::new(), by_age: BTreeMap::new(), clock: 0 }
+    pub fn new(capacity: usize) -> Self {
+        Self { capacity, hashers: Default::default(), entries: LinkedHashMap::new() }
     }
 
     fn digest(&self, key: &str) -> [u64; 2] {
@@ -22,30 +21,23 @@ impl<V> Bounded<V> {
     }
 
     pub fn insert(&mut self, key: &str, value: V) {
-        self.remove(key);
-        if self.entries.len() >= self.most
-            && let Some((_, oldest)) = self.by_age.pop_first()
-        {
-            self.entries.remove(&oldest);
+        self.entries.insert(self.digest(key), value);
+        if self.entries.len() > self.capacity {
+            self.entries.pop_front();
         }
-        self.clock += 1;
-        self.by_age.insert(self.clock, self.digest(key));
-        self.entries.insert(self.digest(key), (self.clock, value));
     }
 
     pub fn get(&mut self, key: &str) -> Option<&mut V> {
-        self.entries.get_mut(&self.digest(key)).map(|(_, value)| value)
+        self.entries.get_mut(&self.digest(key))
     }
 
     pub fn remove(&mut self, key: &str) -> Option<V> {
-        let (age, value) = self.entries.remove(&self.digest(key))?;
-        self.by_age.remove(&age);
-        Some(value)
+        self.entries.remove(&self.digest(key))
     }
 
     /// The oldest first.
     pub fn values(&self) -> impl Iterator<Item = &V> {
-        self.by_age.values().filter_map(|key| self.entries.get(key)).map(|(_, value)| value)
+        self.entries.values()
     }
 }
 

@@ -10,7 +10,10 @@
 //! # Ok::<(), schemacap::cap::OptionsError>(())
 //! ```
 
+#[cfg(not(target_family = "wasm"))]
+mod blocking;
 mod bounded;
+#[cfg(not(target_family = "wasm"))]
 mod pump;
 mod replies;
 mod retrieve;
@@ -23,7 +26,6 @@ use std::time::Duration;
 pub use session::{Routed, Session};
 
 use crate::cap::{CapOptions, Limit};
-use crate::sync::lock;
 use crate::{Limits, RewriteOptions};
 
 /// What a [`Session`] does to the messages that pass.

@@ -1,179 +1,165 @@
-//! Moves lines between a client, a session and a server.
-//!
-//! Towards the client, a line is written before the next is read. Towards the server, only a few
-//! may wait. So nothing piles up here, and a slow reader slows its writer.
+//! Moves messages between a client, a session and a server, whatever carries them.
 
-use std::io::{self, BufRead, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::borrow::Cow;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
 
-use super::{Session, lock};
-use crate::InputError;
-use crate::mcp::framing::{self, Frame};
-use crate::mcp::{Connection, Process, Server, TICK};
+use tokio::sync::mpsc::{Receiver, Sender};
+use tokio::sync::{Mutex, Notify};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
 
-/// After the client's last line: how long the server gets to end, and to answer if answers are due.
+use super::Session;
+use crate::mcp::connection::{Connection, Frame};
+use crate::mcp::server::Running;
+
+/// After the client's last message: how long the server gets to end, and to answer if answers are due.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
 const ANSWER_GRACE: Duration = Duration::from_secs(5);
-/// Lines that may wait for the server, so that the client is seen to leave even if the server does not read.
-const READ_AHEAD: usize = 16;
-/// After the server's end, output that pauses this long comes from a process that escaped.
-const DRAIN_GRACE: Duration = Duration::from_millis(300);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Event {
-    ClientDone,
-    ServerDone,
-}
+/// A larger message is capped off the runtime's thread, so that it holds up no other work.
+const INLINE_BYTES: usize = 2 << 20;
 
 struct Shared {
     session: Session,
-    client: Mutex<Box<dyn Write + Send>>,
-    /// A line from the server is on its way to the client.
-    is_relaying: AtomicBool,
-    /// The last line for the client lacks its end.
-    is_mid_line: AtomicBool,
+    /// Locked for the whole of a fragmented line, so that no answer of ours falls inside it.
+    client: Mutex<Sender<Frame>>,
+    /// A message from the server has passed.
+    relayed: Notify,
+}
+
+/// Relays until the client or the server ends, or `stop` gives an exit status. Then ends the server.
+///
+/// Closing the client's side is the graceful way to end: calls in flight get time to finish.
+pub(super) async fn pump(
+    session: Session,
+    client: Connection,
+    (server, mut running): (Connection, Running),
+    stop: impl Future<Output = i32>,
+) -> i32 {
+    let to_client = client.sender.clone();
+    let shared = Arc::new(Shared { session, client: Mutex::new(client.sender), relayed: Notify::new() });
+    // Sets of one, which abort their task when dropped and can be joined twice.
+    let (mut upstream, mut downstream) = (JoinSet::new(), JoinSet::new());
+    upstream.spawn(relay_client(shared.clone(), client.receiver, server.sender));
+    downstream.spawn(relay_server(shared.clone(), server.receiver));
+
+    let is_remote = running.is_remote();
+    let client_left = async {
+        tokio::select! {
+            _ = upstream.join_next() => {}
+            () = to_client.closed() => upstream.abort_all(),
+        }
+        // A remote session closes as soon as it is idle, so only the longer limit applies to it.
+        if is_remote { sleep(ANSWER_GRACE).await } else { drop(timeout(ANSWER_GRACE, shared.settle()).await) }
+    };
+    let output_ended = async {
+        downstream.join_next().await;
+        sleep(ANSWER_GRACE).await;
+    };
+    let mut stop = pin!(stop);
+    let (status, is_stopped) = tokio::select! {
+        biased;
+        status = &mut stop => (Some(status), true),
+        status = running.wait() => (Some(status), false),
+        () = client_left => (None, false),
+        () = output_ended => (None, false),
+    };
+    // The end of its input is a server's cue to finish.
+    upstream.shutdown().await;
+    running.shut_down().await;
+    if let Some(status) = status.filter(|_| is_stopped) {
+        return status;
+    }
+
+    let finish = async {
+        // The server's last messages pass, however slowly the client reads them.
+        downstream.join_next().await;
+        let cause = match status {
+            _ if is_remote => "the connection to the server was closed before it answered".to_owned(),
+            Some(status) => format!("the server ended with status {status} before it answered"),
+            None => "the server was ended by the proxy before it answered".to_owned(),
+        };
+        let errors = shared.session.abandon(&cause);
+        // A remote server has no status, and does not fail by outlasting its client.
+        let status = status.unwrap_or(i32::from(!errors.is_empty() && !is_remote));
+        for error in errors {
+            // The client may be gone too.
+            let _ = to_client.send(Frame::Message(error.into_bytes())).await;
+        }
+        status
+    };
+    tokio::select! {
+        biased;
+        status = stop => status,
+        status = finish => status,
+    }
 }
 
 impl Shared {
-    fn send(&self, bytes: &[u8]) -> io::Result<()> {
-        let mut client = lock(&self.client);
-        if self.is_mid_line.swap(!bytes.ends_with(b"\n"), Ordering::Relaxed) {
-            client.write_all(b"\n")?;
+    /// Waits for the answers that are due, and then for as long as a server needs to end.
+    async fn settle(&self) {
+        while self.session.is_waiting() {
+            self.relayed.notified().await;
         }
-        client.write_all(bytes).and_then(|()| client.flush())
+        sleep(EXIT_GRACE).await;
+    }
+
+    fn for_client(&self, line: Vec<u8>) -> Vec<u8> {
+        replacement(self.session.from_server(&line)).unwrap_or(line)
     }
 }
 
-impl Session {
-    /// Starts `server` and relays until it or the client ends, or a signal is stored in [`Server::signal`].
-    ///
-    /// The answer is an exit status: the server's own, 128 plus a signal's number, or if the server had
-    /// to be ended, 1 with answers still due and 0 without. The thread that reads `input` may outlive the call.
-    pub fn run(
-        self,
-        server: &Server,
-        input: impl BufRead + Send + 'static,
-        output: impl Write + Send + 'static,
-    ) -> Result<i32, InputError> {
-        let Connection { input: mut to_server, output: from_server, mut process } = server.connect()?;
-        let client = Mutex::new(Box::new(output) as Box<dyn Write + Send>);
-        let shared = Arc::new(Shared {
-            session: self,
-            client,
-            is_relaying: AtomicBool::new(false),
-            is_mid_line: AtomicBool::new(false),
-        });
-        let (events, happened) = mpsc::channel();
-        let spawn = |relay: Box<dyn FnOnce(&Shared) -> Event + Send>| {
-            let (shared, events): (_, Sender<Event>) = (shared.clone(), events.clone());
-            std::thread::spawn(move || events.send(relay(&shared)));
-        };
-        // `None` closes the server's input. A server that no longer reads is noticed when it ends.
-        let (lines, for_server) = mpsc::sync_channel::<Option<Vec<u8>>>(READ_AHEAD);
-        std::thread::spawn(move || {
-            for_server.iter().map_while(|line| line).try_for_each(|line| to_server.write_all(&line))
-        });
-        let from_client = lines.clone();
-        spawn(Box::new(move |shared| {
-            relay_client(shared, input, &from_client);
-            std::thread::spawn(move || from_client.send(None));
-            Event::ClientDone
-        }));
-        spawn(Box::new(move |shared| relay_server(shared, from_server)));
-
-        let (status, is_drained) = supervise(&shared, server, &mut process, &happened);
-        // The end of its input is a server's cue to finish, and a remote one's session to be closed.
-        let _ = lines.try_send(None);
-        process.end();
-        if !is_drained {
-            drain(&shared, server, &happened);
-        }
-        let how =
-            status.map_or_else(|| "was ended by the proxy".to_owned(), |status| format!("ended with status {status}"));
-        let errors = shared.session.abandon(&format!("the server {how} before it answered"));
-        if !errors.is_empty() && server.received_signal().is_none() {
-            // The client may be gone too.
-            let _ = shared.send(errors.as_bytes());
-        }
-        Ok(status.unwrap_or(i32::from(!errors.is_empty())))
+/// `None` for a line that passes as it is, and so needs no copy.
+fn replacement(line: Cow<'_, [u8]>) -> Option<Vec<u8>> {
+    match line {
+        Cow::Borrowed(_) => None,
+        Cow::Owned(line) => Some(line),
     }
 }
 
-/// The exit status, unless the server has to be ended; and whether the server's output has ended.
-fn supervise(
-    shared: &Shared,
-    server: &Server,
-    process: &mut Process,
-    happened: &Receiver<Event>,
-) -> (Option<i32>, bool) {
-    let mut client_done: Option<Instant> = None;
-    loop {
-        match happened.recv_timeout(TICK) {
-            Ok(Event::ServerDone) => return (process.wait(ANSWER_GRACE), true),
-            Ok(Event::ClientDone) => client_done = Some(Instant::now()),
-            Err(_) => {}
-        }
-        if let Some(signal) = server.received_signal() {
-            return (Some(128 + (signal % 128) as i32), true);
-        }
-        let is_overdue =
-            |since: Instant| since.elapsed() > if shared.session.is_waiting() { ANSWER_GRACE } else { EXIT_GRACE };
-        if process.status().is_some() || client_done.is_some_and(is_overdue) {
-            return (process.status(), false);
-        }
-    }
-}
-
-/// Waits for the server's last lines, however slowly the client reads them.
-fn drain(shared: &Shared, server: &Server, happened: &Receiver<Event>) {
-    let mut last_busy = Instant::now();
-    while last_busy.elapsed() < DRAIN_GRACE
-        && server.received_signal().is_none()
-        && happened.recv_timeout(TICK) != Ok(Event::ServerDone)
-    {
-        if shared.is_relaying.load(Ordering::Relaxed) {
-            last_busy = Instant::now();
-        }
-    }
-}
-
-fn relay_client(shared: &Shared, mut input: impl BufRead, server: &SyncSender<Option<Vec<u8>>>) {
-    let (mut line, mut previous) = (Vec::new(), Frame::Line);
-    loop {
-        let frame = framing::read(&mut input, &mut line);
-        match (std::mem::replace(&mut previous, frame), frame) {
-            (_, Frame::End) => return,
-            (Frame::Line, Frame::Line) => {
+async fn relay_client(shared: Arc<Shared>, mut client: Receiver<Frame>, server: Sender<Frame>) {
+    while let Some(frame) = client.recv().await {
+        let (request, answer) = match frame {
+            Frame::Message(line) => {
                 let routed = shared.session.from_client(&line);
-                let _ = routed.to_server.map(|line| server.send(Some(line.into_owned())));
-                if routed.to_client.is_some_and(|answer| shared.send(&answer).is_err()) {
-                    return;
-                }
+                let (request, answer) = (routed.to_server.map(replacement), routed.to_client);
+                (request.map(|changed| Frame::Message(changed.unwrap_or(line))), answer)
             }
-            _ => drop(server.send(Some(std::mem::take(&mut line)))),
+            fragment => (Some(fragment), None),
+        };
+        if let Some(request) = request {
+            // A server that no longer reads is noticed when it ends.
+            let _ = server.send(request).await;
+        }
+        if let Some(answer) = answer
+            && shared.client.lock().await.send(Frame::Message(answer)).await.is_err()
+        {
+            return;
         }
     }
 }
 
-fn relay_server(shared: &Shared, mut server: Box<dyn BufRead + Send>) -> Event {
-    let mut line = Vec::new();
+/// `None` as soon as either side is gone.
+async fn relay_server(shared: Arc<Shared>, mut server: Receiver<Frame>) -> Option<()> {
     loop {
-        let frame = framing::read(&mut *server, &mut line);
-        shared.is_relaying.store(true, Ordering::Relaxed);
-        let sent = match frame {
-            Frame::End => return Event::ServerDone,
-            Frame::Start => {
-                shared.session.warn("a message above 256 MiB passes as it is");
-                framing::pass_long_line(&mut line, &mut *server, &mut **lock(&shared.client))
+        let mut frame = match server.recv().await? {
+            Frame::Message(line) if line.len() <= INLINE_BYTES => Frame::Message(shared.for_client(line)),
+            Frame::Message(line) => {
+                let shared = shared.clone();
+                Frame::Message(tokio::task::spawn_blocking(move || shared.for_client(line)).await.ok()?)
             }
-            Frame::Line => shared.send(&shared.session.from_server(&line)),
+            fragment => {
+                shared.session.warn("a message above 256 MiB passes as it is");
+                fragment
+            }
         };
-        shared.is_relaying.store(false, Ordering::Relaxed);
-        if sent.is_err() {
-            return Event::ClientDone;
+        let client = shared.client.lock().await;
+        while frame.is_continued() {
+            client.send(frame).await.ok()?;
+            frame = server.recv().await?;
         }
+        client.send(frame).await.ok()?;
+        shared.relayed.notify_one();
     }
 }

@@ -1,11 +1,9 @@
 //! The one tool that the proxy adds.
 
-use std::sync::Mutex;
-
+use parking_lot::Mutex;
 use serde_json::json;
 
 use super::bounded::Bounded;
-use super::lock;
 use super::tools::Tools;
 use crate::cap::{Capper, Kind, Query, hash_in};
 use crate::json::Json;
@@ -41,7 +39,7 @@ impl Retriever {
     }
 
     pub fn allow(&self, reference: &str) {
-        hash_in(reference).into_iter().for_each(|hash| lock(&self.0).insert(&hash, ()));
+        hash_in(reference).into_iter().for_each(|hash| self.0.lock().insert(&hash, ()));
     }
 
     pub fn knows(&self, arguments: &Json<'_>, tools: &Tools) -> bool {
@@ -50,7 +48,7 @@ impl Retriever {
     }
 
     fn is_allowed(&self, reference: &str) -> bool {
-        hash_in(reference).is_some_and(|hash| lock(&self.0).get(&hash).is_some())
+        hash_in(reference).is_some_and(|hash| self.0.lock().get(&hash).is_some())
     }
 
     /// The result of a call, as JSON. `is_modern` is for the protocol whose results have a `resultType`.

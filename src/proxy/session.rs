@@ -3,14 +3,16 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use parking_lot::Mutex;
+
+use super::ProxyOptions;
 use super::bounded::Bounded;
 use super::replies::Replies;
 use super::retrieve::{self, Retriever};
 use super::tools::Tools;
-use super::{ProxyOptions, lock};
 use crate::cap::{Limit, OptionsError, ReplyBudget};
 use crate::json::{Json, splice};
 use crate::mcp::message::{self, Fields, PROTOCOL_VERSION_KEY};
@@ -126,13 +128,15 @@ impl Session {
         (self.warn)(warning);
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub(super) fn is_waiting(&self) -> bool {
-        lock(&self.waiting).values().any(|waiting| waiting.id.is_some())
+        self.waiting.lock().values().any(|waiting| waiting.id.is_some())
     }
 
     /// An error for each request that will now never be answered.
-    pub(super) fn abandon(&self, cause: &str) -> String {
-        let waiting = std::mem::replace(&mut *lock(&self.waiting), Bounded::new(MOST_WAITING));
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn abandon(&self, cause: &str) -> Vec<String> {
+        let waiting = std::mem::replace(&mut *self.waiting.lock(), Bounded::new(MOST_WAITING));
         let ids = waiting.values().filter_map(|waiting| waiting.id.as_ref());
         ids.map(|id| message::error_response(id, SERVER_ERROR, cause) + "\n").collect()
     }
@@ -143,7 +147,7 @@ impl Session {
         let params = || message.fields("params");
         if method == "notifications/cancelled" {
             // Its result may still come, and must then still be capped.
-            lock(&self.waiting).get(&params()?.id_key("requestId")?)?.id = None;
+            self.waiting.lock().get(&params()?.id_key("requestId")?)?.id = None;
         }
         let (key, id) = message.id_key("id").zip(message.raw("id"))?;
         let awaited = match method.as_str() {
@@ -163,14 +167,15 @@ impl Session {
                     return Some(message::response(id, &result));
                 }
                 let meta = || params.as_ref()?.json("_meta");
-                let budget = self.replies.as_ref().map(|replies| lock(replies).budget(meta().as_ref(), Instant::now()));
+                let budget =
+                    self.replies.as_ref().map(|replies| replies.lock().budget(meta().as_ref(), Instant::now()));
                 Awaited::Result(Call { tool, budget, room: Arc::default() })
             }
             "tasks/result" => Awaited::Result(params().map(|params| self.call_behind(&params)).unwrap_or_default()),
             "tasks/get" => Awaited::TaskState,
             _ => Awaited::Other,
         };
-        lock(&self.waiting).insert(&key, Waiting { id: (id.len() <= MOST_ID_BYTES).then(|| id.to_owned()), awaited });
+        self.waiting.lock().insert(&key, Waiting { id: (id.len() <= MOST_ID_BYTES).then(|| id.to_owned()), awaited });
         None
     }
 
@@ -185,7 +190,7 @@ impl Session {
     }
 
     fn call_behind(&self, task: &Fields<'_>) -> Call {
-        task.string("taskId").and_then(|id| lock(&self.tasks).get(&id).cloned()).unwrap_or_default()
+        task.string("taskId").and_then(|id| self.tasks.lock().get(&id).cloned()).unwrap_or_default()
     }
 
     /// The part of a server's message to replace, if any.
@@ -193,7 +198,7 @@ impl Session {
         if let Some(method) = message.string("method") {
             return (method == "notifications/tasks").then(|| self.task_state(&message.fields("params")?))?;
         }
-        let Waiting { awaited, .. } = lock(&self.waiting).remove(&message.id_key("id")?)?;
+        let Waiting { awaited, .. } = self.waiting.lock().remove(&message.id_key("id")?)?;
         let (span, result) = message.span_of("result").zip(message.raw("result"))?;
         match awaited {
             Awaited::Tools { is_first_page } => {
@@ -210,7 +215,7 @@ impl Session {
                     fields.fields("task").filter(|_| fields.raw("content").is_none_or(|content| content.len() <= 2));
                 let task = if kind.as_deref() == Some("task") { Some(fields.clone()) } else { handle };
                 if let Some((id, task)) = task.and_then(|task| Some((task.string("taskId")?, task))) {
-                    lock(&self.tasks).insert(&id, call);
+                    self.tasks.lock().insert(&id, call);
                     return self.task_state(&task);
                 }
                 // Anything else, such as `input_required`, is no finished result.
@@ -233,7 +238,7 @@ impl Session {
             return None;
         }
         let capper = self.tools.capper_for(&call.tool)?;
-        self.replies.iter().for_each(|replies| lock(replies).note_result(Instant::now()));
+        self.replies.iter().for_each(|replies| replies.lock().note_result(Instant::now()));
         let capped = match &call.budget {
             Some(budget) => {
                 let budget = match call.room.set(budget.remaining()) {

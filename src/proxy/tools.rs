@@ -1,10 +1,12 @@
 //! What becomes of a page of `tools/list`, and what is remembered of it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 
 use super::bounded::Bounded;
-use super::{ProxyOptions, lock, retrieve};
+use super::{ProxyOptions, retrieve};
 use crate::cap::{CapOptions, Capper, NOTICE_KEY, OptionsError, OutputSchema};
 use crate::json::{Json, splice};
 use crate::mcp::message::Fields;
@@ -56,14 +58,14 @@ impl Tools {
     /// The same, keeping to the output schema that was advertised.
     pub fn capper_for(&self, name: &str) -> Option<Capper> {
         let capper = self.limit_for(name)?;
-        let advertised = lock(&self.output_schemas).get(name).cloned();
+        let advertised = self.output_schemas.lock().get(name).cloned();
         let compile = |text: &str| OutputSchema::of(&Json::parse(text).ok()?).ok();
         let schema = advertised.and_then(|schema| schema.compiled.get_or_init(|| compile(&schema.text)).clone());
         Some(schema.map_or_else(|| capper.clone(), |schema| capper.with_output_schema(schema)))
     }
 
     pub fn original_schema(&self, name: &str) -> Option<Arc<str>> {
-        lock(&self.originals).get(name).cloned()
+        self.originals.lock().get(name).cloned()
     }
 
     /// The new page, and whether the server has a retrieval tool of its own, as a second proxy does.
@@ -100,8 +102,8 @@ impl Tools {
         for (tool, outcome) in catalog.tools.iter().zip(&rewritten.tools) {
             let original = tool.schema_span.clone().and_then(|span| text.get(span));
             match original.filter(|_| outcome.presentation != Presentation::Unchanged && self.capper.is_some()) {
-                Some(original) => lock(&self.originals).insert(&tool.name, original.into()),
-                None => drop(lock(&self.originals).remove(&tool.name)),
+                Some(original) => self.originals.lock().insert(&tool.name, original.into()),
+                None => drop(self.originals.lock().remove(&tool.name)),
             }
             problems(outcome).for_each(|problem| warn(&format!("`{}`: {problem}", tool.name)));
         }
@@ -113,7 +115,8 @@ impl Tools {
     fn advertise(&self, tool: &Fields<'_>) -> Option<String> {
         let name = tool.string("name").filter(|name| self.limit_for(name).is_some())?;
         let text = widen_output(tool.json("outputSchema").filter(Json::is_object)?, NOTICE_KEY);
-        lock(&self.output_schemas)
+        self.output_schemas
+            .lock()
             .insert(&name, Arc::new(Advertised { text: text.clone(), compiled: OnceLock::new() }));
         Some(text)
     }

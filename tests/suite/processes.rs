@@ -3,7 +3,11 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command};
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
+use schemacap::Server;
+use schemacap::proxy::{ProxyOptions, Session};
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, text_result};
@@ -135,4 +139,71 @@ fn a_looping_or_silent_server_is_an_error() {
 fn the_client_is_seen_to_leave_while_the_server_does_not_read() {
     let line = format!("{}\n", json!({"method": "notifications/x", "params": "x".repeat(500_000)}));
     assert_eq!(Sandbox::new().pipe("proxy -- sleep 600", line).code, 0);
+}
+
+#[test]
+fn a_signal_ends_fetch_while_nobody_reads_its_output() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let page = json!({"id": 2, "result": {"tools": [{"name": "t", "description": "x".repeat(2 << 20)}]}});
+    let sandbox = scripted(&[r#"{"id":1,"result":{}}"#, "", &page.to_string()]);
+    for signal in [2, 15] {
+        let mut fetch = sandbox.command("fetch -- sh server.sh").spawn().unwrap();
+        fetch.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        assert!(Command::new("kill").args([format!("-{signal}"), fetch.id().to_string()]).status().unwrap().success());
+        assert_eq!(fetch.wait().unwrap().signal(), Some(signal));
+    }
+}
+
+#[test]
+fn a_signal_ends_the_proxy_while_nobody_reads_its_output() {
+    let sandbox = Sandbox::new();
+    let mut proxy = sandbox.command("proxy -- yes").spawn().unwrap();
+    proxy.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    assert!(Command::new("kill").arg(proxy.id().to_string()).status().unwrap().success());
+    assert_eq!(status_once_all_have_ended(proxy), Some(143));
+}
+
+#[test]
+fn the_proxy_reads_and_writes_plain_files() {
+    let sandbox = Sandbox::new();
+    let input = std::fs::File::open(sandbox.write("in", CALL).path("in")).unwrap();
+    let output = std::fs::File::create(sandbox.path("out")).unwrap();
+    let server = ["sh", "-c", r#"read line; echo '{"id":1,"result":{}}'"#];
+    assert!(sandbox.command("proxy --").args(server).stdin(input).stdout(output).status().unwrap().success());
+    assert_eq!(sandbox.read("out"), "{\"id\":1,\"result\":{}}\n");
+}
+
+fn session() -> Session {
+    let mut options = ProxyOptions::default();
+    options.cap = None;
+    Session::new(options, |_| {}).unwrap()
+}
+
+#[tokio::test]
+async fn the_blocking_functions_work_inside_a_runtime() {
+    let script = r#"read a; echo '{"id":1,"result":{}}'; read b; read c; echo '{"id":2,"result":{"tools":[{}]}}'"#;
+    let reports = std::rc::Rc::new(std::cell::Cell::new(0));
+    let listed = Server::command("sh", ["-c", script]).list_tools(Duration::MAX, |_| reports.set(reports.get() + 1));
+    assert_eq!((&*listed.unwrap(), reports.get() > 0), ("{\"tools\":[\n{}\n]}\n", true));
+
+    let (output, writer) = std::io::pipe().unwrap();
+    let status = session().run(&Server::command("sh", ["-c", "cat; exit 4"]), &b"hello\n"[..], writer).unwrap();
+    assert_eq!((status, &*std::io::read_to_string(output).unwrap()), (4, "hello\n"));
+}
+
+#[test]
+fn another_thread_can_interrupt_a_run() {
+    #[allow(deprecated)]
+    let ways: [fn(&Server); 2] = [|server| server.interrupt(2), |server| server.signal().store(2, Ordering::Relaxed)];
+    for interrupt in ways {
+        let server = Server::command("sh", ["-c", "echo up; exec sleep 600"]);
+        let ((input, _open), (mut output, writer)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
+        std::thread::scope(|scope| {
+            let run = scope.spawn(|| session().run(&server, BufReader::new(input), writer));
+            output.read_exact(&mut [0]).unwrap();
+            interrupt(&server);
+            assert_eq!(run.join().unwrap().unwrap(), 130);
+        });
+    }
 }

@@ -1,67 +1,70 @@
 //! An event stream, across the connections that carry it.
 
-use std::io::{BufRead, BufReader};
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
+use reqwest::Response;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use sse_core::{SseDecoder, SseEvent};
-use ureq::http::header::CONTENT_TYPE;
-use ureq::http::{HeaderMap, HeaderValue, Response, StatusCode};
-use ureq::{Body, BodyReader};
 
+use super::Client;
 use super::failure::Failure;
-use super::link::Link;
 use crate::json::MAX_INPUT_BYTES;
 
 const DEFAULT_RETRY: Duration = Duration::from_secs(1);
 const MIN_RETRY: Duration = Duration::from_millis(10);
-/// Connections in a row that may fail, or end early with nothing new.
-const MAX_FRUITLESS: u32 = 5;
+const MAX_BACKOFF: Duration = Duration::from_secs(30);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 /// A quiet connection that lasts this long has not failed: gateways close idle ones.
 const HEALTHY: Duration = Duration::from_secs(5);
 
-pub(super) fn is_stream(response: &Response<Body>) -> bool {
+pub(super) fn is_stream(response: &Response) -> bool {
     let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
     response.status().is_success() && kind.to_ascii_lowercase().starts_with("text/event-stream")
 }
 
 pub(super) struct Events {
-    body: BufReader<BodyReader<'static>>,
+    /// `None` between connections.
+    response: Option<Response>,
+    unread: Bytes,
     decoder: SseDecoder,
-    retry: Duration,
+    /// The pause that the server asked for. With one, closing a quiet stream is polling and no failure.
+    retry: Option<Duration>,
+    retry_after: Duration,
     opened: Instant,
     /// The id that this connection was resumed from.
     resumed: Option<HeaderValue>,
-    fruitless: u32,
+    /// Connections in a row that failed, or ended early with nothing new.
+    failures: u32,
 }
 
 impl Events {
-    pub fn new(response: Response<Body>) -> Self {
+    pub fn new(response: Option<Response>) -> Self {
         Self {
-            body: buffered(response),
+            response,
+            unread: Bytes::new(),
             decoder: SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(MAX_INPUT_BYTES)),
-            retry: DEFAULT_RETRY,
+            retry: None,
+            retry_after: Duration::ZERO,
             opened: Instant::now(),
             resumed: None,
-            fruitless: 0,
+            failures: 0,
         }
     }
 
     /// The next message, or `None` when this connection ends.
-    pub fn next(&mut self) -> Result<Option<Vec<u8>>, Failure> {
+    pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Failure> {
         loop {
-            let mut rest = self.body.fill_buf()?;
-            let length = rest.len();
-            if length == 0 {
-                return Ok(None);
+            if self.unread.is_empty() {
+                let Some(response) = &mut self.response else { return Ok(None) };
+                let Some(chunk) = response.chunk().await? else { return Ok(None) };
+                self.unread = chunk;
             }
-            let event = self.decoder.next(&mut rest);
-            let used = length - rest.len();
-            self.body.consume(used);
-            match event.transpose().map_err(|_| Failure::TooLarge)? {
-                Some(SseEvent::Retry(time)) => self.retry = Duration::from_millis(time.into()).max(MIN_RETRY),
+            match self.decoder.next(&mut self.unread).transpose().map_err(|_| Failure::TooLarge)? {
+                Some(SseEvent::Retry(time)) => self.retry = Some(Duration::from_millis(time.into()).max(MIN_RETRY)),
                 Some(SseEvent::Message(message)) if message.event == "message" && !message.data.is_empty() => {
-                    self.fruitless = 0;
+                    self.failures = 0;
                     return Ok(Some(message.data.into_bytes()));
                 }
                 _ => {}
@@ -73,33 +76,63 @@ impl Events {
         self.decoder.last_event_id().filter(|id| !id.is_empty()).and_then(|id| HeaderValue::from_str(id).ok())
     }
 
-    /// Continues on a new connection, and says whether that worked.
-    pub fn reconnect(&mut self, link: &Link, mut headers: HeaderMap) -> bool {
-        let id = self.last_id();
-        if id != self.resumed || self.opened.elapsed() >= HEALTHY {
-            self.fruitless = 0;
+    /// Continues on a new connection, unless the server refuses for good or `max_failures` come in a row.
+    pub async fn reconnect(&mut self, client: &Client, headers: &HeaderMap, max_failures: u32) -> bool {
+        if self.response.take().is_some()
+            && (self.retry.is_some() || self.last_id() != self.resumed || self.opened.elapsed() >= HEALTHY)
+        {
+            self.failures = 0;
         }
-        if let Some(id) = &id {
-            headers.insert("last-event-id", id.clone());
-        }
-        while self.fruitless < MAX_FRUITLESS && link.pause(self.retry * (1 << self.fruitless)) {
-            self.fruitless += 1;
-            match link.get(headers.clone()) {
-                Ok(response) if is_stream(&response) => {
-                    self.decoder.reconnect();
-                    (self.body, self.opened, self.resumed) = (buffered(response), Instant::now(), id);
-                    return true;
-                }
-                // A conflict means that the server has yet to notice the old connection's end.
-                Ok(response) if response.status().is_server_error() || response.status() == StatusCode::CONFLICT => {}
-                Err(Failure::Network(_)) => {}
-                _ => break,
+        while self.failures < max_failures {
+            let pause = backoff(self.retry.unwrap_or(DEFAULT_RETRY), self.failures);
+            tokio::time::sleep(pause.max(std::mem::take(&mut self.retry_after))).await;
+            self.failures += 1;
+            if !self.connect(client, headers).await {
+                return false;
+            }
+            if self.response.is_some() {
+                return true;
             }
         }
         false
     }
+
+    /// Tries once, and says whether that worked or a later try might.
+    pub async fn connect(&mut self, client: &Client, headers: &HeaderMap) -> bool {
+        let (mut headers, id) = (headers.clone(), self.last_id());
+        if let Some(id) = &id {
+            headers.insert("last-event-id", id.clone());
+        }
+        match client.get(headers).await {
+            Ok(response) if is_stream(&response) => {
+                self.decoder.reconnect();
+                (self.response, self.unread) = (Some(response), Bytes::new());
+                (self.opened, self.resumed) = (Instant::now(), id);
+                true
+            }
+            Ok(response) => {
+                let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+                self.retry_after = Duration::from_secs(seconds.unwrap_or(0)).min(MAX_RETRY_AFTER);
+                // 409 means that the server has yet to notice the old connection's end.
+                matches!(response.status().as_u16(), 408 | 409 | 429 | 500 | 502..=599)
+            }
+            Err(failure) => matches!(failure, Failure::Network(_)),
+        }
+    }
 }
 
-fn buffered(response: Response<Body>) -> BufReader<BodyReader<'static>> {
-    BufReader::with_capacity(64 << 10, response.into_body().into_reader())
+fn backoff(retry: Duration, failures: u32) -> Duration {
+    retry.saturating_mul(2_u32.saturating_pow(failures)).min(MAX_BACKOFF.max(retry))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pause_doubles_up_to_a_limit_that_the_server_may_raise() {
+        let seconds = |retry, failures| backoff(Duration::from_secs(retry), failures).as_secs();
+        assert_eq!([0, 1, 2, 5, u32::MAX].map(|failures| seconds(1, failures)), [1, 2, 4, 30, 30]);
+        assert_eq!(seconds(90, 3), 90);
+    }
 }

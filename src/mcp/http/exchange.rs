@@ -1,69 +1,83 @@
 //! One POST, read until each of its requests has a response.
 
-use std::io::Read;
+use reqwest::header::HeaderMap;
+use reqwest::{Response, StatusCode};
+use tokio::sync::mpsc::Sender;
 
-use ureq::Body;
-use ureq::http::{HeaderMap, Response, StatusCode};
-
+use super::Client;
 use super::events::{Events, is_stream};
 use super::failure::Failure;
-use super::link::Link;
-use super::message::{Fields, Id, Message};
-use super::output::Output;
+use super::outgoing::{Id, Outgoing};
 use crate::json::MAX_INPUT_BYTES;
+use crate::json::encoding::lossy_utf8;
+use crate::mcp::connection::Frame;
+use crate::mcp::message::Fields;
 
 const MAX_ERROR_BYTES: usize = 1 << 20;
+/// Somebody waits for this stream, so it is not retried for ever.
+const MAX_RESUME_FAILURES: u32 = 5;
 
 pub(super) struct Exchange<'a> {
     /// The requests that have no response yet.
     pub open: Vec<Id>,
     /// `None` for a request of our own, whose reply the client must not see.
-    output: Option<&'a Output>,
+    output: Option<&'a Sender<Frame>>,
     /// Sees each `result` before the client can act on it.
-    on_result: &'a mut dyn FnMut(&str),
+    on_result: &'a mut (dyn FnMut(&str) + Send),
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(message: &Message, output: Option<&'a Output>, on_result: &'a mut dyn FnMut(&str)) -> Self {
-        Self { open: message.ids.clone(), output, on_result }
+    pub fn new(ids: &[Id], output: Option<&'a Sender<Frame>>, on_result: &'a mut (dyn FnMut(&str) + Send)) -> Self {
+        Self { open: ids.to_vec(), output, on_result }
     }
 
     /// `resume` holds the headers that continue a broken stream, in the generation that can.
     /// Returns what is left of the stream, if the reply was one.
-    pub fn read(
+    pub async fn read(
         &mut self,
-        link: &Link,
-        response: Response<Body>,
+        client: &Client,
+        response: Response,
         resume: Option<&HeaderMap>,
     ) -> Result<Option<Events>, Failure> {
         if !is_stream(&response) {
-            self.pass(body(response, MAX_INPUT_BYTES)?)?;
+            self.pass(body(response, MAX_INPUT_BYTES).await?).await?;
             return if self.open.is_empty() { Ok(None) } else { Err(Failure::NoResponse) };
         }
-        let mut events = Events::new(response);
+        let mut events = Events::new(Some(response));
         while !self.open.is_empty() {
-            let failure = match events.next() {
+            let failure = match events.next().await {
                 Ok(Some(message)) => {
-                    self.pass(message)?;
+                    self.pass(message).await?;
                     continue;
                 }
                 Ok(None) => Failure::NoResponse,
                 Err(Failure::TooLarge) => return Err(Failure::TooLarge),
                 Err(failure) => failure,
             };
-            if !resume.is_some_and(|headers| events.last_id().is_some() && events.reconnect(link, headers.clone())) {
-                return Err(failure);
+            match resume.filter(|_| events.last_id().is_some()) {
+                Some(headers) if events.reconnect(client, headers, MAX_RESUME_FAILURES).await => {}
+                _ => return Err(failure),
             }
         }
         Ok(Some(events))
     }
 
     /// Hands one message or batch to the client. Other text is dropped.
-    pub fn pass(&mut self, message: Vec<u8>) -> Result<(), Failure> {
-        let text = String::from_utf8_lossy(&message);
-        let each = Fields::each(&text);
+    pub async fn pass(&mut self, message: Vec<u8>) -> Result<(), Failure> {
+        if self.match_responses(&message)?
+            && let Some(output) = self.output
+        {
+            deliver(output, message).await;
+        }
+        Ok(())
+    }
+
+    /// Closes the requests that `message` answers, and says whether it is JSON-RPC at all.
+    fn match_responses(&mut self, message: &[u8]) -> Result<bool, Failure> {
+        let text = lossy_utf8(message);
+        let (each, _) = Fields::of_line(&text).unwrap_or_default();
         for response in each.iter().filter(|one| one.is_response()) {
-            match response.id("id") {
+            match Id::at(response, "id") {
                 Some(id) => {
                     if let Some(place) = self.open.iter().position(|open| *open == id) {
                         self.open.remove(place);
@@ -72,51 +86,72 @@ impl<'a> Exchange<'a> {
                 }
                 // Without an id the client could not tell which request has failed.
                 None if each.len() == 1 && !self.open.is_empty() => {
-                    return Err(match response.error() {
-                        Some(error) => Failure::Status(StatusCode::OK, Some(error.to_owned())),
+                    return Err(match error_in(response) {
+                        Some(error) => Failure::Status(StatusCode::OK, Some(error)),
                         None => Failure::NoResponse,
                     });
                 }
                 None => {}
             }
         }
-        let is_rpc = each.iter().any(|one| one.is_response() || one.raw("method").is_some());
-        if let Some(output) = self.output.filter(|_| is_rpc) {
-            output.write(message);
-        }
-        Ok(())
+        Ok(each.iter().any(|one| one.is_response() || one.raw("method").is_some()))
     }
 }
 
+/// Sends JSON to the client as one line. While the client is slow this waits, and so stops reading from the server.
+pub(super) async fn deliver(output: &Sender<Frame>, mut json: Vec<u8>) {
+    json.truncate(json.trim_ascii_end().len());
+    // In valid JSON a line break can only stand between tokens, where a space means the same.
+    if memchr::memchr2(b'\n', b'\r', &json).is_some() {
+        json.iter_mut().filter(|byte| matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
+    }
+    json.push(b'\n');
+    // If the client is gone, the end of its input follows.
+    let _ = output.send(Frame::Message(json)).await;
+}
+
 /// Posts `message`, and fails unless the status is a success.
-pub(super) fn post(link: &Link, headers: HeaderMap, message: &Message) -> Result<Response<Body>, Failure> {
-    let response = link.post(headers, &message.body)?;
+pub(super) async fn post(client: &Client, headers: HeaderMap, message: &Outgoing) -> Result<Response, Failure> {
+    let response = client.post(headers, message).await?;
     let status = response.status();
     if status.is_success() {
         return Ok(response);
     }
-    let body = body(response, MAX_ERROR_BYTES).unwrap_or_default();
-    let error = Fields::each(&String::from_utf8_lossy(&body)).iter().find_map(Fields::error).map(str::to_owned);
+    let body = body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
+    let error = Fields::of_line(&lossy_utf8(&body)).and_then(|(each, _)| each.iter().find_map(error_in));
     Err(Failure::Status(status, error))
 }
 
 /// Reads the reply to a request of our own, and returns its result.
-pub(super) fn result_of(
-    link: &Link,
-    message: &Message,
-    response: Response<Body>,
+pub(super) async fn result_of(
+    client: &Client,
+    message: &Outgoing,
+    response: Response,
     resume: Option<&HeaderMap>,
 ) -> Result<String, Failure> {
     let mut result = None;
-    Exchange::new(message, None, &mut |text| result = Some(text.to_owned())).read(link, response, resume)?;
+    Exchange::new(&message.ids, None, &mut |text| result = Some(text.to_owned()))
+        .read(client, response, resume)
+        .await?;
     result.ok_or(Failure::NoResponse)
 }
 
-fn body(response: Response<Body>, limit: usize) -> Result<Vec<u8>, Failure> {
+/// The `error` member, if it is shaped as JSON-RPC's. OAuth and many gateways use the name too.
+fn error_in(message: &Fields<'_>) -> Option<String> {
+    let error = message.fields("error")?;
+    error.raw("code")?.parse::<i64>().ok().and(error.string("message")).map(|_| error.text().to_owned())
+}
+
+async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    response.into_body().into_reader().take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    while let Some(chunk) = response.chunk().await? {
+        if bytes.len() + chunk.len() > limit {
+            return Err(Failure::TooLarge);
+        }
+        bytes.extend_from_slice(&chunk);
+    }
     if bytes.starts_with("\u{FEFF}".as_bytes()) {
         bytes.drain(..3);
     }
-    if bytes.len() > limit { Err(Failure::TooLarge) } else { Ok(bytes) }
+    Ok(bytes)
 }

@@ -1,10 +1,10 @@
 //! What can go wrong over HTTP, and the JSON-RPC error that says so.
 
-use std::io;
+use std::error::Error;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
-use ureq::http::StatusCode;
+use reqwest::StatusCode;
 
 use super::Endpoint;
 use crate::json::{Json, MAX_INPUT_BYTES, recurse};
@@ -18,27 +18,18 @@ pub(super) enum Failure {
     /// With the JSON-RPC error object from the body, if it held one.
     Status(StatusCode, Option<String>),
     Network(String),
-    Elsewhere,
+    ForeignRedirect,
     TooLarge,
     NoResponse,
     Busy,
 }
 
-impl From<ureq::Error> for Failure {
-    fn from(error: ureq::Error) -> Self {
-        use ureq::Error::{BadUri, Http, Io, Protocol, RequireHttpsOnly};
-        Self::Network(match error {
-            Io(error) => error.to_string(),
-            // These can quote the URL or a header.
-            BadUri(_) | Http(_) | Protocol(_) | RequireHttpsOnly(_) => "the exchange was not valid HTTP".into(),
-            error => error.to_string(),
-        })
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        ureq::Error::from(error).into()
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        // The URL may hold a secret, and only the innermost cause says what happened.
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+        Self::Network(causes.last().map(ToString::to_string).unwrap_or_default())
     }
 }
 
@@ -64,7 +55,7 @@ impl Failure {
         Json::fields([("code", Json::Number(INTERNAL_ERROR.into())), ("message", message)]).compact()
     }
 
-    fn describe(&self, endpoint: &Endpoint) -> String {
+    pub fn describe(&self, endpoint: &Endpoint) -> String {
         let name = endpoint.name();
         match self {
             Self::Status(status, _) => match status.as_u16() {
@@ -74,7 +65,7 @@ impl Failure {
                 _ => format!("{name} answered HTTP {status}"),
             },
             Self::Network(cause) => format!("the request to {name} failed: {cause}"),
-            Self::Elsewhere => format!("{name} sent a redirect to another origin, which is not followed"),
+            Self::ForeignRedirect => format!("{name} sent a redirect to another origin, which is not followed"),
             Self::TooLarge => format!("{name} sent a message of more than {} MiB", MAX_INPUT_BYTES >> 20),
             Self::NoResponse => format!("the reply from {name} ended with no JSON-RPC response"),
             Self::Busy => format!("too many requests are waiting for {name}"),
@@ -92,7 +83,7 @@ impl Endpoint {
 /// What a server might quote when it refuses a request.
 fn secrets(endpoint: &Endpoint) -> Vec<String> {
     let headers = || endpoint.headers.values().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
-    let pairs = endpoint.address.uri().query().unwrap_or_default().split('&');
+    let pairs = endpoint.url.query().unwrap_or_default().split('&');
     let decoded = |value: &str| String::from_utf8(BASE64_STANDARD.decode(value.strip_prefix("Basic ")?).ok()?).ok();
     let logins: Vec<String> = headers().filter_map(decoded).collect();
     let passwords = logins.iter().filter_map(|login| Some(login.split_once(':')?.1));

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ureq::http::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
-use super::message::Message;
+use super::outgoing::Outgoing;
 use crate::json::Json;
 
 const MAX_BYTES: usize = 8 << 20;
@@ -46,7 +46,7 @@ impl Mirror {
         }
     }
 
-    pub fn headers(&self, message: &Message) -> HeaderMap {
+    pub fn headers(&self, message: &Outgoing) -> HeaderMap {
         let mut headers = HeaderMap::new();
         let mut set = |name: HeaderName, value: &str| headers.extend(encode(value).map(|value| (name, value)));
         let Some(method) = message.method.as_deref() else { return HeaderMap::new() };
@@ -57,7 +57,7 @@ impl Mirror {
             "tasks/get" | "tasks/update" | "tasks/cancel" => "taskId",
             _ => return headers,
         };
-        let params = message.params();
+        let Some(params) = message.params() else { return headers };
         let Some(name) = params.string(key) else { return headers };
         set(HeaderName::from_static("mcp-name"), &name);
         if let Some(mirrored) = self.tools.get(&name).filter(|_| method == "tools/call")

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use ureq::http::{HeaderMap, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderValue};
 
-use super::message::Message;
+use super::outgoing::Outgoing;
 
 pub(super) const SESSION_ID: &str = "mcp-session-id";
 const PROTOCOL_VERSION: &str = "mcp-protocol-version";
@@ -17,18 +17,25 @@ pub(super) struct Session {
     /// Negotiated by `initialize`, or else the one that the latest request named.
     pub version: Option<String>,
     /// The client's handshake, kept to open another session when this one expires.
-    pub initialize: Option<Arc<Message>>,
-    pub initialized: Option<Arc<Message>>,
+    pub initialize: Option<Arc<Outgoing>>,
+    pub initialized: Option<Arc<Outgoing>>,
     /// Counts renewals, since a server may hand out the same id again.
     pub epoch: u64,
 }
 
 impl Session {
     /// The version that `message` is sent under, if it is one without sessions.
-    pub fn stateless<'a>(&'a self, message: &'a Message) -> Option<&'a str> {
+    pub fn stateless<'a>(&'a self, message: &'a Outgoing) -> Option<&'a str> {
         match self.initialize {
             Some(_) => message.version.as_deref().filter(|version| *version >= FIRST_STATELESS),
             None => message.version.as_deref().or(self.version.as_deref()),
+        }
+    }
+
+    /// Notifications do not name their version, so that of the latest request is kept for them.
+    pub fn note_version(&mut self, request: &Outgoing) {
+        if self.initialize.is_none() && request.version.is_some() {
+            self.version.clone_from(&request.version);
         }
     }
 

@@ -1,185 +1,16 @@
 //! Streamable HTTP through the binary. Each test plays the client, and the server on loopback.
 
-use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command};
-use std::sync::mpsc::{Receiver, channel};
-use std::thread;
-use std::time::Duration;
+mod mock;
+mod network;
+mod streams;
 
-use serde_json::{Value, json};
+use std::io::Read;
+use std::thread;
+
+use serde_json::json;
 
 use crate::support::{Sandbox, text_result};
-
-/// Only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(120);
-const SECRET: &str = "s3cr3t-t0ken";
-
-/// An HTTP request that waits for the test to answer it.
-struct Request {
-    line: String,
-    headers: HashMap<String, String>,
-    body: Value,
-    socket: TcpStream,
-}
-
-impl Request {
-    fn read(socket: TcpStream) -> Option<Self> {
-        socket.set_read_timeout(Some(PATIENCE)).ok()?;
-        let mut reader = BufReader::new(&socket);
-        let mut head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-        let line = head.next()?.replace(" HTTP/1.1", "");
-        let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
-        let headers: HashMap<_, _> = head.filter_map(header).collect();
-        let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
-        reader.read_exact(&mut body).ok()?;
-        Some(Self { line, headers, body: serde_json::from_slice(&body).unwrap_or_default(), socket })
-    }
-
-    fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name).map(String::as_str)
-    }
-
-    /// `head` is the status and any headers. The body ends when the returned socket is dropped.
-    fn reply(mut self, head: &str, body: &str) -> TcpStream {
-        self.socket.write_all(format!("HTTP/1.1 {head}\r\nConnection: close\r\n\r\n{body}").as_bytes()).unwrap();
-        self.socket
-    }
-
-    fn json(self, status: &str, body: &Value) {
-        self.reply(&format!("{status}\r\nContent-Type: application/json"), &body.to_string());
-    }
-
-    fn result(self, result: Value) {
-        let body = response(self.body["id"].clone(), result);
-        self.json("200 OK", &body);
-    }
-
-    fn events(self, body: &str) -> TcpStream {
-        self.reply("200 OK\r\nContent-Type: text/event-stream", body)
-    }
-}
-
-fn mock() -> (String, Receiver<Request>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (origin, (sender, requests)) = (format!("http://{}", listener.local_addr().unwrap()), channel());
-    thread::spawn(move || {
-        listener.incoming().flatten().filter_map(Request::read).try_for_each(|r| sender.send(r).ok())
-    });
-    (origin, requests)
-}
-
-struct Proxy {
-    child: Child,
-    lines: Receiver<String>,
-    requests: Receiver<Request>,
-    _sandbox: Sandbox,
-}
-
-impl Proxy {
-    fn start() -> Self {
-        Self::with(|_| {})
-    }
-
-    fn with(adjust: impl FnOnce(&mut Command)) -> Self {
-        let (sandbox, (origin, requests)) = (Sandbox::new(), mock());
-        let mut command = sandbox.command(&format!("proxy --no-result-cap --url {origin}/mcp?key=query-{SECRET}"));
-        command.args(["--header", "X-Team: blue", "--header-env", "Authorization=TOKEN"]);
-        adjust(command.env("TOKEN", format!("Bearer {SECRET}")));
-        let mut child = command.spawn().unwrap();
-        let (output, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), channel());
-        thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Self { child, lines, requests, _sandbox: sandbox }
-    }
-
-    fn send(&self, message: &Value) {
-        writeln!(self.child.stdin.as_ref().unwrap(), "{message}").unwrap();
-    }
-
-    #[track_caller]
-    fn request(&self) -> Request {
-        self.requests.recv_timeout(PATIENCE).unwrap()
-    }
-
-    #[track_caller]
-    fn post(&self, message: &Value) -> Request {
-        self.send(message);
-        let request = self.request();
-        assert_eq!(request.body, *message);
-        request
-    }
-
-    #[track_caller]
-    fn line(&self) -> String {
-        self.lines.recv_timeout(PATIENCE).unwrap()
-    }
-
-    #[track_caller]
-    fn receive(&self) -> Value {
-        serde_json::from_str(&self.line()).unwrap()
-    }
-
-    #[track_caller]
-    fn assert_error(&self, id: u32, words: &str) {
-        let reply = self.receive();
-        assert_eq!(reply["id"], id, "{reply}");
-        assert!(reply["error"]["message"].as_str().unwrap().contains(words), "{reply}");
-        assert!(!reply.to_string().contains(SECRET), "{reply}");
-    }
-
-    /// Opens the session `one`, and returns the request for the GET stream.
-    fn handshake(&self) -> Request {
-        self.send(&request(0, "initialize", json!({"protocolVersion": "2025-11-25"})));
-        self.send(&notification("notifications/initialized", json!({})));
-        self.accept_handshake("one");
-        assert_eq!(self.receive()["id"], 0);
-        self.request()
-    }
-
-    fn accept_handshake(&self, session: &str) {
-        let first = self.request();
-        assert_eq!((first.body["method"].as_str(), first.header("mcp-session-id")), (Some("initialize"), None));
-        let body = response(0, json!({"protocolVersion": "2025-06-18"}));
-        first.json(&format!("200 OK\r\nMcp-Session-Id: {session}"), &body);
-        let second = self.request();
-        assert_eq!(second.body["method"], "notifications/initialized");
-        assert_eq!(second.header("mcp-session-id"), Some(session));
-        second.reply("202 Accepted", "");
-    }
-}
-
-impl Drop for Proxy {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-fn request(id: u32, method: &str, params: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
-}
-
-fn ping(id: u32) -> Value {
-    request(id, "ping", json!({}))
-}
-
-fn stateless(id: u32, method: &str, mut params: Value) -> Value {
-    params["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28"});
-    request(id, method, params)
-}
-
-fn notification(method: &str, params: Value) -> Value {
-    json!({"jsonrpc": "2.0", "method": method, "params": params})
-}
-
-fn response(id: impl Into<Value>, result: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": id.into(), "result": result})
-}
-
-fn error(code: i32, message: &str) -> Value {
-    json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": message}})
-}
+use mock::{Proxy, Request, SECRET, error, mock, notification, ping, response, stateless};
 
 #[test]
 fn a_session_is_named_in_every_request_and_deleted_at_the_end() {
@@ -223,10 +54,10 @@ fn large_messages_pass_in_both_forms() {
 #[test]
 fn requests_finish_out_of_order_and_a_response_passes_those_that_wait() {
     let proxy = Proxy::start();
-    (1..=70).for_each(|id| proxy.send(&ping(id)));
-    let mut held: Vec<Request> = (0..64).map(|_| proxy.request()).collect();
+    let mut held: Vec<Request> = (1..=256).map(|id| proxy.post(&ping(id))).collect();
+    (257..=262).for_each(|id| proxy.send(&ping(id)));
     proxy.post(&response("asked", json!({}))).reply("202 Accepted", "");
-    for round in 0..70 {
+    for round in 0..262 {
         let last = held.pop().unwrap();
         let id = last.body["id"].clone();
         last.result(json!({}));
@@ -366,10 +197,36 @@ fn nothing_goes_to_another_origin_or_through_a_proxy() {
 }
 
 #[test]
+fn relative_redirects_are_followed_five_times() {
+    let proxy = Proxy::start();
+    let mut request = proxy.post(&ping(1));
+    let steps = [("v1/old/mcp", "/v1/old/mcp"), ("../new/mcp", "/v1/new/mcp"), ("?a=b", "/v1/new/mcp?a=b")];
+    for (location, path) in steps.into_iter().chain([("./", "/v1/new/"), ("../../../x", "/x")]) {
+        request.reply(&format!("307 Temporary Redirect\r\nLocation: {location}"), "");
+        request = proxy.request();
+        assert_eq!(
+            (&request.line, &request.body, request.header("referer")),
+            (&format!("POST {path}"), &ping(1), None)
+        );
+    }
+    request.reply("308 Permanent Redirect\r\nLocation: /", "");
+    proxy.assert_error(1, "too many redirects");
+}
+
+#[test]
+fn a_reply_of_any_depth_answers_its_request() {
+    let proxy = Proxy::start();
+    let deep = format!(r#"{{"result":{{"a":{}{}}},"id":1}}"#, "[".repeat(5000), "]".repeat(5000));
+    proxy.post(&ping(1)).reply("200 OK", &deep);
+    assert!(proxy.line() == deep);
+}
+
+#[test]
 fn the_proxy_ends_though_a_request_is_never_answered() {
     let mut proxy = Proxy::start();
     let mut stream = proxy.post(&ping(1)).events("");
     assert!(proxy.child.wait().unwrap().success());
+    proxy.assert_error(1, "closed before it answered");
     assert_eq!(stream.read(&mut [0]).unwrap_or(0), 0);
 }
 

@@ -1,0 +1,158 @@
+//! A server: how to reach it, and how to end it.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use tokio::sync::Notify;
+
+use super::connection::Connection;
+#[cfg(feature = "http")]
+use super::http;
+use super::process::Process;
+use crate::InputError;
+
+/// How often the number behind [`Server::signal`] is read, since storing to it wakes nobody.
+const SIGNAL_POLL: Duration = Duration::from_millis(25);
+
+/// An MCP server: a command to start, or a URL.
+#[derive(Clone, Debug)]
+pub struct Server {
+    transport: Transport,
+    interruption: Arc<Interruption>,
+}
+
+#[derive(Clone, Debug)]
+enum Transport {
+    Command(OsString, Vec<OsString>),
+    #[cfg(feature = "http")]
+    Url(Arc<http::Endpoint>),
+}
+
+#[derive(Debug, Default)]
+struct Interruption {
+    signal: Arc<AtomicUsize>,
+    is_polled: AtomicBool,
+    changed: Notify,
+}
+
+// `Notify` lacks these only because of its list of waiters, which a panic cannot leave half changed.
+impl std::panic::UnwindSafe for Server {}
+impl std::panic::RefUnwindSafe for Server {}
+
+impl Server {
+    /// A server that speaks over standard input and output. Its standard error is ours.
+    pub fn command(program: impl Into<OsString>, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        let transport = Transport::Command(program.into(), arguments.into_iter().map(Into::into).collect());
+        Self { transport, interruption: Arc::default() }
+    }
+
+    /// A server that speaks Streamable HTTP. `headers` go with every request, and into no message.
+    #[cfg(feature = "http")]
+    pub fn url(url: &str, headers: &[(String, String)]) -> Result<Self, InputError> {
+        let endpoint = http::Endpoint::new(url, headers)
+            .map_err(|cause| InputError::new("the server's URL and headers", cause))?;
+        Ok(Self { transport: Transport::Url(Arc::new(endpoint)), interruption: Arc::default() })
+    }
+
+    /// Ends the server and all work with it or a clone of it, now and later, as the signal of this number would.
+    ///
+    /// Call it from another thread, and not from within a signal handler.
+    pub fn interrupt(&self, signal: i32) {
+        self.interruption.signal.store(usize::try_from(signal).unwrap_or(0).max(1), Ordering::SeqCst);
+        self.interruption.changed.notify_waiters();
+    }
+
+    /// Store a signal's number here to end the server and the work with it.
+    #[deprecated(note = "use `Server::interrupt`, which needs no polling")]
+    pub fn signal(&self) -> Arc<AtomicUsize> {
+        self.interruption.is_polled.store(true, Ordering::SeqCst);
+        self.interruption.changed.notify_waiters();
+        self.interruption.signal.clone()
+    }
+
+    /// The program or the URL, without the arguments and the query, which may hold secrets.
+    pub fn name(&self) -> String {
+        match &self.transport {
+            Transport::Command(program, _) => program.to_string_lossy().into_owned(),
+            #[cfg(feature = "http")]
+            Transport::Url(endpoint) => endpoint.name(),
+        }
+    }
+
+    pub(super) fn redact(&self, words: String) -> String {
+        match &self.transport {
+            Transport::Command(..) => words,
+            #[cfg(feature = "http")]
+            Transport::Url(endpoint) => endpoint.redact(&words),
+        }
+    }
+
+    /// Waits for a signal, and gives the exit status that stands for it.
+    pub(crate) async fn interrupted(&self) -> i32 {
+        let Interruption { signal, is_polled, changed } = &*self.interruption;
+        loop {
+            let changed = changed.notified();
+            match signal.load(Ordering::SeqCst) {
+                0 if is_polled.load(Ordering::SeqCst) => drop(tokio::time::timeout(SIGNAL_POLL, changed).await),
+                0 => changed.await,
+                signal => return 128 + (signal % 128) as i32,
+            }
+        }
+    }
+
+    /// Starts the server, or a session with it, on the current runtime.
+    pub(crate) fn connect(&self) -> Result<(Connection, Running), InputError> {
+        match &self.transport {
+            Transport::Command(program, arguments) => Process::spawn(program, arguments)
+                .map(|(connection, process)| (connection, Running::Process(process)))
+                .map_err(|error| self.cannot_start(&error)),
+            #[cfg(feature = "http")]
+            Transport::Url(endpoint) => {
+                let client =
+                    http::Client::new(endpoint.clone()).map_err(|cause| InputError::new(&self.name(), cause))?;
+                let (connection, task) = http::Task::spawn(client);
+                Ok((connection, Running::Remote(task)))
+            }
+        }
+    }
+
+    pub(crate) fn cannot_start(&self, error: &std::io::Error) -> InputError {
+        InputError::new(&self.name(), format!("cannot start the server: {error}"))
+    }
+}
+
+/// What stands behind the connection to a server.
+pub(crate) enum Running {
+    Process(Process),
+    #[cfg(feature = "http")]
+    Remote(http::Task),
+}
+
+impl Running {
+    pub fn is_remote(&self) -> bool {
+        !matches!(self, Self::Process(_))
+    }
+
+    /// The exit status, once the server has ended of itself. A remote one's is 0. May be cancelled and called again.
+    pub async fn wait(&mut self) -> i32 {
+        match self {
+            Self::Process(process) => process.wait().await,
+            #[cfg(feature = "http")]
+            Self::Remote(task) => {
+                task.wait().await;
+                0
+            }
+        }
+    }
+
+    /// Ends what is left, within two seconds. The connection then gives what the server had sent, and closes.
+    pub async fn shut_down(&mut self) {
+        match self {
+            Self::Process(process) => process.shut_down().await,
+            #[cfg(feature = "http")]
+            Self::Remote(task) => task.shut_down().await,
+        }
+    }
+}
