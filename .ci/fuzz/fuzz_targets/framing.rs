@@ -1,28 +1,72 @@
-//! Whatever the two sides send, one line gives one line, and only answers to our requests change.
+//! Whatever the two sides send, one line gives one line, and only answers about tools and tasks change.
 #![no_main]
 
 use schemacap::cap::Limit;
 use schemacap::proxy::{ProxyOptions, Session};
+use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut options = ProxyOptions::default();
     (options.limits.max_depth, options.reply_budget) = (Some(3), Some(Limit::bytes(900)));
     options.cap.iter_mut().for_each(|cap| (cap.limit, cap.store) = (Limit::bytes(Limit::MIN_BYTES), None));
     let session = Session::new(options, |_| {}).unwrap();
-    let is_json = |line: &[u8]| serde_json::from_slice::<serde_json::Value>(line).is_ok();
-    let mut has_asked = false;
+    // The ids of requests whose answer may change, and whether `serde_json` may have missed one.
+    let (mut asked, mut is_unsure) = (Vec::new(), false);
     for (index, line) in bytes.split(|&byte| byte == b'\n').enumerate() {
+        let read = messages(line);
         if index % 2 == 0 {
             let routed = session.from_client(line);
             assert!(routed.to_client.is_some() || routed.to_server.as_deref() == Some(line));
             assert!(routed.to_client.is_none_or(|answer| answer.iter().filter(|&&byte| byte == b'\n').count() == 1));
-            has_asked |= line.contains(&b'{');
-        } else {
-            let passed = session.from_server(line);
-            assert!(!passed.contains(&b'\n') && (!is_json(line) || is_json(&passed)));
-            assert!(
-                has_asked || &*passed == line || line.windows(5).any(|word| word == b"tasks") || line.contains(&b'\\')
-            );
+            is_unsure |= read.is_none() && is_json(line);
+            let may_change =
+                |method: &str| matches!(method, "tools/list" | "tools/call" | "tasks/result" | "tasks/get");
+            let requests = read.iter().flatten().filter(|message| message["method"].as_str().is_some_and(may_change));
+            asked.extend(requests.map(|request| request["id"].clone()));
+            continue;
         }
+        let passed = session.from_server(line);
+        assert!(!passed.contains(&b'\n'));
+        assert!(if is_json(line) { is_json(&passed) } else { *passed == *line });
+        let (Some(before), Some(after)) = (read, messages(&passed)) else { continue };
+        assert_eq!(before.len(), after.len());
+        let mut may_differ = false;
+        for (mut before, mut after) in before.into_iter().zip(after) {
+            let editable = match before["method"].as_str() {
+                Some(method) => (method == "notifications/tasks").then_some("/params/result"),
+                None => (take(&mut asked, &before["id"]) || is_unsure).then_some("/result"),
+            };
+            if let Some(pointer) = editable {
+                may_differ = true;
+                assert_eq!(
+                    before.pointer_mut(pointer).map(Value::take).is_some(),
+                    after.pointer_mut(pointer).map(Value::take).is_some()
+                );
+            }
+            assert_eq!(before, after);
+        }
+        assert!(may_differ || *passed == *line);
     }
 });
+
+/// Unlike `messages`, this takes any depth, any number and lone surrogates.
+fn is_json(line: &[u8]) -> bool {
+    serde_json::from_str::<&serde_json::value::RawValue>(&String::from_utf8_lossy(line)).is_ok()
+}
+
+fn messages(line: &[u8]) -> Option<Vec<Value>> {
+    match serde_json::from_str(&String::from_utf8_lossy(line)).ok()? {
+        Value::Array(batch) => Some(batch),
+        message => Some(vec![message]),
+    }
+}
+
+/// Whether `id` was asked for. A request is answered once, but numbers that are only the same float stay.
+fn take(asked: &mut Vec<Value>, id: &Value) -> bool {
+    let is_alike = |other: &Value| other == id || (id.is_number() && other.as_f64() == id.as_f64());
+    let was_asked = asked.iter().any(is_alike);
+    if id.is_string() || id.as_u64().is_some_and(|id| id < 1 << 32) {
+        asked.retain(|other| other != id);
+    }
+    was_asked
+}
