@@ -49,3 +49,6 @@ pub use store::{Store, StoreError};
 pub(crate) use fit::Job;
 pub(crate) use notice::NOTICE_KEY;
 pub(crate) use store::{Kind, hash_in};
+
+/// State that clones share. No panic can leave it half changed, so the public types that hold it are unwind safe.
+type Shared<T> = std::sync::Arc<std::panic::AssertUnwindSafe<parking_lot::Mutex<T>>>;

@@ -6,13 +6,12 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use etcetera::BaseStrategy;
-use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
+use super::Shared;
 use super::query::Query;
 
 const SCHEME: &str = "offload://";
@@ -74,14 +73,14 @@ pub struct Store {
     pub max_bytes: u64,
     folder: Option<PathBuf>,
     /// When this process last swept, and the size of the store as far as it knows.
-    swept: Arc<Mutex<Option<(Instant, u64)>>>,
+    swept: Shared<Option<(Instant, u64)>>,
 }
 
 impl Store {
     /// The store in `folder`, which is made when it is first needed.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
         let max_age = Duration::from_secs(7 * 24 * 3600);
-        Self { max_age, max_bytes: 1 << 30, folder: Some(folder.into()), swept: Arc::default() }
+        Self { max_age, max_bytes: 1 << 30, folder: Some(folder.into()), swept: Shared::default() }
     }
 
     /// The store in `schemacap/store` under the user's cache folder.
