@@ -15,6 +15,30 @@ pub enum Severity {
     Error,
 }
 
+/// The part of a tool that a rule or a change is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Field {
+    #[default]
+    InputSchema,
+    OutputSchema,
+    Description,
+}
+
+impl Field {
+    pub fn is_input_schema(&self) -> bool {
+        *self == Self::InputSchema
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InputSchema => "inputSchema",
+            Self::OutputSchema => "outputSchema",
+            Self::Description => "description",
+        }
+    }
+}
+
 /// One rule that one tool, or the catalog as a whole, breaks.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -27,7 +51,7 @@ pub struct Finding {
     pub source: String,
     /// The name of the tool; `None` for the whole catalog.
     pub tool: Option<String>,
-    /// The place, as a JSON Pointer into the tool's input schema.
+    /// The place, as a JSON Pointer into the tool's input schema, or into the field that the message starts with.
     pub pointer: String,
     /// The line of that place in the catalog, from 1.
     pub line: usize,
@@ -43,6 +67,8 @@ pub struct Finding {
     pub profiles: Vec<String>,
     /// The provider's own words for it, where they are known.
     pub provider_error: Option<String>,
+    #[serde(skip_serializing_if = "Field::is_input_schema")]
+    pub(crate) field: Field,
     #[serde(skip)]
     pub(crate) span: Range<usize>,
 }

@@ -1,10 +1,10 @@
 //! Which rules are enabled, by which flag or profile, and which of them a tool breaks.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::catalog::{Catalog, Tool};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Field, Severity};
 use crate::limits::Limits;
 use crate::profile::{COMMON, Profile, RuleEntry};
 use crate::rule::lint::{Fix, Lint, Subject};
@@ -18,6 +18,7 @@ const DEFAULT_MAX_DEPTH: usize = 10;
 pub(crate) struct Diagnostic {
     pub rule: &'static str,
     pub severity: Severity,
+    pub field: Field,
     pub violation: Violation,
     /// What happens instead of a plain refusal.
     pub effect: Option<String>,
@@ -29,8 +30,9 @@ pub(crate) struct Diagnostic {
 
 impl Diagnostic {
     pub fn message(&self) -> String {
-        let message = &self.violation.message;
-        self.effect.as_ref().map_or_else(|| message.clone(), |effect| format!("{message}. {effect}"))
+        let field = if self.field.is_input_schema() { String::new() } else { format!("{}: ", self.field.name()) };
+        let effect = self.effect.as_ref().map(|effect| format!(". {effect}")).unwrap_or_default();
+        format!("{field}{}{effect}", self.violation.message)
     }
 }
 
@@ -39,7 +41,12 @@ enum Origin<'l> {
     Always,
     /// The flag as it is typed.
     Flag(String),
-    Profile(&'l Profile, &'l RuleEntry),
+    /// The profile that was named, the one of its providers that has the rule, and its entry.
+    Profile {
+        named: &'l Profile,
+        provider: &'l Profile,
+        entry: &'l RuleEntry,
+    },
 }
 
 /// One rule as one profile or flag enables it.
@@ -48,11 +55,30 @@ pub(crate) struct EnabledRule<'l> {
     pub lint: Arc<Lint>,
     origin: Origin<'l>,
     severity: Severity,
+    field: Field,
+    /// In a conflict the lower rank wins. Flags and the first provider have 0.
+    pub rank: usize,
 }
 
-impl EnabledRule<'_> {
+impl<'l> EnabledRule<'l> {
+    fn own((rule, lint): (&'static Rule, Lint), origin: Origin<'l>) -> Self {
+        let field = if matches!(lint, Lint::Description(_)) { Field::Description } else { Field::InputSchema };
+        Self { rule, lint: Arc::new(lint), origin, severity: Severity::Error, field, rank: 0 }
+    }
+
+    fn of_provider(named: &'l Profile, provider: &'l Profile, rank: usize) -> impl Iterator<Item = Self> {
+        provider.rules().map(move |(rule, lint, entry)| Self {
+            rule,
+            lint: Arc::clone(lint),
+            origin: Origin::Profile { named, provider, entry },
+            severity: entry.severity.unwrap_or(Severity::Error),
+            field: entry.field,
+            rank,
+        })
+    }
+
     pub fn profile(&self) -> Option<&Profile> {
-        if let Origin::Profile(profile, _) = self.origin { Some(profile) } else { None }
+        if let Origin::Profile { provider, .. } = self.origin { Some(provider) } else { None }
     }
 
     /// How a message names it.
@@ -63,30 +89,56 @@ impl EnabledRule<'_> {
 
     /// Without a profile, `rewrite` acts on depth and size alone.
     fn is_fixed(&self) -> bool {
+        self.is_asked_for() && !matches!(self.lint.fix(), Fix::Manual)
+    }
+
+    fn is_asked_for(&self) -> bool {
         let is_asked_for = match self.origin {
             Origin::Always => false,
             Origin::Flag(_) => true,
-            Origin::Profile(profile, _) => profile.is_rewritable(),
+            Origin::Profile { provider, .. } => provider.is_rewritable(),
         };
-        is_asked_for && self.severity == Severity::Error && !matches!(self.lint.fix(), Fix::Manual)
+        is_asked_for && self.severity == Severity::Error
     }
 
     fn diagnostic(&self, violation: Violation) -> Diagnostic {
         let (flags, entry) = match &self.origin {
             Origin::Always => (None, None),
             Origin::Flag(flag) => (Some(flag.clone()), None),
-            Origin::Profile(profile, entry) => (Some(format!("--profile {}", profile.0.argument)), Some(entry)),
+            Origin::Profile { named, entry, .. } => (Some(format!("--profile {}", named.0.argument)), Some(entry)),
+        };
+        // An output schema can always be left out.
+        let is_fixable = if self.field == Field::OutputSchema {
+            self.is_asked_for()
+        } else {
+            self.is_fixed() && violation.is_fixable()
         };
         Diagnostic {
             rule: self.rule.id,
+            field: self.field,
             severity: if violation.is_warning { Severity::Warning } else { self.severity },
-            fix_flags: flags.filter(|_| self.is_fixed() && violation.is_fixable()),
+            fix_flags: flags.filter(|_| is_fixable),
             violation,
             effect: entry.and_then(|entry| entry.effect.clone()),
             profiles: self.profile().map(|profile| profile.name().to_owned()).into_iter().collect(),
             provider_error: entry.and_then(|entry| entry.error.clone()),
         }
     }
+}
+
+/// The rules about spelling of the providers for whom a portable cut must make nothing worse.
+pub(crate) fn portability_rules() -> &'static [EnabledRule<'static>] {
+    static PROVIDERS: LazyLock<Vec<Profile>> = LazyLock::new(|| {
+        ["mcp", "moonshot", "local", "openai", "anthropic", "xai"].into_iter().filter_map(Profile::builtin).collect()
+    });
+    static RULES: LazyLock<Vec<EnabledRule<'static>>> = LazyLock::new(|| {
+        let all = PROVIDERS.iter().flat_map(|profile| EnabledRule::of_provider(profile, profile, 0));
+        all.filter(|enabled| {
+            enabled.is_fixed() && enabled.field.is_input_schema() && matches!(*enabled.lint, Lint::Node(_))
+        })
+        .collect()
+    });
+    &RULES
 }
 
 /// Adds `new`, unless another flag or profile has found the very same.
@@ -123,25 +175,16 @@ impl<'l> RuleSet<'l> {
                 .max_schema_bytes
                 .map(|bytes| (rule::max_bytes(bytes), format!("--max-schema-bytes {}", bytes.max(1)))),
         ];
-        let flags = flags.into_iter().flatten().map(|(rule, flag)| (rule, Origin::Flag(flag)));
-        let own = rule::baseline().map(|rule| (rule, Origin::Always)).chain(flags);
-        let own = own.map(|((rule, lint), origin)| EnabledRule {
-            rule,
-            lint: Arc::new(lint),
-            origin,
-            severity: Severity::Error,
-        });
+        let flags = flags.into_iter().flatten().map(|(rule, flag)| EnabledRule::own(rule, Origin::Flag(flag)));
+        let own = rule::baseline().map(|rule| EnabledRule::own(rule, Origin::Always)).chain(flags);
 
+        let providers =
+            limits.profiles.iter().flat_map(|named| named.providers().map(move |provider| (named, provider)));
+        let provided =
+            providers.enumerate().flat_map(|(rank, (named, provider))| EnabledRule::of_provider(named, provider, rank));
         let common = limits.profiles.first().and_then(|_| COMMON.as_ref());
-        let provided = limits.profiles.iter().chain(common).flat_map(|profile| {
-            profile.rules().map(move |(rule, lint, entry)| EnabledRule {
-                rule,
-                lint: Arc::clone(lint),
-                origin: Origin::Profile(profile, entry),
-                severity: entry.severity.unwrap_or(Severity::Error),
-            })
-        });
-        let rules = own.chain(provided).filter_map(|enabled| {
+        let common = common.into_iter().flat_map(|common| EnabledRule::of_provider(common, common, 0));
+        let rules = own.chain(provided).chain(common).filter_map(|enabled| {
             let severity = limits.severities.get(enabled.rule.id).copied().unwrap_or(Some(enabled.severity))?;
             Some(EnabledRule { severity, ..enabled })
         });
@@ -152,8 +195,15 @@ impl<'l> RuleSet<'l> {
         self.limits.exemptions.get(&tool.name).is_some_and(|ids| ids.iter().any(|id| id == "*" || id == rule.id))
     }
 
-    pub fn for_tool<'r>(&'r self, tool: &'r Tool) -> ToolRules<'r> {
-        ToolRules { tool, rules: self.rules.iter().filter(|enabled| !self.is_exempt(tool, enabled.rule)).collect() }
+    pub fn for_tool<'r>(&'r self, tool: &'r Tool, field: Field) -> ToolRules<'r> {
+        ToolRules {
+            tool,
+            rules: self
+                .rules
+                .iter()
+                .filter(|enabled| enabled.field == field && !self.is_exempt(tool, enabled.rule))
+                .collect(),
+        }
     }
 
     /// What is wrong with the names and the number of tools, each with the index of its tool if it has one.
@@ -185,7 +235,12 @@ pub(crate) struct ToolRules<'r> {
 
 impl<'r> ToolRules<'r> {
     fn violation(&self, enabled: &EnabledRule<'_>, schema: &Schema<'_>) -> Option<Violation> {
-        let subject = Subject { schema, is_gemini: self.tool.gemini, is_missing: self.tool.schema_span.is_none() };
+        let subject = Subject {
+            schema,
+            is_gemini: self.tool.gemini,
+            is_missing: enabled.field.is_input_schema() && self.tool.schema_span.is_none(),
+            is_output: enabled.field == Field::OutputSchema,
+        };
         enabled.lint.check_schema(subject)
     }
 
@@ -197,6 +252,29 @@ impl<'r> ToolRules<'r> {
             }
         }
         diagnostics
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
+    pub fn check_description(&self, description: &str) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        for enabled in &self.rules {
+            if let Lint::Description(lint) = &*enabled.lint
+                && let Some(violation) = lint.check(description)
+            {
+                merge(&mut diagnostics, enabled.diagnostic(violation));
+            }
+        }
+        diagnostics
+    }
+
+    pub fn fix_description(&self, description: &str) -> String {
+        self.fixed().fold(description.to_owned(), |text, enabled| match &*enabled.lint {
+            Lint::Description(lint) if lint.check(&text).is_some() => lint.fix(&self.tool.name, &text),
+            _ => text,
+        })
     }
 
     /// The rules that `rewrite` acts on.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Tool;
-use crate::json::{Json, Reader, Syntax, SyntaxError};
+use super::{OutputSchema, Tool};
+use crate::json::{Json, Reader, Syntax, SyntaxError, pointer};
 use crate::schema::Types;
 
 pub(super) struct Found {
@@ -56,6 +56,7 @@ pub(super) fn tools(text: &str) -> Result<Found, Refusal> {
                 description_span: None,
                 schema_span,
                 other_schemas: Vec::new(),
+                output_schema: None,
                 gemini: false,
             });
             return Ok(Found { bare_schema: true, ..found });
@@ -91,6 +92,7 @@ enum Key {
     Name,
     Description,
     InputSchema,
+    OutputSchema,
     Parameters,
     Wrapper,
     List(Context),
@@ -100,12 +102,15 @@ enum Key {
 impl Key {
     /// Serializers turn `inputSchema` into `input_schema` and `InputSchema`.
     fn of(key: &str) -> Option<Self> {
-        const KEYS: [(&str, Key); 11] = [
+        const KEYS: [(&str, Key); 14] = [
             ("name", Key::Name),
             ("description", Key::Description),
             ("inputschema", Key::InputSchema),
             ("parametersjsonschema", Key::InputSchema),
             ("parameters", Key::Parameters),
+            ("outputschema", Key::OutputSchema),
+            ("toolconfig", Key::Wrapper),
+            ("toolspec", Key::Wrapper),
             ("result", Key::Wrapper),
             ("function", Key::Wrapper),
             ("tools", Key::List(Context::ToolList)),
@@ -161,14 +166,23 @@ impl<'a> Search<'a> {
 
     fn object(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<(), SyntaxError> {
         let (mut name, mut schemas, mut parameters, mut typed) = (None, Vec::new(), Vec::new(), false);
-        let mut description_span = None;
+        let (mut description_span, mut output_schema) = (None, None);
+        let (inside, mut previous_end) = (reader.offset() + 1, None);
         let before = self.tools.len();
         reader.object(|reader, key| {
             typed |= key.as_str() == "type";
             match (Key::of(key.as_str()), reader.peek()) {
                 (Some(Key::Name), Some(b'"')) => name = Some(reader.skip()?),
                 (Some(Key::Description), Some(b'"')) => description_span = Some(reader.skip()?),
-                (Some(Key::InputSchema), _) => schemas.push((key.as_str().to_owned(), reader.skip()?)),
+                (Some(Key::InputSchema), _) => {
+                    schemas.push((key.as_str().to_owned(), self.without_envelope(reader.skip()?)))
+                }
+                (Some(Key::OutputSchema), first) if first != Some(b'n') => {
+                    let value = reader.skip()?;
+                    let with_next_comma = if reader.peek() == Some(b',') { reader.offset() + 1 } else { value.end };
+                    let member = previous_end.map_or(inside..with_next_comma, |start| start..value.end);
+                    output_schema = Some(OutputSchema { value, member });
+                }
                 (Some(Key::Parameters), Some(b'{')) => parameters.push((key.as_str().to_owned(), reader.skip()?)),
                 (Some(Key::Wrapper), Some(b'{')) => self.value(reader, context)?,
                 // PowerShell writes a list of one as that one.
@@ -187,6 +201,7 @@ impl<'a> Search<'a> {
                 }
                 _ => _ = reader.skip()?,
             }
+            previous_end = Some(reader.offset());
             Ok(())
         })?;
 
@@ -214,10 +229,25 @@ impl<'a> Search<'a> {
                 description_span,
                 schema_span,
                 other_schemas: schemas,
+                output_schema,
                 gemini: context == Context::GeminiList,
             });
         }
         Ok(())
+    }
+
+    /// Bedrock puts a schema under the one key `json`.
+    fn without_envelope(&self, span: Range<usize>) -> Range<usize> {
+        let text = self.text.get(span.clone()).unwrap_or_default();
+        if !text.strip_prefix('{').is_some_and(|inside| inside.trim_start().starts_with("\"json\"")) {
+            return span;
+        }
+        let envelope = self.value_at(span.clone());
+        if envelope.members().len() != 1 || !envelope.children().all(Json::is_object) {
+            return span;
+        }
+        let inner = pointer::locate(&envelope, "/json", self.syntax);
+        span.start + inner.start..span.start + inner.end
     }
 
     fn value_at(&self, span: Range<usize>) -> Json<'a> {

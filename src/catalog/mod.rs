@@ -48,15 +48,23 @@ pub(crate) struct Tool {
     pub schema_span: Option<Range<usize>>,
     /// The further input schemas that it carries, each with its key, such as `input_schema` beside `inputSchema`.
     pub other_schemas: Vec<(String, Range<usize>)>,
+    pub output_schema: Option<OutputSchema>,
     /// Stands in a Gemini request, whose types may be in upper case.
     pub gemini: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct OutputSchema {
+    pub value: Range<usize>,
+    /// What to remove to leave it out: its key, its value and one comma.
+    pub member: Range<usize>,
 }
 
 impl Catalog {
     /// Reads a catalog. `name` stands for it in findings and errors.
     ///
     /// It may be a `tools/list` result, its JSON-RPC reply, pages as JSON Lines or an event stream,
-    /// an array of tools, one tool, a bare schema, or a request to OpenAI, Anthropic or Gemini.
+    /// an array of tools, one tool, a bare schema, or a request to OpenAI, Anthropic, Gemini or Bedrock.
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
         let bytes = bytes.into();
         let unrelated = !discover::mentions_tools(&encoding::searchable(&bytes));

@@ -5,10 +5,10 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::catalog::{Catalog, Tool};
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::{Field, Finding, Severity};
 use crate::json::{Cursor, pointer};
 use crate::limits::Limits;
-use crate::rule_set::{Diagnostic, RuleSet, ToolRules};
+use crate::rule_set::{Diagnostic, RuleSet};
 use crate::schema::{Count, Schema, depth::deeper};
 
 /// The outcome of [`check`].
@@ -79,7 +79,7 @@ impl Checked {
 pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
     let mut checked = Checked::default();
     let rules = RuleSet::new(limits);
-    let outcomes = catalog.map_tools(|tool| check_tool(catalog, tool, &rules.for_tool(tool), limits.count));
+    let outcomes = catalog.map_tools(|tool| check_tool(catalog, tool, &rules, limits.count));
     outcomes.into_iter().for_each(|one| checked.extend(one));
     for (index, diagnostic) in rules.check_catalog(catalog) {
         let tool = index.and_then(|index| catalog.tools.get(index));
@@ -95,11 +95,11 @@ pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
     checked
 }
 
-fn check_tool(catalog: &Catalog, tool: &Tool, rules: &ToolRules<'_>, count: Count) -> Checked {
+fn check_tool(catalog: &Catalog, tool: &Tool, rules: &RuleSet<'_>, count: Count) -> Checked {
     let mut findings = Vec::new();
-    let mut check_schema = |span: Option<&Range<usize>>| {
+    let mut check_schema = |field: Field, span: Option<&Range<usize>>| {
         let schema = Schema::new(catalog.value_at(span));
-        for diagnostic in rules.check(&schema) {
+        for diagnostic in rules.for_tool(tool, field).check(&schema) {
             let span = match span {
                 Some(whole) if schema.source.levels() > 0 => {
                     let inside = pointer::locate(&schema.source, &diagnostic.violation.pointer, catalog.syntax);
@@ -109,6 +109,10 @@ fn check_tool(catalog: &Catalog, tool: &Tool, rules: &ToolRules<'_>, count: Coun
             };
             findings.push(finding(catalog, Some(tool), diagnostic, span));
         }
+        schema
+    };
+    let mut measure = |span: Option<&Range<usize>>| {
+        let schema = check_schema(Field::InputSchema, span);
         Measurement {
             source: catalog.name().to_owned(),
             name: tool.name.clone(),
@@ -121,8 +125,17 @@ fn check_tool(catalog: &Catalog, tool: &Tool, rules: &ToolRules<'_>, count: Coun
             },
         }
     };
-    let mut measurement = check_schema(tool.schema_span.as_ref());
-    tool.other_schemas.iter().for_each(|(_, span)| measurement.raise_to(&check_schema(Some(span))));
+    let mut measurement = measure(tool.schema_span.as_ref());
+    tool.other_schemas.iter().for_each(|(_, span)| measurement.raise_to(&measure(Some(span))));
+    if let Some(output) = tool.output_schema.as_ref().filter(|_| !rules.for_tool(tool, Field::OutputSchema).is_empty())
+    {
+        check_schema(Field::OutputSchema, Some(&output.value));
+    }
+    let description_rules = rules.for_tool(tool, Field::Description);
+    if let Some(span) = tool.description_span.as_ref().filter(|_| !description_rules.is_empty()) {
+        let found = description_rules.check_description(catalog.value_at(Some(span)).as_str().unwrap_or_default());
+        findings.extend(found.into_iter().map(|diagnostic| finding(catalog, Some(tool), diagnostic, span.clone())));
+    }
     Checked { tools: vec![measurement], findings }
 }
 
@@ -140,6 +153,7 @@ fn finding(catalog: &Catalog, tool: Option<&Tool>, diagnostic: Diagnostic, span:
         mend: diagnostic.fix_flags,
         profiles: diagnostic.profiles,
         provider_error: diagnostic.provider_error,
+        field: diagnostic.field,
         span,
     }
 }

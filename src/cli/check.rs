@@ -5,7 +5,7 @@ use schemacap::{Checked, report, unstable};
 use super::config::Config;
 use super::flags::SchemaFlags;
 use super::input::{InputFlags, Source};
-use super::{Outcome, Status, output};
+use super::{Outcome, Status, output, shell};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,7 +35,12 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         let checked = schemacap::check(&catalog, &limits);
         if arguments.format == Format::Text {
             let color = output::wants_color();
-            output::styled(&unstable::findings_text(&catalog, &checked.findings, &fix_target(source), color))?;
+            output::styled(&unstable::findings_text(
+                &catalog,
+                &checked.findings,
+                &|flags| fix_command(source, flags),
+                color,
+            ))?;
         }
         all.extend(checked);
         Ok(())
@@ -45,7 +50,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         Format::Text | Format::Github if inputs.status == Status::Failed && all.tools.is_empty() => {}
         Format::Text => {
             output::data(unstable::summary_text(&all, inputs.skipped))?;
-            if limits.profiles.len() > 1 {
+            if limits.profiles.len() > 1 || limits.profiles.iter().any(|profile| profile.name() == "all") {
                 output::data(format!("\n{}", report::providers_text(&all, &limits.profiles)))?;
             }
         }
@@ -56,15 +61,15 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     Ok(inputs.status.max(Status::attention_if(all.has_errors())))
 }
 
-/// The end of the `rewrite` command that fixes this source, safe to paste into a shell.
-fn fix_target(source: &Source) -> String {
-    let Source::File(_) = source else { return String::new() };
-    let name = source.name();
-    let name = if name.starts_with('-') { format!("./{name}") } else { name };
-    let plain = |c: char| c.is_alphanumeric() || "/._-+:@".contains(c) || (cfg!(windows) && c == '\\');
-    if name.chars().all(plain) {
-        format!("--in-place {name}")
-    } else {
-        format!("--in-place '{}'", name.replace('\'', r"'\''"))
+/// The command that applies `flags` to this source, safe to paste into a shell.
+fn fix_command(source: &Source, flags: &str) -> String {
+    match source {
+        Source::Stdin => format!("schemacap rewrite {flags}"),
+        Source::File(_) => {
+            let name = source.name();
+            let name = if name.starts_with('-') { format!("./{name}") } else { name };
+            format!("schemacap rewrite {flags} --in-place {}", shell::quoted(&name))
+        }
+        Source::Live(.., server) => format!("schemacap proxy {flags} {server}"),
     }
 }

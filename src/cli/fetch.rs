@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::server::{ListingFlags, list_tools};
+use super::server::{ListingFlags, with_progress};
 use super::{Outcome, Status, files, output};
 
 #[derive(clap::Args)]
@@ -15,7 +15,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let catalog = list_tools(&arguments.listing.server.required()?, arguments.listing.timeout)?;
+    let server = arguments.listing.server.required()?;
+    let catalog = with_progress(&server, |progress| server.list_tools(arguments.listing.timeout, progress))?;
     match &arguments.output {
         Some(path) if path.as_os_str() != "-" => files::replace(path, catalog.as_bytes())?,
         _ => output::data(catalog)?,

@@ -10,7 +10,7 @@ use super::config::Config;
 use super::{Outcome, names};
 
 pub const COUNTS: &[&str] = &["json", "written", "containers"];
-pub const CUTS: &[&str] = &["keep", "any", "types"];
+pub const CUTS: &[&str] = &["portable", "keep", "any", "types"];
 pub const TOKENIZERS: &[&str] = &["o200k", "chars4"];
 
 /// Parses one of `names` into the library's enum, which spells them the same way in files.
@@ -64,7 +64,7 @@ impl SchemaFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Widening")]
 pub struct WideningFlags {
-    /// What becomes of a subschema that cannot be kept whole [default: keep]
+    /// What becomes of a subschema that cannot be kept whole [default: portable]
     #[arg(long, ignore_case = true, value_parser = one_of::<Cut>(CUTS))]
     cut: Option<Cut>,
     /// The most bytes for the sketch that describes a cut subschema; 0 for none [default: 160]

@@ -5,11 +5,11 @@ use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use schemacap::{Catalog, MAX_INPUT_BYTES, Server};
+use schemacap::{Catalog, InputError, MAX_INPUT_BYTES, Server};
 use walkdir::{DirEntry, WalkDir};
 
 use super::config::Config;
-use super::server::{ListingFlags, list_tools};
+use super::server::{ListingFlags, with_progress};
 use super::{Failure, Outcome, Status, output};
 
 #[derive(clap::Args)]
@@ -29,7 +29,8 @@ pub struct InputFlags {
 pub enum Source {
     Stdin,
     File(PathBuf),
-    Live(Server, Duration),
+    /// With the flags that name it.
+    Live(Server, Duration, String),
 }
 
 impl Source {
@@ -46,7 +47,16 @@ impl Source {
         match self {
             Self::Stdin => "<stdin>".to_owned(),
             Self::File(path) => path.display().to_string(),
-            Self::Live(server, _) => server.name(),
+            Self::Live(server, ..) => server.name(),
+        }
+    }
+
+    fn catalog(&self) -> Outcome<Result<Catalog, InputError>> {
+        match self {
+            Self::Live(server, timeout, _) => {
+                with_progress(server, |progress| server.catalog(*timeout, progress)).map(Ok)
+            }
+            _ => Ok(Catalog::parse(&self.name(), self.read()?)),
         }
     }
 
@@ -60,7 +70,9 @@ impl Source {
             if bytes.len() > MAX_INPUT_BYTES { Err(too_large()) } else { Ok(bytes) }
         };
         let bytes = match self {
-            Self::Live(server, timeout) => return list_tools(server, *timeout).map(String::into_bytes),
+            Self::Live(server, timeout, _) => {
+                return with_progress(server, |progress| server.list_tools(*timeout, progress)).map(String::into_bytes);
+            }
             Self::Stdin => read(&mut io::stdin().lock(), 0),
             Self::File(path) => File::open(path).and_then(|file| read(&mut &file, file.metadata()?.len())),
         };
@@ -83,7 +95,8 @@ impl InputFlags {
             if !self.paths.is_empty() {
                 return Err(Failure("name paths or a server, not both".into()));
             }
-            inputs.sources.push((Source::Live(server, self.listing.timeout), false));
+            let flags = self.listing.server.command_line(&server);
+            inputs.sources.push((Source::Live(server, self.listing.timeout, flags), false));
             return Ok(inputs);
         }
         let configured = self.paths.is_empty() && !config.paths.is_empty() && !is_input_piped();
@@ -142,7 +155,7 @@ impl Inputs {
     /// Hands over each catalog in turn. A failure is reported and does not stop the others.
     pub fn each(&mut self, mut work: impl FnMut(&Source, Catalog) -> Outcome<()>) {
         for (source, may_skip) in &self.sources {
-            let outcome = source.read().and_then(|bytes| match Catalog::parse(&source.name(), bytes) {
+            let outcome = source.catalog().and_then(|parsed| match parsed {
                 Ok(catalog) if !(*may_skip && catalog.is_bare_schema()) => {
                     if let Some(line) = catalog.nonstandard_line() {
                         let cause = "has a comment or a trailing comma, which strict JSON readers refuse";

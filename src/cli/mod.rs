@@ -18,6 +18,7 @@ mod result_flags;
 mod retrieve;
 mod rewrite;
 mod server;
+mod shell;
 mod signals;
 mod stats;
 mod verify;

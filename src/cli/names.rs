@@ -34,6 +34,9 @@ pub fn rule_ids() -> Vec<&'static str> {
 }
 
 fn builtin(name: &str) -> Outcome<Profile> {
+    if let Some(profile) = Profile::builtin(name) {
+        return Ok(profile);
+    }
     let builtins = Profile::builtins();
     let names: Vec<&str> = builtins.iter().map(Profile::name).collect();
     Profile::builtin(find("profile", name, &names)?).ok_or_else(|| Failure(format!("unknown profile `{name}`")))

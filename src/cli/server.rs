@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
-use schemacap::Server;
 use schemacap::report::printable;
+use schemacap::{InputError, Server};
 
-use super::{Failure, Outcome, output, signals};
+use super::{Failure, Outcome, output, shell, signals};
 
 #[derive(clap::Args)]
 pub struct ServerFlags {
@@ -36,6 +36,19 @@ impl ServerFlags {
             (None, Some(url)) => Some(Server::url(url, &self.headers()?)?),
             (None, None) => None,
         })
+    }
+
+    /// These flags as they are typed, less a URL's query and the values of headers, which may be secrets.
+    pub fn command_line(&self, server: &Server) -> String {
+        if self.url.is_none() {
+            let words = self.command.iter().map(|word| shell::quoted(&word.to_string_lossy()));
+            return format!("-- {}", words.collect::<Vec<_>>().join(" "));
+        }
+        let given =
+            self.header.iter().filter_map(|header| Some(("--header", format!("{}: VALUE", header.split_once(':')?.0))));
+        let headers = given.chain(self.header_env.iter().map(|header| ("--header-env", header.clone())));
+        let flags = [("--url", server.name())].into_iter().chain(headers);
+        flags.map(|(flag, value)| format!("{flag} {}", shell::quoted(&value))).collect::<Vec<_>>().join(" ")
     }
 
     /// No message quotes a value, since it may be a secret.
@@ -71,11 +84,14 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
     seconds.or_else(|| humantime::parse_duration(text).ok()).ok_or("expected a time such as 30, 500ms or 2m")
 }
 
-/// The server's tools as JSON, with a line of progress on a terminal.
-pub fn list_tools(server: &Server, timeout: Duration) -> Outcome<String> {
+/// Runs `list` with a line of progress on a terminal.
+pub fn with_progress<T>(
+    server: &Server,
+    list: impl FnOnce(&mut dyn FnMut(usize)) -> Result<T, InputError>,
+) -> Outcome<T> {
     let (started, on_terminal) = (Instant::now(), std::io::stderr().is_terminal());
     let mut shown = String::new();
-    let progress = |tools| {
+    let mut progress = |tools: usize| {
         let seconds = started.elapsed().as_secs();
         let line = format!("waiting for {}: {seconds} s, {tools} tools", printable(&server.name()));
         if on_terminal && seconds > 0 && line != shown {
@@ -83,7 +99,7 @@ pub fn list_tools(server: &Server, timeout: Duration) -> Outcome<String> {
             shown = line;
         }
     };
-    let listed = signals::forward(server, || server.list_tools(timeout, progress))?;
+    let listed = signals::forward(server, || list(&mut progress))?;
     if !shown.is_empty() {
         output::remark(&format!("{}\r", " ".repeat(shown.chars().count())));
     }

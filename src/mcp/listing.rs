@@ -12,7 +12,7 @@ use super::message::{self, Fields, PROTOCOL_VERSION_KEY};
 use super::runtime;
 use crate::json::MAX_INPUT_BYTES;
 use crate::json::encoding::lossy_utf8;
-use crate::{InputError, Server};
+use crate::{Catalog, InputError, Server};
 
 const WITH_HANDSHAKE: &str = "2025-11-25";
 const WITHOUT_HANDSHAKE: &str = "2026-07-28";
@@ -25,7 +25,17 @@ impl Server {
     /// Every tool that the server lists, as it served them, in one `tools/list` result.
     ///
     /// `timeout` is for the whole. While it waits, `progress` is told again and again how many tools there are so far.
-    pub fn list_tools(&self, timeout: Duration, mut progress: impl FnMut(usize)) -> Result<String, InputError> {
+    pub fn list_tools(&self, timeout: Duration, progress: impl FnMut(usize)) -> Result<String, InputError> {
+        self.listing(timeout, progress).map(|listing| listing.tools)
+    }
+
+    /// The same tools as a catalog, whose name is the one that the server gives itself, as in `<server weather>`.
+    pub fn catalog(&self, timeout: Duration, progress: impl FnMut(usize)) -> Result<Catalog, InputError> {
+        let Listing { tools, server_name } = self.listing(timeout, progress)?;
+        Catalog::parse(&format!("<server {}>", server_name.unwrap_or_else(|| self.name())), tools)
+    }
+
+    fn listing(&self, timeout: Duration, mut progress: impl FnMut(usize)) -> Result<Listing, InputError> {
         let (count, (running, ended)) = (AtomicUsize::new(0), mpsc::channel::<()>());
         let work = async {
             let _running = running;
@@ -41,16 +51,28 @@ impl Server {
         runtime::block_on(work, report).map_err(|error| self.cannot_start(&error))?
     }
 
-    async fn list(&self, timeout: Duration, count: &AtomicUsize) -> Result<String, InputError> {
+    async fn list(&self, timeout: Duration, count: &AtomicUsize) -> Result<Listing, InputError> {
         let (connection, mut running) = self.connect()?;
         let started = Instant::now();
-        let mut client = Client { server: self, connection, started, timeout, last_id: 0, tools: Vec::new(), count };
+        let mut client = Client {
+            server: self,
+            connection,
+            started,
+            timeout,
+            last_id: 0,
+            tools: Vec::new(),
+            count,
+            server_name: None,
+        };
         let listed = tokio::select! {
             biased;
             _ = self.interrupted() => Err("interrupted".to_owned()),
             listed = client.list() => listed,
         };
-        let listed = listed.map(|()| format!("{{\"tools\":[\n{}\n]}}\n", client.tools.join(",\n")));
+        let listed = listed.map(|()| Listing {
+            tools: format!("{{\"tools\":[\n{}\n]}}\n", client.tools.join(",\n")),
+            server_name: client.server_name.take(),
+        });
         drop(client);
         let status = tokio::time::timeout(EXIT_GRACE, running.wait()).await.ok().filter(|&status| status != 0);
         running.shut_down().await;
@@ -65,6 +87,11 @@ impl Server {
     }
 }
 
+struct Listing {
+    tools: String,
+    server_name: Option<String>,
+}
+
 struct Client<'c> {
     server: &'c Server,
     connection: Connection,
@@ -73,6 +100,7 @@ struct Client<'c> {
     last_id: usize,
     tools: Vec<String>,
     count: &'c AtomicUsize,
+    server_name: Option<String>,
 }
 
 impl Client<'_> {
@@ -115,9 +143,13 @@ impl Client<'_> {
     async fn greet(&mut self) -> Result<Value, String> {
         let identity = json!({"name": "schemacap", "version": env!("CARGO_PKG_VERSION")});
         let greeting = json!({"protocolVersion": WITH_HANDSHAKE, "capabilities": {}, "clientInfo": identity});
-        let Err(refusal) = self.request("initialize", &greeting).await? else {
-            self.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string()).await;
-            return Ok(json!({}));
+        let refusal = match self.request("initialize", &greeting).await? {
+            Ok(answer) => {
+                self.note_name(&answer);
+                self.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string()).await;
+                return Ok(json!({}));
+            }
+            Err(refusal) => refusal,
         };
         let params = json!({"_meta": {
             PROTOCOL_VERSION_KEY: WITHOUT_HANDSHAKE,
@@ -125,9 +157,21 @@ impl Client<'_> {
             "io.modelcontextprotocol/clientCapabilities": {},
         }});
         match self.request("server/discover", &params).await {
-            Ok(Ok(_)) => Ok(params),
+            Ok(Ok(answer)) => {
+                self.note_name(&answer);
+                Ok(params)
+            }
             _ => Err(format!("the server refused to begin: {refusal}")),
         }
+    }
+
+    fn note_name(&mut self, answer: &str) {
+        let Some(answer) = Fields::of_object(answer) else { return };
+        let info = answer
+            .fields("serverInfo")
+            .or_else(|| answer.fields("_meta")?.fields("io.modelcontextprotocol/serverInfo"));
+        let name = info.and_then(|info| info.string("name")).filter(|name| !name.is_empty());
+        self.server_name = name.map(|name| self.server.redact(name).chars().take(100).collect());
     }
 
     async fn send(&self, line: String) {

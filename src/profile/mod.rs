@@ -1,11 +1,11 @@
 //! What each provider refuses, as data.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use serde::Deserialize;
 
 use crate::catalog::InputError;
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Field, Severity};
 use crate::json::{Json, encoding};
 use crate::rule::lint::Lint;
 use crate::rule::{Configured, Parameters, Rule};
@@ -14,8 +14,25 @@ macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../schemas/profiles/", $name, ".json")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 9] =
-    built_in!("mcp", "meta", "openai", "openai-strict", "anthropic", "gemini", "moonshot", "xai", "codex");
+const BUILT_IN: [(&str, &str); 17] = built_in!(
+    "all",
+    "mcp",
+    "meta",
+    "openai",
+    "openai-strict",
+    "azure",
+    "anthropic",
+    "bedrock",
+    "gemini",
+    "gemini-json",
+    "vertex",
+    "moonshot",
+    "kimi",
+    "xai",
+    "local",
+    "fireworks",
+    "codex"
+);
 
 const VERSION: f64 = 1.0;
 
@@ -45,6 +62,8 @@ pub(crate) struct Contents {
     /// One for each of the file's rules.
     pub rules: Vec<(&'static Rule, Arc<Lint>)>,
     warnings: Vec<String>,
+    /// The profiles that it stands for, if it is a group.
+    members: Vec<Profile>,
     /// What `--profile` takes for it.
     pub argument: String,
     text: String,
@@ -66,7 +85,29 @@ pub(crate) struct File {
     rewritable: Option<bool>,
     #[serde(default)]
     pub unknown: Vec<String>,
+    /// The built-in profile whose rules it has too, but for those that it lists itself.
+    pub extends: Option<String>,
+    /// Built-in profiles that are applied with it, each under its own name.
+    #[serde(default)]
+    pub members: Vec<String>,
+    /// For each of its own errors that has none.
+    pub effect: Option<String>,
     pub rules: Vec<RuleEntry>,
+}
+
+impl File {
+    fn inherit(&mut self, base: &Self) {
+        let is_output = |entry: &RuleEntry| entry.field == Field::OutputSchema;
+        let is_replaced =
+            |old: &RuleEntry| self.rules.iter().any(|own| own.rule == old.rule && is_output(own) == is_output(old));
+        let inherited = base.rules.iter().filter(|old| !is_replaced(old)).cloned();
+        // The base's note on itself may not hold for this one.
+        let inherited: Vec<RuleEntry> = inherited
+            .map(|old| if old.effect == base.effect { RuleEntry { effect: self.effect.clone(), ..old } } else { old })
+            .collect();
+        self.rules.splice(..0, inherited);
+        self.rewritable = self.rewritable.or(base.rewritable);
+    }
 }
 
 /// How a schema for any value is spelled.
@@ -79,10 +120,11 @@ pub(crate) enum AnyValue {
 }
 
 /// One of a profile's `rules`.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct RuleEntry {
     rule: String,
+    pub field: Field,
     pub severity: Option<Severity>,
     /// The provider's own words.
     pub error: Option<String>,
@@ -111,6 +153,11 @@ impl RuleEntry {
             self.parameters.shift_remove(&name);
             warnings.push(format!("{cause}, so it has no effect"));
         }
+        match (&lint, self.field) {
+            (Lint::Description(_), Field::InputSchema | Field::Description) => self.field = Field::Description,
+            (_, Field::InputSchema) | (Lint::Node(_) | Lint::Schema(_), Field::OutputSchema) => {}
+            (_, field) => return Err(format!("`{id}` does not apply to the field `{}`", field.name())),
+        }
         Ok((rule, Arc::new(lint)))
     }
 }
@@ -118,10 +165,10 @@ impl RuleEntry {
 impl Profile {
     /// The built-in profile of this name.
     pub fn builtin(name: &str) -> Option<Self> {
-        BUILT_IN
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name))
-            .and_then(|(name, text)| Self::parse(name, *text).ok())
+        static PARSED: [OnceLock<Option<Profile>>; BUILT_IN.len()] = [const { OnceLock::new() }; BUILT_IN.len()];
+        let ((name, text), parsed) =
+            BUILT_IN.iter().zip(&PARSED).find(|((known, _), _)| known.eq_ignore_ascii_case(name))?;
+        parsed.get_or_init(|| Self::parse(name, *text).ok()).clone()
     }
 
     /// All built-in profiles.
@@ -143,9 +190,25 @@ impl Profile {
             }
             let mut file: File =
                 serde_json::from_value(document.to_value()).map_err(|error| format!("not a profile: {error}"))?;
+            let builtin = |name: &String| Self::builtin(name).ok_or_else(|| format!("`{name}` is no built-in profile"));
+            for entry in file
+                .rules
+                .iter_mut()
+                .filter(|entry| entry.effect.is_none() && entry.severity != Some(Severity::Warning))
+            {
+                entry.effect.clone_from(&file.effect);
+            }
+            let mut members = Vec::new();
+            for name in &file.members {
+                members.extend(builtin(name)?.providers().cloned());
+            }
+            if let Some(base) = file.extends.as_ref().map(builtin).transpose()? {
+                file.inherit(&base.0.file);
+                members.extend(base.0.members.iter().cloned());
+            }
             let mut warnings = Vec::new();
             let rules = file.rules.iter_mut().map(|entry| entry.configure(&mut warnings)).collect::<Result<_, _>>()?;
-            Ok(Contents { file, rules, warnings, argument: name.to_owned(), text })
+            Ok(Contents { file, rules, warnings, members, argument: name.to_owned(), text })
         };
         read().map(|contents| Self(Arc::new(contents))).map_err(|cause| InputError::new(name, cause))
     }
@@ -163,6 +226,12 @@ impl Profile {
     /// What is amiss in it but did not stop it from loading, such as a parameter that its rule does not take.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
+    }
+
+    /// Itself if it has rules or no members, and then its members.
+    pub(crate) fn providers(&self) -> impl Iterator<Item = &Self> {
+        let is_provider = self.0.members.is_empty() || !self.0.rules.is_empty();
+        is_provider.then_some(self).into_iter().chain(&self.0.members)
     }
 
     pub(crate) fn is_rewritable(&self) -> bool {

@@ -222,6 +222,7 @@ impl<'s, 'a> Prover<'s, 'a> {
             }
             "$ref" => self.new.target(new).is_some_and(|target| self.covers(&target.node, case)),
             "allOf" => value.items().iter().all(|part| self.covers(part, case)),
+            "anyOf" if self.is_an_inner_branch(value, case) => true,
             "anyOf" => value.items().iter().any(|branch| !self.excludes(branch, case) && self.covers(branch, case)),
             "oneOf" => {
                 let possible: Vec<&Json<'a>> =
@@ -247,6 +248,21 @@ impl<'s, 'a> Prover<'s, 'a> {
             _ if keyword::lookup(name).judges == Types::OBJECT => self.object_keyword(name, value, new, case),
             _ => self.bound(name, new, case),
         }
+    }
+
+    /// Whether the case is one branch of a union of unions. Trying each branch in full would take too long.
+    fn is_an_inner_branch(&mut self, branches: &Json<'a>, case: &Case<'s, 'a>) -> bool {
+        let mut inner = branches
+            .items()
+            .iter()
+            .filter(|branch| branch.members().len() == 1)
+            .filter_map(|branch| branch.get("anyOf"));
+        inner.any(|inner| {
+            let is_known = |new: &Json<'a>| {
+                case.known.iter().any(|old| old.bytes() == new.bytes() && self.same(|same| same.schemas(old, new)))
+            };
+            inner.items().iter().any(is_known) || recurse(|| self.is_an_inner_branch(inner, case))
+        })
     }
 
     /// Whether a fact has the same `condition`, and a `name` whose subschema the new one covers.

@@ -9,7 +9,7 @@ use crate::{Catalog, Checked, Finding, ToolCost, ToolRewrite};
 /// `target` ends the command that fixes a finding, as in `--in-place tools.json`.
 #[deprecated(note = "serves the command line; read the fields of `Finding`")]
 pub fn findings_text(catalog: &Catalog, findings: &[Finding], target: &str, color: bool) -> String {
-    findings::findings_text(catalog, findings, target, color)
+    findings::findings_text(catalog, findings, &|flags| format!("schemacap rewrite {flags} {target}"), color)
 }
 
 /// The closing line of a check. `skipped` counts the files that were no tool lists.

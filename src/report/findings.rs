@@ -14,8 +14,13 @@ const CONTEXT: usize = 40;
 
 /// Each finding with an excerpt of `catalog`.
 ///
-/// `target` ends the command that fixes a finding, as in `--in-place tools.json`.
-pub fn findings_text(catalog: &Catalog, findings: &[Finding], target: &str, color: bool) -> String {
+/// `fix_command` makes the command that fixes a finding from its flags.
+pub fn findings_text(
+    catalog: &Catalog,
+    findings: &[Finding],
+    fix_command: &dyn Fn(&str) -> String,
+    color: bool,
+) -> String {
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     let mut out = String::new();
     for finding in findings {
@@ -43,7 +48,7 @@ pub fn findings_text(catalog: &Catalog, findings: &[Finding], target: &str, colo
                 group.element(Level::NOTE.message(brief(&format!("for {}{words}", finding.profiles.join(", ")), 400)));
         }
         if let Some(flags) = &finding.mend {
-            let command = format!("schemacap rewrite {flags} {target}");
+            let command = fix_command(flags);
             group = group.element(Level::HELP.message(printable(command.trim_end()).into_owned()));
         }
         // The renderer sees only the excerpt, and counts the column in that.

@@ -5,14 +5,15 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::{brief, grouped, printable, table};
-use crate::profile::AnyValue;
+use super::{brief, counted, grouped, printable, table};
+use crate::diagnostic::Field;
+use crate::profile::{AnyValue, RuleEntry};
 use crate::rule::Parameters;
 use crate::{Checked, Finding, Profile, Rule, Severity};
 
 /// A line for each profile.
 pub fn profiles_text(profiles: &[Profile]) -> String {
-    let row = |profile: &Profile| vec![brief(profile.name(), 40), brief(&profile.0.file.title, 80)];
+    let row = |profile: &Profile| vec![brief(profile.name(), 40), brief(&profile.0.file.title, 160)];
     table(&profiles.iter().map(row).collect::<Vec<_>>(), &[0, 1])
 }
 
@@ -25,9 +26,18 @@ pub fn profile_text(profile: &Profile) -> String {
         false => "It can be checked, but no widening can meet it.".to_owned(),
         true => format!("A rewrite spells any value as {any_value}."),
     });
+    lines.extend(
+        file.extends.iter().map(|base| format!("It has the rules of {base}, but for those that it sets itself.")),
+    );
+    if !file.members.is_empty() {
+        lines.push(format!("It stands for these, of which the earlier wins a conflict: {}.", file.members.join(", ")));
+    }
     for (rule, _, entry) in profile.rules() {
         let warning = if entry.severity == Some(Severity::Warning) { " (a warning)" } else { "" };
-        lines.extend([String::new(), format!("{}{warning}{}", rule.id, parameters_text(&entry.parameters))]);
+        lines.extend([
+            String::new(),
+            format!("{}{}{warning}{}", rule.id, field_text(entry), parameters_text(&entry.parameters)),
+        ]);
         lines.extend(entry.error.iter().map(|words| format!("  error: \"{words}\"")));
         lines.extend(entry.effect.iter().map(|effect| format!("  effect: {effect}")));
         if !entry.source.is_empty() {
@@ -41,13 +51,21 @@ pub fn profile_text(profile: &Profile) -> String {
     lines.iter().map(|line| printable(line).into_owned() + "\n").collect()
 }
 
+fn field_text(entry: &RuleEntry) -> &'static str {
+    if entry.field == Field::OutputSchema { " in outputSchema" } else { "" }
+}
+
 fn parameters_text(parameters: &Parameters) -> String {
     let text = |name: &str| parameters.get(name)?.as_str();
     let limit = parameters.get("limit").and_then(Value::as_u64).and_then(|limit| usize::try_from(limit).ok());
     let limit = limit.map(|limit| format!("at most {}", grouped(limit)));
     let count = text("count").map(|count| format!("counted as {count}"));
     let but = if parameters.get("only") == Some(&Value::Bool(true)) { "all but " } else { "" };
-    let keywords = parameters.get("keywords").and_then(Value::as_array).filter(|keywords| !keywords.is_empty());
+    let keywords = parameters
+        .get("keywords")
+        .or(parameters.get("formats"))
+        .and_then(Value::as_array)
+        .filter(|keywords| !keywords.is_empty());
     let keywords =
         keywords.map(|all| format!("{but}{}", all.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" ")));
     let parts: Vec<String> =
@@ -74,16 +92,19 @@ pub fn explain_text(rule: &Rule) -> String {
                 .strip_prefix(": ")
                 .map(|parameters| format!(" (`{parameters}`)"))
                 .unwrap_or_default();
-            let words = entry
-                .error
-                .iter()
-                .map(|words| format!(": `{words}`"))
-                .chain(entry.effect.iter().map(|effect| format!(": {effect}")));
+            let words = entry.error.iter().map(|words| format!(": `{words}`")).chain(
+                entry
+                    .effect
+                    .iter()
+                    .filter(|&effect| Some(effect) != profile.0.file.effect.as_ref())
+                    .map(|effect| format!(": {effect}")),
+            );
             let _ = writeln!(
                 out,
-                "{}- {}{parameters}{}",
+                "{}- {}{}{parameters}{}",
                 std::mem::take(&mut separator),
                 profile.name(),
+                field_text(entry),
                 words.collect::<String>()
             );
         }
@@ -91,7 +112,7 @@ pub fn explain_text(rule: &Rule) -> String {
     out
 }
 
-/// For each profile, how many tools load.
+/// For each provider, whether it takes the catalog. One bad tool fails the whole request, so there is no "most".
 pub fn providers_text(checked: &Checked, profiles: &[Profile]) -> String {
     let row = |profile: &Profile| {
         let minds = |finding: &&Finding| {
@@ -99,19 +120,19 @@ pub fn providers_text(checked: &Checked, profiles: &[Profile]) -> String {
         };
         let errors = || checked.findings.iter().filter(|finding| finding.severity == Severity::Error).filter(minds);
         let refused: HashSet<_> = errors().map(|finding| (&finding.source, finding.tool.as_ref())).collect();
-        let loading = checked
-            .tools
-            .iter()
-            .filter(|tool| ![None, Some(&tool.name)].iter().any(|name| refused.contains(&(&tool.source, *name))))
-            .count();
+        let tools = refused.iter().filter(|(_, tool)| tool.is_some()).count();
+        let verdict = match (refused.is_empty(), tools) {
+            (true, _) => "passes".to_owned(),
+            (false, 0) => "fails as a whole".to_owned(),
+            (false, _) => format!("fails, over {} of {}", grouped(tools), counted(checked.tools.len(), "tool")),
+        };
         let mut seen = HashSet::new();
         let causes: Vec<&str> = errors().map(|finding| finding.rule).filter(|rule| seen.insert(*rule)).collect();
-        vec![
-            brief(profile.name(), 40),
-            format!("{} of {}", grouped(loading), grouped(checked.tools.len())),
-            causes.join(", "),
-        ]
+        vec![brief(profile.name(), 40), verdict, causes.join(", ")]
     };
-    let head = ["provider", "tools that load", "errors"].map(str::to_owned).into();
-    table(&[head].into_iter().chain(profiles.iter().map(row)).collect::<Vec<_>>(), &[0, 2])
+    let head = ["provider", "catalog", "errors"].map(str::to_owned).into();
+    table(
+        &[head].into_iter().chain(profiles.iter().flat_map(Profile::providers).map(row)).collect::<Vec<_>>(),
+        &[0, 1, 2],
+    )
 }

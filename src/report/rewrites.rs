@@ -18,7 +18,35 @@ pub fn rewrite_text(tools: &[ToolRewrite], skipped: usize) -> String {
             let [old, new] = [tool.before.bytes, tool.after.bytes].map(grouped);
             let what = if tool.presentation == Presentation::Reduced { "reduced" } else { "capped" };
             let proof = if tool.verdict == Some(Verdict::Unproved) { " (unproved)" } else { "" };
-            let _ = writeln!(out, "{source}{what} `{name}`: depth {from} -> {to}, bytes {old} -> {new}{proof}");
+            let others: Vec<&str> =
+                tool.fixed.iter().copied().filter(|rule| !["max-depth", "max-bytes"].contains(rule)).collect();
+            let mut fields: Vec<String> = tool
+                .changes
+                .iter()
+                .filter(|change| !change.field.is_input_schema())
+                .map(|change| {
+                    let field = change.field.name();
+                    format!(
+                        "{field} {}",
+                        if change.keyword == field && change.pointer.is_empty() { change.action } else { "widened" }
+                    )
+                })
+                .collect();
+            fields.dedup();
+            let parts = [
+                (!others.is_empty()).then(|| format!("fixed {}", others.join(", "))),
+                (!fields.is_empty()).then(|| fields.join(", ")),
+                match (from != to, old != new) {
+                    (true, _) => Some(format!("depth {from} -> {to}, bytes {old} -> {new}")),
+                    (false, true) => Some(format!("bytes {old} -> {new}")),
+                    (false, false) => None,
+                },
+            ];
+            let _ = writeln!(
+                out,
+                "{source}{what} `{name}`: {}{proof}",
+                parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+            );
         }
         if let Some(warning) = &tool.warning {
             let _ = writeln!(out, "{source}warning: `{name}`: {}", brief(warning, 400));

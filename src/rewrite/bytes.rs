@@ -9,7 +9,7 @@ use crate::schema::{Count, Schema};
 use crate::widen::engine::{self, Pass};
 use crate::widen::root::argument_names;
 use crate::widen::share::Share;
-use crate::widen::{DepthLimit, Draft, Note};
+use crate::widen::{Cut, DepthLimit, Draft, Note};
 
 /// What the description of an argument keeps while depth is given up.
 const SHORT_PROSE_BYTES: usize = 100;
@@ -47,12 +47,17 @@ pub(super) fn shrink<'a>(start: &Widened<'a>, goal: &Goal<'_, 'a>, options: &Rew
 /// The deepest cut that reaches the goal and still names every argument.
 pub(super) fn cut_depth<'a>(start: &Widened<'a>, goal: &Goal<'_, 'a>, options: &RewriteOptions) -> Option<Widened<'a>> {
     let cut = |levels: usize, hint_bytes: usize| {
-        let limit = DepthLimit { levels, count: Count::Json };
-        goal.reach(&start.cut_to(limit, &RewriteOptions { hint_bytes, ..options.clone() }))
+        goal.reach(&start.cut_to(DepthLimit::for_size(levels), &RewriteOptions { hint_bytes, ..options.clone() }))
     };
     let deepest = start.schema.depth(Count::Json).unwrap_or(usize::MAX).min(DEEPEST_CUT);
-    let (levels, bare) = greatest(2, deepest, |levels| Some((levels, cut(levels, 0)?)))?;
-    let best = cut(levels, options.hint_bytes).or_else(|| cut(levels, options.hint_bytes / 3)).unwrap_or(bare);
+    let deepest_with = |hint_bytes: usize| greatest(2, deepest, |levels| Some((levels, cut(levels, hint_bytes)?)));
+    let best = if options.cut == Cut::Portable {
+        // A model cannot write a name that it is never told, so a level goes before the sketches do.
+        [options.hint_bytes, options.hint_bytes / 3, 0].into_iter().find_map(deepest_with)?.1
+    } else {
+        let (levels, bare) = deepest_with(0)?;
+        cut(levels, options.hint_bytes).or_else(|| cut(levels, options.hint_bytes / 3)).unwrap_or(bare)
+    };
     argument_names(&best.schema).is_superset(&argument_names(&start.schema)).then_some(best)
 }
 

@@ -1,52 +1,42 @@
 //! The passes that apply the fixes of rules.
 
+use rustc_hash::FxHashSet;
+
 use crate::json::pointer;
-use crate::rule::lint::{Context, Fix, Lint, Site};
-use crate::rule_set::EnabledRule;
-use crate::schema::{Dialect, Schema, Types};
+use crate::rule::lint::{At, Context, Fix, Lint, Site};
+use crate::schema::{Dialect, Types, walk};
 use crate::widen::engine::Pass;
-use crate::widen::hull::is_any;
 use crate::widen::{Draft, Hints, respell};
 
-/// A node that still breaks a rule after this many edits is caught between two.
-const MOST_EDITS: usize = 64;
-
-/// A rule whose fix another one undid.
-pub(super) struct Conflict {
-    pub rule: &'static str,
-    pub with: String,
-}
+/// A node that still breaks a rule after this many edits, and one for each property, is caught between two.
+const MOST_EDITS: usize = 40;
 
 /// Applies to each node the fixes of the rules that it breaks.
 pub(super) struct FixNodes<'m, 'a> {
-    rules: &'m [&'m EnabledRule<'m>],
     context: Context<'m, 'a>,
-    conflicts: &'m mut Vec<Conflict>,
+    /// The ids of the subschemas under `$defs`.
+    defined: FxHashSet<usize>,
 }
 
 impl<'m, 'a> FixNodes<'m, 'a> {
-    pub fn new(
-        schema: &'m Schema<'a>,
-        rules: &'m [&'m EnabledRule<'m>],
-        hint_bytes: usize,
-        stays_shallow: bool,
-        conflicts: &'m mut Vec<Conflict>,
-    ) -> Self {
-        let lints = rules.iter().map(|enabled| &*enabled.lint).collect();
-        Self {
-            rules,
-            context: Context { schema, hints: Hints::new(schema, hint_bytes), stays_shallow, lints },
-            conflicts,
+    pub fn new(context: Context<'m, 'a>) -> Self {
+        let mut defined = FxHashSet::default();
+        for (_, definition) in context.schema.root.get_members("$defs") {
+            walk::descend(definition, |_, node| _ = defined.insert(node.id()));
         }
+        Self { context, defined }
     }
 
-    /// Applies the fix of the first rule that the draft breaks, and returns that rule.
-    fn fix_first(&self, draft: &mut Draft<'a>) -> Option<&'m EnabledRule<'m>> {
-        self.rules.iter().copied().find(|enabled| {
-            let (Lint::Node(lint), Fix::Edit(edit)) = (&*enabled.lint, enabled.lint.fix()) else { return false };
-            let found = lint.check(Site { node: &draft.node, is_root: draft.is_root });
+    /// Applies the fix of the first rule that the draft breaks, and says whether there was one.
+    fn fix_first(&self, draft: &mut Draft<'a>) -> bool {
+        let (schema, is_in_definition) = (self.context.schema, self.defined.contains(&draft.id));
+        self.context.lints.iter().any(|lint| {
+            let (Lint::Node(lint), Fix::Edit(edit)) = (lint, lint.fix()) else { return false };
+            let found = lint.check(Site { node: &draft.node, is_root: draft.is_root, is_in_definition, schema });
             let Some(violation) = found.filter(|violation| violation.is_fixable()) else { return false };
-            edit(draft, &pointer::tokens(&violation.pointer).next().unwrap_or_default(), &self.context);
+            let mut tokens = pointer::tokens(&violation.pointer);
+            let (keyword, entry) = (tokens.next().unwrap_or_default(), tokens.next().unwrap_or_default());
+            edit(draft, At { keyword: &keyword, entry: &entry }, &self.context);
             true
         })
     }
@@ -67,18 +57,13 @@ impl<'a> Pass<'a> for FixNodes<'_, 'a> {
             }
         }
         let leaves_dialect = draft.dialect != Dialect::Draft2020 && self.context.rejects("$schema");
-        let mut last_two = [None; 2];
-        for _ in 0..MOST_EDITS {
+        for _ in 0..MOST_EDITS + draft.node.get_members("properties").len() {
             if leaves_dialect {
                 respell::as_draft_2020(draft, self.context.hints);
             }
-            let Some(fixed) = self.fix_first(draft) else { return };
-            last_two = [last_two[1], Some(fixed)];
-        }
-        if let [Some(undone), Some(last)] = last_two
-            && undone.rule.id != last.rule.id
-        {
-            self.conflicts.push(Conflict { rule: undone.rule.id, with: last.title() });
+            if !self.fix_first(draft) {
+                return;
+            }
         }
     }
 
@@ -110,7 +95,8 @@ pub(super) struct SpellAnyValue;
 
 impl<'a> Pass<'a> for SpellAnyValue {
     fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
-        if !draft.is_root && draft.node.source().is_none() && is_any(&draft.node) {
+        let is_bare = draft.node.keys().all(|name| matches!(name, "title" | "description"));
+        if !draft.is_root && draft.node.source().is_none() && is_bare {
             draft.set("type", Types::ALL.to_json());
         }
     }

@@ -6,21 +6,20 @@ mod bytes;
 mod fixes;
 mod outcome;
 mod plan;
+mod priority;
 mod reduce;
 mod self_check;
+mod tool;
 
 pub(crate) use crate::widen::widen_output;
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unmended};
 
-use std::ops::Range;
-
-use crate::catalog::{Catalog, Tool};
+use crate::catalog::Catalog;
 use crate::json::splice;
 use crate::limits::Limits;
-use crate::rule_set::{RuleSet, ToolRules};
-use crate::schema::{Count, Schema};
+use crate::rule_set::RuleSet;
 use crate::widen::Cut;
-use plan::Plan;
+use tool::{Edit, ToolRewriter};
 
 /// How [`rewrite`] goes about it.
 #[derive(Clone, Debug)]
@@ -40,15 +39,13 @@ impl Default for RewriteOptions {
     }
 }
 
-/// Widens each input schema of `catalog` that breaks `limits`.
+/// Widens each input schema of `catalog` that breaks `limits`. A profile may change output schemas and descriptions too.
 ///
 /// Every call that a schema accepted, its replacement accepts. All other text stays byte for byte.
 pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> Rewritten {
     let rules = RuleSet::new(limits);
-    let rewritten = catalog.map_tools(|tool| {
-        ToolRewriter { catalog, tool, rules: rules.for_tool(tool), count: limits.count, options, edits: Vec::new() }
-            .run()
-    });
+    let rewritten =
+        catalog.map_tools(|tool| ToolRewriter { catalog, tool, rules: &rules, count: limits.count, options }.run());
     let (mut tools, edits): (Vec<_>, Vec<_>) = rewritten.into_iter().unzip();
     let mut edits: Vec<Edit> = edits.into_iter().flatten().collect();
     edits.sort_by_key(|(span, _)| span.start);
@@ -58,45 +55,4 @@ pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> 
         tool.map_or(&mut errors, |tool| &mut tool.errors).extend(Unmended::of(diagnostic));
     }
     Rewritten { text: splice(catalog.text(), &edits), encoding: catalog.encoding(), tools, errors }
-}
-
-/// A span of the catalog's text, and what replaces it.
-type Edit = (Range<usize>, String);
-
-struct ToolRewriter<'r> {
-    catalog: &'r Catalog,
-    tool: &'r Tool,
-    rules: ToolRules<'r>,
-    count: Count,
-    options: &'r RewriteOptions,
-    edits: Vec<Edit>,
-}
-
-impl ToolRewriter<'_> {
-    fn run(mut self) -> (ToolRewrite, Vec<Edit>) {
-        let mut outcome = self.input_schema(self.tool.schema_span.as_ref());
-        for (_, span) in &self.tool.other_schemas {
-            outcome.absorb(self.input_schema(Some(span)));
-        }
-        (outcome, self.edits)
-    }
-
-    fn input_schema(&mut self, span: Option<&Range<usize>>) -> ToolRewrite {
-        let original = Schema::new(self.catalog.value_at(span));
-        let mut outcome = ToolRewrite::unchanged(self.catalog.name(), &self.tool.name, Size::of(&original, self.count));
-        let plan = Plan::new(&self.rules, self.options);
-        let mut diagnostics = self.rules.check(&original);
-        if let Some(span) = span
-            && diagnostics.iter().any(|diagnostic| diagnostic.fix_flags.is_some())
-            && let Some(widened) = plan.widen(&original)
-            && let Some(widened) =
-                self_check::confirm(&original, widened, || plan.reduced(&original), self.options.prove, &mut outcome)
-        {
-            diagnostics = self.rules.check(&widened.schema);
-            outcome.record(&original, &widened, self.count);
-            self.edits.push((span.clone(), self.catalog.render(span.clone(), &widened.schema.source)));
-        }
-        outcome.errors.extend(diagnostics.into_iter().map(|left| plan.explain(left)).filter_map(Unmended::of));
-        outcome
-    }
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::plan::Widened;
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Field, Severity};
 use crate::json::encoding::Encoding;
 use crate::json::{Json, pointer, recurse};
 use crate::proof::Verdict;
@@ -68,6 +68,8 @@ pub struct ToolRewrite {
     pub before: Size,
     /// The schema that was written.
     pub after: Size,
+    /// The ids of the rules that it broke and no longer breaks.
+    pub fixed: Vec<&'static str>,
     /// What was dropped or respelled, and where.
     pub changes: Vec<Change>,
     /// The errors that are left.
@@ -98,6 +100,15 @@ pub struct Change {
     pub keyword: String,
     /// `dropped`, `renamed` and the like. Later releases may add actions.
     pub action: &'static str,
+    #[serde(skip_serializing_if = "Field::is_input_schema")]
+    pub(crate) field: Field,
+}
+
+impl Change {
+    /// A change to a field of the tool as a whole.
+    pub(super) fn of_field(field: Field, action: &'static str) -> Self {
+        Self { pointer: String::new(), keyword: field.name().to_owned(), action, field }
+    }
 }
 
 /// An error that the rewrite did not mend.
@@ -117,7 +128,7 @@ impl Size {
         Self { depth: schema.depth(count), bytes: schema.source.bytes() }
     }
 
-    fn max(self, other: Self) -> Self {
+    pub(super) fn max(self, other: Self) -> Self {
         Self { depth: depth::deeper(self.depth, other.depth), bytes: self.bytes.max(other.bytes) }
     }
 }
@@ -141,6 +152,7 @@ impl ToolRewrite {
             presentation: Presentation::Unchanged,
             before: size,
             after: size,
+            fixed: Vec::new(),
             changes: Vec::new(),
             errors: Vec::new(),
             verdict: None,
@@ -153,14 +165,37 @@ impl ToolRewrite {
         if self.presentation == Presentation::Unchanged || other.presentation == Presentation::Reduced {
             self.presentation = other.presentation;
         }
-        (self.before, self.after) = (self.before.max(other.before), self.after.max(other.after));
+        other.fixed.into_iter().for_each(|rule| self.add_fixed(rule));
         self.changes.extend(other.changes);
         self.errors.extend(other.errors);
         self.verdict = self.verdict.filter(|verdict| *verdict != Verdict::Proved).or(other.verdict).or(self.verdict);
         self.warning = self.warning.take().or(other.warning);
     }
 
-    pub(super) fn record(&mut self, original: &Schema<'_>, widened: &Widened<'_>, count: Count) {
+    fn add_fixed(&mut self, rule: &'static str) {
+        if !self.fixed.contains(&rule) {
+            self.fixed.push(rule);
+        }
+    }
+
+    pub(super) fn record_fixed(&mut self, found: &[Diagnostic], left: &[Diagnostic]) {
+        let is_error = |diagnostic: &&Diagnostic| diagnostic.severity == Severity::Error;
+        let is_gone = |old: &&Diagnostic| {
+            left.iter().filter(is_error).all(|new| (new.rule, &new.profiles) != (old.rule, &old.profiles))
+        };
+        found.iter().filter(is_error).filter(is_gone).for_each(|gone| self.add_fixed(gone.rule));
+    }
+
+    /// Records that a field was replaced or dropped whole, which ends what was `found` in it.
+    pub(super) fn record_whole(&mut self, change: Change, found: &[Diagnostic]) {
+        if self.presentation == Presentation::Unchanged {
+            self.presentation = Presentation::Capped;
+        }
+        self.changes.push(change);
+        self.record_fixed(found, &[]);
+    }
+
+    pub(super) fn record(&mut self, field: Field, original: &Schema<'_>, widened: &Widened<'_>, count: Count) {
         self.presentation = widened.presentation;
         self.after = Size::of(&widened.schema, count);
 
@@ -171,7 +206,12 @@ impl ToolRewrite {
             if let Some(Some(pointer)) = pointers.get(origin)
                 && seen.insert((origin, keyword.as_str(), action))
             {
-                self.changes.push(Change { pointer: pointer.clone(), keyword: keyword.as_str().to_owned(), action });
+                self.changes.push(Change {
+                    pointer: pointer.clone(),
+                    keyword: keyword.as_str().to_owned(),
+                    action,
+                    field,
+                });
             }
         }
     }

@@ -5,7 +5,7 @@ use crate::json::Json;
 use crate::schema::{Schema, Types};
 use crate::widen::hull::Alternatives;
 use crate::widen::root::flatten_root;
-use crate::widen::{Draft, Hints};
+use crate::widen::{Draft, Hints, portable};
 
 /// How much a reduced schema says besides the names of its arguments.
 #[derive(Clone, Copy)]
@@ -61,7 +61,12 @@ fn outline<'a>(schema: &Schema<'a>, argument: &Json<'a>, hints: Hints<'_, 'a>) -
     let (hull, _) = Alternatives::of(schema, std::slice::from_ref(argument)).hull();
     let mut draft =
         Draft::new(&hull.retain(|name, _| matches!(name, "type" | "nullable" | "description")), schema.dialect);
-    if Types::declared(&hull).is_some_and(|types| types.contains(Types::ARRAY)) {
+    if hints.is_portable {
+        if let Some(types) = Types::declared(&hull) {
+            draft.node = draft.node.retain(|name, _| name != "type" && (name != "nullable" || types.is_single()));
+            portable::state_types(&mut draft, types, Types::NONE);
+        }
+    } else if Types::declared(&hull).is_some_and(|types| types.contains(Types::ARRAY)) {
         draft.set("items", Json::empty());
     }
     for (name, value) in argument.members() {

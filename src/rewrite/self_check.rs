@@ -56,7 +56,7 @@ mod tests {
     #[test]
     fn a_defective_rewrite_gives_way_to_the_reduced_one() {
         let original = Schema::new(Json::parse(r#"{"type":"object","properties":{"a":{"type":"string"}}}"#).unwrap());
-        let reduced = || Widened { schema: original.clone(), notes: Vec::new(), presentation: Presentation::Reduced };
+        let reduced = || Widened::new(original.clone(), Presentation::Reduced);
         let defects = [
             (r#"{"required":["a"]}"#, "valid call {}"),
             (r##"{"$ref":"#/x"}"##, "dangling"),
@@ -64,7 +64,7 @@ mod tests {
         ];
         for (text, cause) in defects {
             let schema = Schema::new(Json::parse(text).unwrap());
-            let defective = Widened { schema, notes: Vec::new(), presentation: Presentation::Capped };
+            let defective = Widened::new(schema, Presentation::Capped);
             let mut outcome = ToolRewrite::unchanged("", "", Size { depth: None, bytes: 0 });
             let written = confirm(&original, defective, reduced, true, &mut outcome).unwrap();
             assert_eq!((written.presentation, written.schema.root), (Presentation::Reduced, original.root.clone()));

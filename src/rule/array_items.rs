@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::{Rule, Violation};
 use crate::json::Json;
 use crate::schema::Types;
@@ -29,8 +29,11 @@ impl NodeLint for ArrayItems {
     }
 }
 
-fn fix<'a>(draft: &mut Draft<'a>, _: &str, context: &Context<'_, 'a>) {
-    if context.stays_shallow && !draft.is_root {
+fn fix<'a>(draft: &mut Draft<'a>, _: At<'_>, context: &Context<'_, 'a>) {
+    // Where a fix wrote the list of all types, its `items` would get one in turn, and so on for ever.
+    if draft.node.origin().is_empty() && Types::declared(&draft.node) == Some(Types::ALL) {
+        draft.drop("type");
+    } else if context.stays_shallow && !draft.is_root {
         respell::into_description(draft, "type", context.hints);
     } else {
         respell::add_open(draft, "items", Json::empty());

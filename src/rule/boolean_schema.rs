@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::{Rule, Violation};
 use crate::json::Json;
 use crate::schema::walk;
@@ -24,7 +24,7 @@ struct BooleanSchema {
 }
 
 impl NodeLint for BooleanSchema {
-    fn check(&self, Site { node, is_root }: Site<'_, '_>) -> Option<Violation> {
+    fn check(&self, Site { node, is_root, .. }: Site<'_, '_>) -> Option<Violation> {
         let mut found = None;
         walk::subschemas(node, |step, child| {
             let counts = if self.keywords.is_empty() {
@@ -47,7 +47,7 @@ impl NodeLint for BooleanSchema {
     }
 }
 
-fn fix<'a>(draft: &mut Draft<'a>, keyword: &str, _: &Context<'_, 'a>) {
+fn fix<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At<'_>, _: &Context<'_, 'a>) {
     let Some(value) = draft.node.get(keyword).cloned() else { return };
     let mut wider = false;
     let mut respell = |child: &Json<'a>| match child {

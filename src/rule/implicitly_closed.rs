@@ -19,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 struct ImplicitlyClosed {}
 
 impl NodeLint for ImplicitlyClosed {
-    fn check(&self, Site { node, is_root }: Site<'_, '_>) -> Option<Violation> {
+    fn check(&self, Site { node, is_root, .. }: Site<'_, '_>) -> Option<Violation> {
         let says_more = ["additionalProperties", "anyOf", "oneOf", "allOf", "$ref"].iter().any(|name| node.has(name));
         let is_bare = !is_root && !says_more && node.get_members("properties").is_empty();
         (is_bare && Types::declared(node)?.contains(Types::OBJECT))

@@ -1,4 +1,4 @@
-//! What a rule implements: a check at one of three scopes, and a fix.
+//! What a rule implements: a check at one of four scopes, and a fix.
 
 use std::fmt::Debug;
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -16,6 +16,7 @@ use crate::widen::{DepthLimit, Draft, Hints, respell};
 pub(crate) enum Lint {
     Node(Box<dyn NodeLint>),
     Schema(Box<dyn SchemaLint>),
+    Description(Box<dyn DescriptionLint>),
     Catalog(Box<dyn CatalogLint>),
 }
 
@@ -47,6 +48,14 @@ pub(crate) trait SchemaLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     }
 }
 
+/// Looks at the description of a tool.
+pub(crate) trait DescriptionLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+    fn check(&self, description: &str) -> Option<Violation>;
+
+    /// The description that the tool `name` gets instead.
+    fn fix(&self, name: &str, description: &str) -> String;
+}
+
 /// Looks at the names of all tools. Only their author can fix those.
 pub(crate) trait CatalogLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Each violation comes with the index of its tool, or with none for the whole catalog.
@@ -57,6 +66,17 @@ pub(crate) trait CatalogLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
 pub(crate) struct Site<'s, 'a> {
     pub node: &'s Json<'a>,
     pub is_root: bool,
+    pub is_in_definition: bool,
+    /// The schema against which its references are resolved.
+    pub schema: &'s Schema<'a>,
+}
+
+/// Where in a subschema a violation lies.
+#[derive(Clone, Copy)]
+pub(crate) struct At<'v> {
+    pub keyword: &'v str,
+    /// The name or the index under the keyword; empty if the keyword as a whole is meant.
+    pub entry: &'v str,
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +86,7 @@ pub(crate) struct Subject<'s, 'a> {
     pub is_gemini: bool,
     /// The tool has no schema at all.
     pub is_missing: bool,
+    pub is_output: bool,
 }
 
 /// What `rewrite` does about a rule.
@@ -73,8 +94,8 @@ pub(crate) struct Subject<'s, 'a> {
 pub(crate) enum Fix {
     /// Nothing: no widening can fix it.
     Manual,
-    /// Edits the subschema that breaks it, given the keyword at which the violation points.
-    Edit(for<'a> fn(&mut Draft<'a>, &str, &Context<'_, 'a>)),
+    /// Edits the subschema that breaks it.
+    Edit(for<'a> fn(&mut Draft<'a>, At<'_>, &Context<'_, 'a>)),
     /// Offers every subschema for an edit.
     EachNode(for<'a> fn(&mut Draft<'a>, &Context<'_, 'a>)),
     /// Moves the target of every reference into `$defs`.
@@ -85,6 +106,8 @@ pub(crate) enum Fix {
     ShrinkBytes,
     /// Drops the longest lists and then cuts depth, until the rule holds.
     ShrinkCounts,
+    /// Asks the lint for another description.
+    Description,
 }
 
 /// What a fix may know beyond its subschema.
@@ -110,7 +133,7 @@ impl<'a> Context<'_, 'a> {
 }
 
 /// The plainest fix: the keyword goes, and the description says what it meant.
-pub(super) fn describe_instead<'a>(draft: &mut Draft<'a>, keyword: &str, context: &Context<'_, 'a>) {
+pub(super) fn describe_instead<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At<'_>, context: &Context<'_, 'a>) {
     respell::into_description(draft, keyword, context.hints);
 }
 
@@ -124,6 +147,12 @@ pub(super) fn schema<T: SchemaLint + DeserializeOwned + 'static>(
     configure(parameters, |lint: T| lint.validate().map(|()| Lint::Schema(Box::new(lint))))
 }
 
+pub(super) fn description<T: DescriptionLint + DeserializeOwned + 'static>(
+    parameters: &Parameters,
+) -> Result<Configured, String> {
+    configure(parameters, |lint: T| Ok(Lint::Description(Box::new(lint))))
+}
+
 pub(super) fn catalog<T: CatalogLint + DeserializeOwned + 'static>(
     parameters: &Parameters,
 ) -> Result<Configured, String> {
@@ -135,6 +164,7 @@ impl Lint {
         match self {
             Self::Node(lint) => lint.fix(),
             Self::Schema(lint) => lint.fix(),
+            Self::Description(_) => Fix::Description,
             Self::Catalog(_) => Fix::Manual,
         }
     }
@@ -148,7 +178,7 @@ impl Lint {
         match self {
             Self::Node(lint) => check_nodes(lint.as_ref(), subject.schema),
             Self::Schema(lint) => lint.check(subject),
-            Self::Catalog(_) => None,
+            Self::Description(_) | Self::Catalog(_) => None,
         }
     }
 }
@@ -158,7 +188,9 @@ fn check_nodes(lint: &dyn NodeLint, schema: &Schema<'_>) -> Option<Violation> {
     let in_data = schema.data_targets.iter().map(|target| (&target.node, target.pointer.as_str()));
     for (start, at) in [(&schema.source, "")].into_iter().chain(in_data) {
         walk::descend(start, |path, node| {
-            let Some(found) = lint.check(Site { node, is_root: path.is_empty() && at.is_empty() }) else { return };
+            let is_in_definition = path.first().is_some_and(|step| step.keyword == "$defs");
+            let site = Site { node, is_root: path.is_empty() && at.is_empty(), is_in_definition, schema };
+            let Some(found) = lint.check(site) else { return };
             if let Some(first) = &mut first {
                 first.more += 1;
                 first.is_unfixable &= found.is_unfixable;

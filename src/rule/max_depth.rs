@@ -60,7 +60,11 @@ impl SchemaLint for MaxDepth {
     }
 
     fn fix(&self) -> Fix {
-        Fix::Cut(DepthLimit { levels: self.limit.get().saturating_sub(self.margin), count: self.count })
+        Fix::Cut(DepthLimit {
+            levels: self.limit.get().saturating_sub(self.margin),
+            count: self.count,
+            has_slack: self.margin > 0,
+        })
     }
 }
 

@@ -13,36 +13,61 @@ use parameters::Limit;
 
 mod array_items;
 mod boolean_schema;
+mod description_only;
 mod duplicate_tool;
+mod empty_description;
+mod endless_reference;
+mod enum_pattern;
 mod enum_type;
 mod enum_value;
+mod implicit_type;
 mod implicitly_closed;
+mod invalid_header;
 mod invalid_schema;
+mod javascript_pattern;
+mod large_bound;
+mod lone_null;
+mod malformed_keyword;
+mod max_branches;
 mod max_bytes;
 mod max_characters;
 mod max_depth;
+mod max_description_chars;
+mod max_enum_length;
 mod max_enum_values;
 mod max_nodes;
 mod max_properties;
 mod max_tools;
 mod not_2020_12;
+mod nullable_description;
+mod nullable_type;
 mod object_keyword;
+mod old_dialect;
 mod open_object;
 mod optional_property;
 mod pattern_syntax;
+mod property_count;
 mod property_name;
 mod recursion;
 mod ref_location;
+mod repeated_keyword;
+mod reserved_property;
 mod root_combinator;
 mod root_not_object;
+mod root_properties;
+mod slash_in_definition;
+mod string_format;
 mod tool_name;
 mod tuple_items;
 mod type_list;
 mod type_sibling;
+mod unanchored_pattern;
 mod undeclared_required;
+mod union_sibling;
 mod unresolved_ref;
 mod unsupported_keyword;
 mod untyped;
+mod untyped_argument;
 
 const ALL: &[&Rule] = &[
     &max_depth::RULE,
@@ -77,6 +102,31 @@ const ALL: &[&Rule] = &[
     &untyped::RULE,
     &open_object::RULE,
     &optional_property::RULE,
+    &malformed_keyword::RULE,
+    &invalid_header::RULE,
+    &root_properties::RULE,
+    &javascript_pattern::RULE,
+    &nullable_type::RULE,
+    &old_dialect::RULE,
+    &untyped_argument::RULE,
+    &max_description_chars::RULE,
+    &empty_description::RULE,
+    &lone_null::RULE,
+    &nullable_description::RULE,
+    &union_sibling::RULE,
+    &string_format::RULE,
+    &repeated_keyword::RULE,
+    &max_branches::RULE,
+    &max_enum_length::RULE,
+    &enum_pattern::RULE,
+    &reserved_property::RULE,
+    &slash_in_definition::RULE,
+    &endless_reference::RULE,
+    &unanchored_pattern::RULE,
+    &large_bound::RULE,
+    &property_count::RULE,
+    &description_only::RULE,
+    &implicit_type::RULE,
 ];
 
 /// Something that gets a tool refused or mangled.

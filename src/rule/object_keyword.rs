@@ -1,9 +1,9 @@
 use serde::Deserialize;
 
-use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::parameters::Keywords;
 use super::{Rule, Violation};
-use crate::schema::Types;
+use crate::schema::{Types, keyword};
 use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {
@@ -40,9 +40,11 @@ impl NodeLint for ObjectKeyword {
     }
 }
 
-fn fix<'a>(draft: &mut Draft<'a>, keyword: &str, context: &Context<'_, 'a>) {
+fn fix<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At<'_>, context: &Context<'_, 'a>) {
     if context.stays_shallow && !draft.is_root {
         respell::into_description(draft, keyword, context.hints);
+    } else if draft.has("anyOf") && !draft.has("type") && !draft.is_root && !draft.is_only_reference() {
+        respell::move_into_branches(draft, context.hints, |name| keyword::lookup(name).judges == Types::OBJECT);
     } else {
         respell::one_type_each(draft, keyword);
     }

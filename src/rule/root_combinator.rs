@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::parameters::Keywords;
 use super::{Rule, Violation};
 use crate::schema::keyword;
@@ -23,7 +23,7 @@ struct RootCombinator {
 }
 
 impl NodeLint for RootCombinator {
-    fn check(&self, Site { node, is_root }: Site<'_, '_>) -> Option<Violation> {
+    fn check(&self, Site { node, is_root, .. }: Site<'_, '_>) -> Option<Violation> {
         let name = node.keys().find(|name| is_root && self.keywords.contains(name))?;
         Some(Violation::on(name, format!("`{name}` is not allowed at the root")))
     }
@@ -33,7 +33,7 @@ impl NodeLint for RootCombinator {
     }
 }
 
-fn fix<'a>(draft: &mut Draft<'a>, name: &str, context: &Context<'_, 'a>) {
+fn fix<'a>(draft: &mut Draft<'a>, At { keyword: name, .. }: At<'_>, context: &Context<'_, 'a>) {
     if keyword::lookup(name).evaluates() {
         flatten_root(context.schema, draft, context.hints);
     } else {

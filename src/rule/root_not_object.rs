@@ -19,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 struct RootNotObject {}
 
 impl SchemaLint for RootNotObject {
-    fn check(&self, Subject { schema, is_gemini, is_missing }: Subject<'_, '_>) -> Option<Violation> {
+    fn check(&self, Subject { schema, is_gemini, is_missing, is_output }: Subject<'_, '_>) -> Option<Violation> {
         let is_object = |name: &str| name == "object" || (is_gemini && name == "OBJECT");
         let (pointer, message) = match schema.source.get("type") {
             Some(name) if name.as_str().is_some_and(is_object) => return None,
@@ -27,7 +27,11 @@ impl SchemaLint for RootNotObject {
             None if is_missing => ("", "has no input schema"),
             None => ("", r#"the root must have "type": "object""#),
         };
-        let allows_objects = Types::declared(&schema.source).is_none_or(|types| types.contains(Types::OBJECT));
+        // Unlike a call, a result may be any value.
+        let allows_objects = match is_output {
+            true => Types::possible(schema, &schema.root) == Types::OBJECT,
+            false => Types::declared(&schema.source).is_none_or(|types| types.contains(Types::OBJECT)),
+        };
         Some(Violation {
             is_unfixable: !allows_objects || !schema.source.is_object(),
             ..Violation::at(pointer, message)

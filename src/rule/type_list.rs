@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::{Rule, Violation};
 use crate::widen::{Draft, respell};
 
@@ -19,12 +19,16 @@ struct TypeList {
     /// The keywords that must not stand beside a list. With none, every list is refused.
     #[serde(default)]
     keywords: Vec<String>,
+    /// Whether `keywords` are the only ones that may, rather than the ones that may not.
+    #[serde(default)]
+    only: bool,
 }
 
 impl NodeLint for TypeList {
     fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
         node.get("type").filter(|types| types.is_array())?;
-        match node.keys().find(|name| self.keywords.iter().any(|listed| listed == name)) {
+        match node.keys().find(|name| *name != "type" && self.keywords.iter().any(|listed| listed == name) != self.only)
+        {
             Some(name) => Some(Violation::on("type", format!("`{name}` stands beside a list of types"))),
             None => self.keywords.is_empty().then(|| Violation::on("type", "`type` is a list")),
         }
@@ -35,7 +39,7 @@ impl NodeLint for TypeList {
     }
 }
 
-fn fix<'a>(draft: &mut Draft<'a>, keyword: &str, context: &Context<'_, 'a>) {
+fn fix<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At<'_>, context: &Context<'_, 'a>) {
     if context.stays_shallow && !draft.is_root {
         respell::into_description(draft, keyword, context.hints);
     } else {

@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::parameters::Keywords;
 use super::{Rule, Violation};
 use crate::schema::keyword;
@@ -33,7 +33,7 @@ impl NodeLint for TypeSibling {
     }
 }
 
-fn fix<'a>(draft: &mut Draft<'a>, name: &str, context: &Context<'_, 'a>) {
+fn fix<'a>(draft: &mut Draft<'a>, At { keyword: name, .. }: At<'_>, context: &Context<'_, 'a>) {
     if draft.is_root && keyword::lookup(name).evaluates() {
         return flatten_root(context.schema, draft, context.hints);
     }

@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::{Rule, Violation};
 use crate::json::Json;
 use crate::widen::hull::any_other_property;
@@ -32,7 +32,7 @@ impl NodeLint for UndeclaredRequired {
     }
 }
 
-fn fix<'a>(draft: &mut Draft<'a>, keyword: &str, context: &Context<'_, 'a>) {
+fn fix<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At<'_>, context: &Context<'_, 'a>) {
     if context.stays_shallow {
         return respell::into_description(draft, keyword, context.hints);
     }

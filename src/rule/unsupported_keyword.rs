@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, Context, Fix, NodeLint, Site};
+use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::parameters::Keywords;
 use super::{Rule, Violation};
 use crate::json::Json;
@@ -45,7 +45,7 @@ impl NodeLint for UnsupportedKeyword {
     }
 }
 
-fn fix<'a>(draft: &mut Draft<'a>, first: &str, context: &Context<'_, 'a>) {
+fn fix<'a>(draft: &mut Draft<'a>, At { keyword: first, .. }: At<'_>, context: &Context<'_, 'a>) {
     if context.stays_shallow && first == "const" {
         return respell::into_description(draft, first, context.hints);
     }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Schema;
 use super::walk::{self, Holding, Step};
+use super::{Schema, Types};
 use crate::json::{Json, pointer, recurse};
 
 /// What counts as a level of a schema.
@@ -95,11 +95,37 @@ impl Schema<'_> {
     }
 }
 
+/// What clients add to a schema before they send it on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Padding {
+    None,
+    /// Codex, OpenCode and pydantic-ai give each object `properties`.
+    Objects,
+    /// Besides, pydantic-ai wraps a `$ref` that has siblings in `anyOf`.
+    References,
+}
+
+impl Padding {
+    /// The levels that a client adds below `node`.
+    pub fn below(self, node: &Json<'_>) -> usize {
+        let is_object = || Types::declared(node).is_some_and(|types| types.contains(Types::OBJECT));
+        self.above_target(node).max(usize::from(self >= Self::Objects && is_object()))
+    }
+
+    /// The levels that a client puts between `node` and its target.
+    pub fn above_target(self, node: &Json<'_>) -> usize {
+        let is_wrapped =
+            self == Self::References && node.has("$ref") && node.keys().any(|name| !matches!(name, "$ref" | "title"));
+        if is_wrapped { 2 } else { 0 }
+    }
+}
+
 /// The depths of the subschemas of one schema, each computed once.
 pub(crate) struct Depths<'s, 'a> {
     schema: &'s Schema<'a>,
     count: Count,
     follows: bool,
+    padding: Padding,
     /// Holds on to each node, so that its id is not given to another.
     known: FxHashMap<usize, (Json<'a>, usize)>,
 }
@@ -107,7 +133,17 @@ pub(crate) struct Depths<'s, 'a> {
 impl<'s, 'a> Depths<'s, 'a> {
     pub fn new(schema: &'s Schema<'a>, count: Count) -> Self {
         let has_references = schema.all_targets().next().is_some() || !schema.dynamic_targets.is_empty();
-        Self { schema, count, follows: has_references && count != Count::Written, known: FxHashMap::default() }
+        Self {
+            schema,
+            count,
+            follows: has_references && count != Count::Written,
+            padding: Padding::None,
+            known: FxHashMap::default(),
+        }
+    }
+
+    pub fn padded(self, padding: Padding) -> Self {
+        Self { padding, ..self }
     }
 
     /// From here on, references are taken to add nothing.
@@ -124,11 +160,12 @@ impl<'s, 'a> Depths<'s, 'a> {
 
     /// The depth of one subschema, without the definitions in it that nothing uses.
     pub fn of(&mut self, node: &Json<'a>) -> usize {
-        if !self.follows && self.count.counts_text() {
-            return self.count.own(node);
+        let own = self.count.own(node).max(self.padding.below(node));
+        if !self.follows && self.count.counts_text() && self.padding == Padding::None {
+            return own;
         }
         if !node.is_object() || (node.levels() == 1 && self.schema.targets_of(node).next().is_none()) {
-            return self.count.own(node);
+            return own;
         }
         if let Some(&(_, depth)) = self.known.get(&node.id()) {
             return depth;
@@ -137,7 +174,7 @@ impl<'s, 'a> Depths<'s, 'a> {
             // Meeting it again before it is done means a cycle.
             self.known.insert(node.id(), (node.clone(), UNBOUNDED));
         }
-        let mut depth = self.count.own(node);
+        let mut depth = own;
         recurse(|| self.below(node, |_, _, _, through| depth = depth.max(through)));
         // Without references a node is met once, and a low one is cheaper to measure again than to keep.
         if self.follows || node.levels() > 8 {
@@ -156,7 +193,8 @@ impl<'s, 'a> Depths<'s, 'a> {
         });
         if self.follows {
             for target in self.schema.targets_of(node) {
-                visit(None, &target.pointer, &target.node, self.of(&target.node));
+                let through = self.padding.above_target(node).saturating_add(self.of(&target.node));
+                visit(None, &target.pointer, &target.node, through);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod depth;
 mod dialect;
+pub(crate) mod header;
 pub(crate) mod keyword;
 mod reference;
 pub(crate) mod size;

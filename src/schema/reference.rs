@@ -84,6 +84,18 @@ impl<'a> Schema<'a> {
         self.target(node).into_iter().chain(self.dynamic_targets.iter().filter(move |_| dynamic))
     }
 
+    /// `node`, and each subschema that it applies to the same value by a reference, a union or `allOf`.
+    pub fn same_value<'n>(&'n self, node: &'n Json<'a>) -> Vec<&'n Json<'a>> {
+        let (mut found, mut seen, mut next) = (vec![node], FxHashSet::from_iter([node.id()]), 0);
+        while let Some(&node) = found.get(next) {
+            let parts = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(|name| node.get_items(name));
+            let inner = parts.chain(self.target(node).map(|target| &target.node));
+            found.extend(inner.filter(|inner| inner.is_object() && seen.insert(inner.id())));
+            next += 1;
+        }
+        found
+    }
+
     pub fn all_targets(&self) -> impl Iterator<Item = &Target<'a>> {
         self.targets.values().flatten()
     }

@@ -1,11 +1,14 @@
 //! The pass that cuts a schema down to a depth.
 
+use rustc_hash::FxHashSet;
+
+use super::conjoin::absorb_reference;
 use super::draft::Draft;
 use super::engine::{Pass, References};
 use super::sketch::Hints;
-use super::{Cut, salvage, unions};
+use super::{Cut, portable, portable_unions, respell, root, salvage, unions};
 use crate::json::{Json, MAX_NESTING};
-use crate::schema::depth::{Depths, UNBOUNDED};
+use crate::schema::depth::{Depths, Padding, UNBOUNDED};
 use crate::schema::walk::{self, Holding};
 use crate::schema::{Count, Schema, Types, keyword};
 
@@ -17,22 +20,59 @@ const TABLE_LEVELS: usize = 2;
 pub(crate) struct DepthLimit {
     pub levels: usize,
     pub count: Count,
+    /// Whether one more level, such as a client adds, does no harm.
+    pub has_slack: bool,
+}
+
+impl DepthLimit {
+    /// A cut that is a means to a smaller size, and no limit in itself.
+    pub fn for_size(levels: usize) -> Self {
+        Self { levels, count: Count::Json, has_slack: true }
+    }
 }
 
 pub(crate) struct DepthPass<'s, 'a> {
     schema: &'s Schema<'a>,
     depths: Depths<'s, 'a>,
+    /// The same with all that clients add.
+    sent_depths: Depths<'s, 'a>,
+    padding: Padding,
+    /// The ids of the top-level arguments and of their targets.
+    arguments: FxHashSet<usize>,
     count: Count,
     limit: usize,
+    has_slack: bool,
     cut: Cut,
     hints: Hints<'s, 'a>,
 }
 
 impl<'s, 'a> DepthPass<'s, 'a> {
-    pub fn new(schema: &'s Schema<'a>, DepthLimit { levels, count }: DepthLimit, cut: Cut, hint_bytes: usize) -> Self {
+    pub fn new(
+        schema: &'s Schema<'a>,
+        DepthLimit { levels, count, has_slack }: DepthLimit,
+        cut: Cut,
+        hint_bytes: usize,
+    ) -> Self {
         // Recursion would otherwise be unrolled to any limit, however absurd.
         let limit = levels.min(MAX_NESTING);
-        Self { schema, depths: Depths::new(schema, count), count, limit, cut, hints: Hints::new(schema, hint_bytes) }
+        let padding = match cut {
+            Cut::Portable if has_slack || count == Count::Properties => Padding::None,
+            Cut::Portable if count.counts_text() => Padding::References,
+            Cut::Portable => Padding::Objects,
+            _ => Padding::None,
+        };
+        Self {
+            schema,
+            depths: Depths::new(schema, count).padded(padding.min(Padding::Objects)),
+            sent_depths: Depths::new(schema, count).padded(padding),
+            padding,
+            arguments: root::argument_ids(schema),
+            count,
+            limit,
+            has_slack,
+            cut,
+            hints: Hints::new(schema, cut, hint_bytes),
+        }
     }
 
     fn has_room(&self, name: &str, value: &Json<'a>, room: usize) -> bool {
@@ -46,9 +86,11 @@ impl<'s, 'a> DepthPass<'s, 'a> {
     fn overflows(&self, node: &Json<'a>, room: usize) -> bool {
         let lacks_room = |node: &Json<'a>| {
             let asserts = |name: &str| keyword::lookup(name).asserts();
-            node.members()
-                .iter()
-                .any(|(name, value)| asserts(name.as_str()) && !self.has_room(name.as_str(), value, room))
+            self.padding.below(node) > room
+                || node
+                    .members()
+                    .iter()
+                    .any(|(name, value)| asserts(name.as_str()) && !self.has_room(name.as_str(), value, room))
         };
         let target = self.schema.target(node).filter(|_| self.count != Count::Written);
         lacks_room(node) || target.is_some_and(|target| lacks_room(&target.node))
@@ -64,11 +106,23 @@ impl<'s, 'a> DepthPass<'s, 'a> {
     fn keep_what_fits(&self, draft: &mut Draft<'a>, room: usize) {
         let whole = draft.node.clone();
         draft.drop_where(|name, value| !self.has_room(name, value, room));
-        if draft.node.is(&whole) {
-            return;
+        let is_portable = self.cut == Cut::Portable;
+        let lost = |name: &str| whole.has(name) && !draft.has(name);
+        let lost_properties = ["properties", "patternProperties", "additionalProperties"].into_iter().any(lost);
+        if is_portable && lost("properties") {
+            draft.drop("required");
         }
-        if self.cut == Cut::Keep && !draft.is_only_reference() {
-            salvage::salvage(self.schema, &whole, draft, |name, value| self.has_room(name, value, room));
+        if is_portable && lost_properties {
+            portable::keep_open(draft);
+        }
+        if matches!(self.cut, Cut::Keep | Cut::Portable) && !draft.node.is(&whole) && !draft.is_only_reference() {
+            salvage::salvage(self.schema, &whole, draft, |name, value| {
+                let is_portable_spelling = name != "propertyNames" && !(name == "type" && value.is_array());
+                self.has_room(name, value, room) && (!is_portable || is_portable_spelling)
+            });
+        }
+        if !draft.is_root && self.padding.min(Padding::Objects).below(&draft.node) > room {
+            draft.drop("type");
         }
         // OpenAI and Gemini refuse an array without `items`.
         let is_array = Types::declared(&draft.node).is_some_and(|types| types.contains(Types::ARRAY));
@@ -93,25 +147,99 @@ impl<'s, 'a> DepthPass<'s, 'a> {
         if self.count.counts_text() {
             let depths = &mut self.depths;
             let mut fits = |node: &Json<'a>, room: usize| depths.of(node) <= room;
-            unions::simplify(self.schema, draft, room, &mut fits);
-            if self.cut == Cut::Keep && (self.count == Count::Json || room < 2) {
-                unions::merge(self.schema, draft, room, &mut fits);
+            unions::simplify(self.schema, draft, room, self.cut, &mut fits);
+            match self.cut {
+                _ if self.count != Count::Json && room >= 2 => {}
+                Cut::Keep => unions::merge(self.schema, draft, room, &mut fits),
+                Cut::Portable => {
+                    portable_unions::merge(
+                        self.schema,
+                        draft,
+                        room,
+                        self.padding != Padding::None,
+                        self.hints,
+                        &mut fits,
+                    );
+                }
+                _ => {}
             }
+        }
+    }
+
+    /// What a portable cut does before any other, so that no later step brings in a spelling that is refused.
+    fn prepare_portably(&mut self, draft: &mut Draft<'a>, room: usize) {
+        // An argument should keep its description, and a copy of its target is the only way to.
+        if let Some(target) = self.schema.target(&draft.node)
+            && self.arguments.contains(&draft.id)
+            && self.padding.above_target(&draft.node) > 0
+            && self.depths.of(&target.node) != UNBOUNDED
+            && self.sent_depths.of(&draft.node) > room
+            && self.count != Count::Written
+        {
+            absorb_reference(draft, &target.node);
+        }
+        // It will become an `anyOf`, beside which the type cannot stay.
+        if draft.has("oneOf") && !draft.has("properties") && !draft.is_root && self.depths.of(&draft.node) > room {
+            respell::type_branches(draft);
+        }
+    }
+
+    fn finish_portably(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, room: usize) {
+        let is_argument = self.arguments.contains(&draft.id);
+        for name in ["anyOf", "$ref"] {
+            if draft.has("type") && draft.has(name) && !(original.has("type") && original.has(name)) {
+                let branches_are_typed =
+                    draft.node.get_items(name).iter().all(|branch| branch.has("type") || branch.has("$ref"));
+                if is_argument && !branches_are_typed {
+                    draft.drop(name);
+                    self.hints.add(draft, original);
+                } else {
+                    draft.drop("type");
+                }
+            }
+        }
+        if !portable::has_shape(&draft.node) && portable::has_shape(original) {
+            draft.clear();
+            if is_argument && (self.has_slack || room >= portable::TYPE_UNION_LEVELS) {
+                portable::state_types(draft, Types::possible(self.schema, original), Types::NONE);
+            } else {
+                portable::blank(draft);
+            }
+        }
+        if self.padding.above_target(&draft.node) > 0
+            && self.sent_depths.of(original) > room
+            && self.count != Count::Written
+        {
+            draft.pass_description_up();
+            draft.drop_where(|name, _| name != "$ref");
         }
     }
 }
 
 impl<'a> Pass<'a> for DepthPass<'_, 'a> {
     fn edit(&mut self, draft: &mut Draft<'a>, room: usize) {
+        if self.cut == Cut::Portable {
+            self.prepare_portably(draft, room);
+        }
         let original = draft.node.clone();
         // As written, moving a subschema loses nothing, unless no definition has room either.
         if self.count != Count::Written || self.overflows(&draft.node, room) {
             self.flatten(draft, room);
         }
         let flattened = draft.node.clone();
+        if draft.is_root {
+            self.arguments.extend(flattened.get_members("properties").iter().map(|(_, argument)| argument.id()));
+        }
+        // A client that left the parts alone may close the object that they have become.
+        if self.cut == Cut::Portable
+            && !flattened.is(&original)
+            && flattened.get("properties") != original.get("properties")
+        {
+            portable::keep_open(draft);
+        }
         let replaced = !draft.is_root
             && match self.cut {
-                Cut::Keep => false,
+                Cut::Keep | Cut::Portable => false,
                 Cut::Any => self.overflows(&draft.node, room),
                 Cut::Types => self.overflows(&draft.node, room) || self.has_subschema_without_room(&draft.node, room),
             };
@@ -132,20 +260,26 @@ impl<'a> Pass<'a> for DepthPass<'_, 'a> {
         }
     }
 
+    fn finish(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, room: usize) {
+        if self.cut == Cut::Portable && !draft.is_root {
+            self.finish_portably(draft, original, room);
+        }
+    }
+
     fn hoists(&mut self, node: &Json<'a>, room: usize) -> Option<Json<'a>> {
         let more_room = self.definition_room(room).filter(|&more| self.count == Count::Written && more > room)?;
         // It moves when it would fit whole there, or else as late as it can.
-        let levels = node.levels().saturating_sub(1);
+        let levels = self.sent_depths.of(node);
         (levels > room && (levels <= more_room || self.overflows(node, room))).then(|| node.clone())
     }
 
     fn leaves(&mut self, node: &Json<'a>, room: usize) -> bool {
         if self.count == Count::Written {
             // Its references may lead to something that is cut.
-            return node.levels() <= room + 1 && self.schema.all_targets().next().is_none();
+            return self.sent_depths.of(node) <= room && self.schema.all_targets().next().is_none();
         }
         // Near the root, a target that fits here might not fit among the definitions.
-        self.definition_room(room) == Some(room) && self.depths.of(node) <= room
+        self.definition_room(room) == Some(room) && self.sent_depths.of(node) <= room
     }
 
     fn references(&self) -> References {

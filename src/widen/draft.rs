@@ -2,6 +2,7 @@
 
 use std::ops::BitOrAssign;
 
+use super::sketch;
 use crate::json::{Json, Text};
 use crate::schema::keyword::{self, Role};
 use crate::schema::{Dialect, Types};
@@ -44,11 +45,21 @@ pub(crate) struct Draft<'a> {
     pub is_root: bool,
     pub facts: Facts,
     pub notes: Vec<Note<'a>>,
+    /// What the description of the parent must say of this node.
+    pub for_parent: Option<String>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(node: &Json<'a>, dialect: Dialect) -> Self {
-        Self { node: node.clone(), id: node.id(), dialect, is_root: false, facts: Facts::default(), notes: Vec::new() }
+        Self {
+            node: node.clone(),
+            id: node.id(),
+            dialect,
+            is_root: false,
+            facts: Facts::default(),
+            notes: Vec::new(),
+            for_parent: None,
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -144,6 +155,26 @@ impl<'a> Draft<'a> {
             _ => sentence.to_owned(),
         };
         self.set("description", Json::string(&text));
+    }
+
+    /// Leaves no description here, and has the parent's say the same.
+    pub fn pass_description_up(&mut self) {
+        if let Some(text) = self.node.get_str("description").map(str::trim).filter(|text| !text.is_empty()) {
+            self.for_parent = Some(text.to_owned());
+        }
+        self.drop("description");
+    }
+
+    /// Adds the prose that one of its subschemas passed up.
+    pub fn describe_part(&mut self, keyword: &str, name: Option<&str>, prose: &str) {
+        // In lower case, it does not pass for a sketch of this node.
+        let prose = prose.replace(sketch::LEAD, &sketch::LEAD.to_lowercase());
+        self.describe(&match (keyword, name) {
+            ("properties", Some(name)) => format!("`{name}`: {prose}"),
+            ("items" | "prefixItems", _) => format!("Items: {prose}"),
+            ("additionalProperties" | "patternProperties", _) => format!("Values: {prose}"),
+            _ => prose,
+        });
     }
 
     /// Leaves a schema for any value.

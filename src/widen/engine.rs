@@ -32,6 +32,9 @@ pub(crate) trait Pass<'a> {
     /// Edits one node, before its subschemas.
     fn edit(&mut self, _draft: &mut Draft<'a>, _room: usize) {}
 
+    /// Edits it again, after its subschemas and its reference. `original` is the node before any edit.
+    fn finish(&mut self, _draft: &mut Draft<'a>, _original: &Json<'a>, _room: usize) {}
+
     /// Whether nothing in or behind `node` needs an edit. `false` is always safe.
     fn leaves(&mut self, _node: &Json<'a>, _room: usize) -> bool {
         false
@@ -85,6 +88,7 @@ impl Pass<'_> for Tidy {}
 struct Fitted<'a> {
     node: Json<'a>,
     facts: Facts,
+    for_parent: Option<String>,
 }
 
 pub(crate) struct Engine<'e, 'a> {
@@ -201,7 +205,7 @@ impl<'a> Engine<'_, 'a> {
                 // No schema stands at this pointer, so it only lends the name.
                 let target = Target { node: definition, pointer: pointer::join("/\0", &self.label) };
                 let facts = self.facts_of_shared(&target, room);
-                Fitted { node: Json::fields([("$ref", self.placeholder_for(&target, room))]), facts }
+                Fitted { node: Json::fields([("$ref", self.placeholder_for(&target, room))]), facts, for_parent: None }
             }
             None => self.fit(node, room),
         };
@@ -213,7 +217,7 @@ impl<'a> Engine<'_, 'a> {
 
     fn fit(&mut self, node: &Json<'a>, room: usize) -> Fitted<'a> {
         if !node.is_object() || self.pass.leaves(node, room) {
-            return Fitted { node: node.clone(), facts: Facts::default() };
+            return Fitted { node: node.clone(), facts: Facts::default(), for_parent: None };
         }
         let key = (node.id(), room);
         let under_way = match self.fitted.get(&key) {
@@ -250,6 +254,7 @@ impl<'a> Engine<'_, 'a> {
     }
 
     fn build(&mut self, mut draft: Draft<'a>, room: usize) -> Fitted<'a> {
+        let original = draft.node.clone();
         self.expand_above_definitions(&mut draft, room);
         self.pass.edit(&mut draft, room);
         let edited = draft.node.clone();
@@ -262,6 +267,7 @@ impl<'a> Engine<'_, 'a> {
             let mut fit = |label: Option<&str>, child: &Json<'a>| {
                 let fitted = self.fit_subschema(label, child, room);
                 below |= fitted.facts;
+                fitted.for_parent.inspect(|prose| draft.describe_part(name, label, prose));
                 fitted.node
             };
             let fitted = if holding == Holding::One { fit(None, value) } else { value.map_children(fit) };
@@ -277,9 +283,10 @@ impl<'a> Engine<'_, 'a> {
             self.loosen_one_of(&mut draft, alternatives, room);
         }
         self.follow_reference(&mut draft, room);
+        self.pass.finish(&mut draft, &original, room);
         draft.settle();
         self.notes.append(&mut draft.notes);
-        Fitted { node: draft.node, facts: draft.facts }
+        Fitted { node: draft.node, facts: draft.facts, for_parent: draft.for_parent }
     }
 
     /// Wider alternatives may overlap, and `oneOf` rejects what two of them accept.
@@ -336,6 +343,7 @@ impl<'a> Engine<'_, 'a> {
         }
         let fitted = self.fit(&target.node, room);
         draft.answer("$ref", fitted.facts);
+        fitted.for_parent.inspect(|prose| draft.describe(prose));
         // A definition that has nothing left but a few scalars reads better in place.
         let hides_description = draft.has("description") && fitted.node.has("description");
         if fitted.node.levels() > 1 || hides_description || !absorb_reference(draft, &fitted.node) {

@@ -78,7 +78,8 @@ pub(crate) fn link<'a>(
     for &index in &order {
         let Version { node, pointer, primary } = &versions[index];
         if (pointer.is_empty() && *primary)
-            || ((!gathers || pointer.starts_with("/$defs/")) && tables.claim(pointer, node))
+            || ((!gathers || (pointer.starts_with("/$defs/") && !pointer.contains("~1")))
+                && tables.claim(pointer, node))
         {
             places[index] = Some(pointer);
         }

@@ -9,7 +9,11 @@ mod draft;
 pub(crate) mod engine;
 pub(crate) mod hull;
 mod link;
+mod outline;
 mod output;
+pub(crate) mod portable;
+mod portable_unions;
+pub(crate) mod prose;
 pub(crate) mod recursion;
 pub(crate) mod respell;
 pub(crate) mod root;
@@ -29,10 +33,12 @@ pub(crate) use sketch::Hints;
 #[non_exhaustive]
 pub enum Cut {
     /// Every keyword that fits stays.
-    #[default]
     Keep,
     /// It becomes `{}`, with its description.
     Any,
     /// It becomes the list of all six types, with its description.
     Types,
+    /// Every keyword that fits stays, unless a real client or provider would trip over the result.
+    #[default]
+    Portable,
 }

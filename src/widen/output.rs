@@ -34,7 +34,7 @@ impl<'a> Pass<'a> for OpenRoot<'_, 'a> {
             return;
         }
         if ["$ref", "allOf", "anyOf", "oneOf"].iter().any(|name| draft.has(name)) {
-            flatten_root(self.schema, draft, Hints::new(self.schema, 0));
+            flatten_root(self.schema, draft, Hints::new(self.schema, super::Cut::Keep, 0));
         }
         draft.drop_where(|name, value| match name {
             "type" | "properties" | "patternProperties" | "additionalProperties" | "maxItems" => false,

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
 use super::engine::Pass;
+use super::portable;
 use super::sketch::Hints;
 use crate::json::{Json, recurse};
 use crate::schema::{Schema, Types, walk};
@@ -17,17 +18,18 @@ pub(crate) struct EndRecursion<'s, 'a> {
     closing: FxHashSet<usize>,
     /// The nodes to which those references lead back.
     reentered: FxHashSet<usize>,
+    arguments: FxHashSet<usize>,
 }
 
 impl<'s, 'a> EndRecursion<'s, 'a> {
-    pub fn new(schema: &'s Schema<'a>, hint_bytes: usize) -> Self {
-        let hints = Hints::new(schema, hint_bytes);
+    pub fn new(schema: &'s Schema<'a>, hints: Hints<'s, 'a>) -> Self {
         let mut pass = Self {
             schema,
             hints,
             done: FxHashMap::default(),
             closing: FxHashSet::default(),
             reentered: FxHashSet::default(),
+            arguments: super::root::argument_ids(schema),
         };
         pass.search(&schema.root, 0);
         pass
@@ -65,14 +67,28 @@ impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
         let Some(target) = self.schema.target(&draft.node).filter(|_| self.closing.contains(&draft.id)) else { return };
         draft.drop("$ref");
         let target = &target.node;
-        if let Some(types) = Types::declared(target).filter(|_| !draft.has("type") && !target.has("$ref")) {
+        let types = Types::possible(self.schema, target);
+        let gains_type = ![Types::ALL, Types::NONE].contains(&types) && !draft.has("type") && !draft.has("anyOf");
+        if gains_type && self.hints.is_portable {
+            portable::state_types(draft, types, Types::NONE);
+        } else if gains_type {
             draft.set("type", types.to_json());
-            target.get("nullable").into_iter().for_each(|nullable| draft.set("nullable", nullable.clone()));
             if types.contains(Types::ARRAY) && !draft.has("items") {
                 draft.set("items", Json::empty());
             }
         }
+        if let Some(nullable) = target.get("nullable").filter(|_| gains_type && draft.has("type")) {
+            draft.set("nullable", nullable.clone());
+        }
         self.hints.add(draft, target);
+    }
+
+    fn finish(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, _room: usize) {
+        // An argument's description stays for when it is given its types again.
+        let is_bare = portable::has_shape(original) && !portable::has_shape(&draft.node);
+        if self.hints.is_portable && is_bare && !draft.is_root && !self.arguments.contains(&draft.id) {
+            portable::blank(draft);
+        }
     }
 
     fn keeps_idle_definitions(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Other ways to say the same of one node, or a little less.
 
+use super::conjoin::conjoin;
 use super::draft::{Draft, Facts};
 use super::engine::has_header;
 use super::hull::any_item;
@@ -108,6 +109,7 @@ pub(crate) fn into_description<'a>(draft: &mut Draft<'a>, name: &str, hints: Hin
     }
     draft.drop(name);
     match (name, value) {
+        ("format", Json::String(format)) => draft.describe(&format!("Format: {}.", format.as_str())),
         _ if !keyword::lookup(name).asserts()
             || keyword::lookup(name).judges == Types::OBJECT && value.bytes() <= 5 && value.as_f64().is_none() => {}
         ("pattern", Json::String(pattern)) => draft.describe(&format!("Must match {}", pattern.as_str())),
@@ -118,6 +120,77 @@ pub(crate) fn into_description<'a>(draft: &mut Draft<'a>, name: &str, hints: Hin
             .describe(&format!("One of: {}.", value.items().iter().map(Json::compact).collect::<Vec<_>>().join(", "))),
         _ => draft.describe(&format!("{name}: {}.", value.compact())),
     }
+}
+
+/// Moves keywords from beside the node's `anyOf` into it: assertions into each branch, and prose into the main one.
+pub(crate) fn move_into_branches<'a>(draft: &mut Draft<'a>, hints: Hints<'_, 'a>, moves: impl Fn(&str) -> bool) {
+    let moves = |name: &str| {
+        name != "anyOf" && !matches!(keyword::lookup(name).role, Role::Table | Role::Identity) && moves(name)
+    };
+    // In a branch, these would see less of what is evaluated.
+    draft.drop_where(|name, _| moves(name) && (name == "$ref" || name.starts_with("unevaluated")));
+    let (node, dialect) = (draft.node.clone(), draft.dialect);
+    let branches = node.get_items("anyOf");
+    if branches.is_empty() {
+        return draft.drop("anyOf");
+    }
+    let main = branches
+        .iter()
+        .position(|branch| branch.is_object() && Types::declared(branch) != Some(Types::NULL))
+        .unwrap_or(0);
+    let mut lost_shape = false;
+    let filled = branches.iter().enumerate().map(|(index, branch)| {
+        let mut own = Draft::new(&if branch.is_object() { branch.clone() } else { Json::empty() }, dialect);
+        let types = Types::allowed(branch, dialect);
+        conjoin(
+            &mut own,
+            &node.retain(|name, _| {
+                let keyword = keyword::lookup(name);
+                moves(name) && if keyword.asserts() { keyword.judges.overlaps(types) } else { index == main }
+            }),
+        );
+        lost_shape |= moves("properties") && node.has("properties") && own.has("$ref") && !own.has("properties");
+        if let Some(outer) = node.get_str("description").filter(|_| index == main && moves("description")) {
+            own.set("description", Json::string(outer));
+            branch.get_str("description").inspect(|inner| own.describe(inner));
+        }
+        own.node
+    });
+    let filled = Json::array(filled);
+    node.keys().filter(|name| moves(name)).for_each(|name| draft.note(name, "moved"));
+    draft.node = draft.node.retain(|name, _| !moves(name)).with("anyOf", filled);
+    let moved_assertion = node.keys().any(|name| moves(name) && keyword::lookup(name).asserts());
+    draft.facts |= Facts {
+        wider: moved_assertion || branches.iter().any(|branch| !branch.is_object()),
+        lost_annotations: moved_assertion,
+    };
+    if lost_shape {
+        hints.add(draft, &node);
+    }
+}
+
+/// Leaves a property to `additionalProperties`, and tells the model of it in words.
+pub(crate) fn property_into_description<'a>(draft: &mut Draft<'a>, name: &str, hints: Hints<'_, 'a>) {
+    let whole = draft.node.clone();
+    let Some((properties, property)) = whole.get("properties").and_then(|all| Some((all, all.get(name)?))) else {
+        return;
+    };
+    draft.note("properties", "shortened");
+    draft.set("properties", properties.retain(|other, _| other != name));
+    draft.set("additionalProperties", Json::Bool(true));
+    draft.facts |= Facts::ALL;
+    let (named, others): (Vec<_>, Vec<_>) =
+        whole.get_items("required").iter().cloned().partition(|item| item.as_str() == Some(name));
+    if others.is_empty() {
+        draft.drop("required")
+    } else {
+        draft.set("required", Json::array(others))
+    }
+    let mut prose = Draft::new(&Json::empty(), draft.dialect);
+    prose.describe(if named.is_empty() { "An optional property." } else { "A required property." });
+    property.get_str("description").inspect(|own| prose.describe(own));
+    hints.add(&mut prose, property);
+    draft.describe_part("properties", Some(name), prose.node.get_str("description").unwrap_or_default());
 }
 
 /// Leaves only what means the same, or less, once `$schema` is gone.

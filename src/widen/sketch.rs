@@ -1,10 +1,11 @@
 //! Tells the model the shape of what was cut, as in `{id: string, tags?: string[]}`.
 
 use super::draft::Draft;
+use super::{Cut, outline};
 use crate::json::Json;
 use crate::schema::{Schema, Types, listed_values};
 
-const LEAD: &str = "Shape: ";
+pub(super) const LEAD: &str = "Shape: ";
 const CASES_LEAD: &str = "Give at least one of these sets: ";
 const MORE: &str = "…";
 /// The most levels of objects that a sketch shows, and of references and unions that it opens.
@@ -15,19 +16,19 @@ const MOST_NESTING: usize = 16;
 pub(crate) struct Hints<'s, 'a> {
     schema: &'s Schema<'a>,
     most_bytes: usize,
+    pub is_portable: bool,
 }
 
 impl<'s, 'a> Hints<'s, 'a> {
-    pub fn new(schema: &'s Schema<'a>, most_bytes: usize) -> Self {
-        Self { schema, most_bytes }
+    pub fn new(schema: &'s Schema<'a>, cut: Cut, most_bytes: usize) -> Self {
+        Self { schema, most_bytes, is_portable: cut == Cut::Portable }
     }
 
     /// Adds a sketch of `original` to the description of the draft.
     pub fn add(self, draft: &mut Draft<'a>, original: &Json<'a>) {
         let described = draft.node.get_str("description").is_some_and(|text| text.contains(LEAD));
-        // The sketch, its lead, and what joins it to the description all count.
-        if let Some(room) = self.most_bytes.checked_sub(LEAD.len() + 2).filter(|_| !described)
-            && let Some(sketch) = self.sketch(original, room)
+        if !described
+            && let Some(sketch) = self.sketch_of(original)
             && Some(sketch.as_str()) != draft.node.get_str("type")
         {
             draft.describe(&format!("{LEAD}{sketch}"));
@@ -64,12 +65,19 @@ impl<'s, 'a> Hints<'s, 'a> {
     }
 
     /// The deepest sketch that fits whole, or else the start of the shallowest.
-    fn sketch(self, node: &Json<'a>, room: usize) -> Option<String> {
+    pub fn sketch_of(self, node: &Json<'a>) -> Option<String> {
+        // The sketch, its lead, and what joins it to the description all count.
+        let room = self.most_bytes.checked_sub(LEAD.len() + 2)?;
         let draw = |levels: usize| {
             let mut pen = Pen { schema: self.schema, room, fuel: room.saturating_mul(4) };
             pen.alternatives(node, levels, 0).join("|")
         };
         let shallowest = draw(1);
+        if self.is_portable
+            && let Some(outline) = outline::instead_of(&shallowest, self.schema, node, room)
+        {
+            return if outline.len() <= room { Some(outline) } else { shortened(&outline, room) };
+        }
         if shallowest.len() > room {
             return shortened(&shallowest, room);
         }
@@ -179,9 +187,7 @@ impl<'a> Pen<'_, 'a> {
             if out.len() > self.room {
                 break;
             }
-            let plain =
-                name.as_str().chars().all(|character| character.is_alphanumeric() || "_$-.".contains(character));
-            let name = if plain { name.as_str().to_owned() } else { Json::String(name.clone()).compact() };
+            let name = outline::field_name(name);
             let shape = self.alternatives(field, levels - 1, nesting + 1).join("|");
             out +=
                 &format!("{}{name}{}: {shape}", if out.len() > 1 { ", " } else { "" }, if required { "" } else { "?" });

@@ -1,5 +1,6 @@
 //! Saves the two levels that each `allOf`, `anyOf` and `oneOf` costs.
 
+use super::Cut;
 use super::conjoin::{conjoin, is_exact};
 use super::draft::{Draft, Facts};
 use super::hull::{Alternatives, is_any};
@@ -11,20 +12,20 @@ use crate::schema::{Schema, keyword};
 pub(crate) type Fits<'f, 'a> = &'f mut dyn FnMut(&Json<'a>, usize) -> bool;
 
 /// From a union down to its alternatives.
-const UNION_LEVELS: usize = 2;
+pub(super) const UNION_LEVELS: usize = 2;
 /// With more room than this, a deep property is not kept in two places, as copies would multiply.
 const MOST_ROOM_FOR_COPIES: usize = 10;
 const MOST_STEPS: usize = 8;
 
 /// The steps that lose nothing, for the keywords that are too deep.
-pub(crate) fn simplify<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize, fits: Fits<'_, 'a>) {
+pub(crate) fn simplify<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize, cut: Cut, fits: Fits<'_, 'a>) {
     for _ in 0..MOST_STEPS {
         let before = draft.node.clone();
         for name in ["allOf", "anyOf", "oneOf"] {
             if let Some(parts) = too_deep(draft, name, room, fits).filter(|_| !draft.is_only_reference()) {
                 let unwrapped = (name == "allOf" || parts.items().len() == 1) && unwrap(draft, name, parts.items());
                 if !unwrapped && name != "allOf" {
-                    fold(schema, draft, name, parts.items());
+                    fold(schema, draft, name, parts.items(), cut);
                 }
             }
         }
@@ -44,7 +45,7 @@ pub(crate) fn fold_any_value<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>) -> 
     folds
 }
 
-fn too_deep<'a>(draft: &Draft<'a>, name: &str, room: usize, fits: Fits<'_, 'a>) -> Option<Json<'a>> {
+pub(super) fn too_deep<'a>(draft: &Draft<'a>, name: &str, room: usize, fits: Fits<'_, 'a>) -> Option<Json<'a>> {
     let parts = draft.node.get(name).filter(|parts| !parts.items().is_empty())?;
     (room < UNION_LEVELS || !parts.items().iter().all(|part| fits(part, room - UNION_LEVELS))).then(|| parts.clone())
 }
@@ -70,10 +71,11 @@ fn unwrap<'a>(draft: &mut Draft<'a>, name: &str, parts: &[Json<'a>]) -> bool {
 }
 
 /// Turns a union of distinct types, or of lists of values, into one schema.
-fn fold<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, name: &str, branches: &[Json<'a>]) {
+fn fold<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, name: &str, branches: &[Json<'a>], cut: Cut) {
     let alternatives = Alternatives::of(schema, branches);
     if let (hull, true) = alternatives.hull()
         && (name == "anyOf" || alternatives.have_distinct_types())
+        && (cut != Cut::Portable || hull.get_str("type").is_some())
     {
         unwrap(draft, name, &[hull]);
     }
@@ -92,11 +94,7 @@ pub(crate) fn merge<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize,
         let Some(branches) = too_deep(draft, name, room, fits) else { continue };
         let alternatives = Alternatives::of(schema, branches.items());
         let (hull, _) = alternatives.hull();
-        let mut rest = draft.clone();
-        rest.note(name, "merged");
-        rest.take(name);
-        rest.drop("discriminator");
-        rest.facts |= Facts::ALL;
+        let rest = without_union(draft, name);
         if room < UNION_LEVELS {
             *draft = rest;
             conjoin(draft, &hull);
@@ -115,6 +113,15 @@ pub(crate) fn merge<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usize,
             }
         }
     }
+}
+
+pub(super) fn without_union<'a>(draft: &Draft<'a>, name: &str) -> Draft<'a> {
+    let mut rest = draft.clone();
+    rest.note(name, "merged");
+    rest.take(name);
+    rest.drop("discriminator");
+    rest.facts |= Facts::ALL;
+    rest
 }
 
 /// A branch without what the hull says just as well. `gained` is set if the hull has room for more.

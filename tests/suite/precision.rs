@@ -3,7 +3,7 @@
 use schemacap::{Count, Limits, RewriteOptions, Verdict};
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, accepts, limits, nested, rewritten, rules, verified, without_hints};
+use crate::support::{Sandbox, accepts, keeping, limits, nested, rewritten, rules, verified, without_hints};
 
 #[track_caller]
 fn cut(old: &Value, limits: &Limits, options: &RewriteOptions) -> Value {
@@ -15,7 +15,7 @@ fn cut(old: &Value, limits: &Limits, options: &RewriteOptions) -> Value {
 
 #[track_caller]
 fn lossless(old: Value, depth: usize, count: Count) -> Value {
-    let new = cut(&old, &limits(depth, count), &RewriteOptions::default());
+    let new = cut(&old, &limits(depth, count), &keeping());
     assert_eq!(verified(&new, &old).verdict, Verdict::Proved, "{new}");
     new
 }
@@ -98,7 +98,7 @@ fn a_cut_subschema_is_sketched_within_the_limit() {
         json!({"description": "An item", "type": "object", "properties": fields, "required": ["id", "kind"]}),
     );
     let description = |hint_bytes| {
-        let mut options = RewriteOptions::default();
+        let mut options = keeping();
         options.hint_bytes = hint_bytes;
         cut(&old, &limits(2, Count::Json), &options)["properties"]["a"]["description"].take()
     };
@@ -114,7 +114,7 @@ fn bytes_are_given_up_cheapest_first() {
     let old = closed(
         json!({"from": point, "to": point, "label": {"type": "string", "description": prose, "examples": [prose]}}),
     );
-    let at = |bytes| cut(&old, &within(bytes), &RewriteOptions::default());
+    let at = |bytes| cut(&old, &within(bytes), &keeping());
 
     let shared = at(1150);
     assert!(shared["properties"]["to"]["$ref"].is_string() && shared["properties"]["label"]["examples"].is_array());

@@ -207,3 +207,15 @@ fn another_thread_can_interrupt_a_run() {
         });
     }
 }
+
+#[test]
+fn a_finding_names_the_live_server_and_the_proxy_that_fixes_it() {
+    let sandbox = scripted(&[
+        r#"{"id":1,"result":{"serverInfo":{"name":"weather"}}}"#,
+        "",
+        r#"{"id":2,"result":{"tools":[{"name":"a","inputSchema":{"type":"object"}}]}}"#,
+    ]);
+    let report = sandbox.run("check --profile openai -- sh server.sh a&b").stdout;
+    assert!(report.contains("--> <server weather>:"), "{report}");
+    assert!(report.contains("help: schemacap proxy --profile openai -- sh server.sh 'a&b'\n"), "{report}");
+}

@@ -80,8 +80,8 @@ fn a_root_union_keeps_every_argument() {
     for name in ["openai", "anthropic"] {
         let new = mended(&json!({"type": "object", "oneOf": [branch("a"), branch("b")]}), name, "root-combinator");
         assert_eq!(
-            (&new["required"], &new["properties"]["b"]),
-            (&json!(["id"]), &json!({"description": "Shape: integer"}))
+            (&new["required"], &new["properties"]["b"]["description"]),
+            (&json!(["id"]), &json!("Shape: integer"))
         );
         assert!(!accepts(&new, &json!({"id": 1})));
     }
@@ -142,10 +142,10 @@ fn what_no_widening_mends_is_reported_and_left() {
             schemacap::rewrite(&catalog_of(&tool(json!({"ids[]": {}}))), &profiles(name), &RewriteOptions::default());
         assert!(!outcome.is_changed() && outcome.tools[0].errors.iter().any(|error| error.rule == rule));
     }
-    let many: Value = (0..129).map(|n| json!({"name": format!("t{n}"), "inputSchema": {"type": "object"}})).collect();
+    let many: Value = (0..129).map(|n| json!({"name": format!("t{n}"), "inputSchema": tool(json!({}))})).collect();
     let checked = schemacap::check(&Catalog::parse("c", many.to_string()).unwrap(), &profiles("openai"));
     assert_eq!((checked.findings[0].rule, &checked.findings[0].tool), ("max-tools", &None));
-    assert!(report::providers_text(&checked, &profiles("openai").profiles).contains(" 0 of 129"));
+    assert!(report::providers_text(&checked, &profiles("openai").profiles).contains("fails as a whole"));
 }
 
 #[test]
@@ -159,7 +159,19 @@ fn several_profiles_are_all_met_or_their_conflict_is_named() {
         &profiles("gemini xai"),
         &RewriteOptions::default(),
     );
-    assert!(outcome.tools[0].errors[0].message.contains("conflicts with `unsupported-keyword` of gemini"));
+    assert!(outcome.tools[0].errors[0].message.contains("given up, since its mend conflicts with gemini"));
+    let record = tool(json!({"a": {"type": "object", "additionalProperties": {"type": "string"}}, "b": {"$ref": "#"}}));
+    for (both, first) in [
+        ("gemini xai", "gemini"),
+        ("xai gemini", "xai"),
+        ("fireworks openai", "fireworks"),
+        ("openai fireworks", "openai"),
+    ] {
+        let mut old = record.clone();
+        old["properties"]["c"] = json!({});
+        let new = rewritten(&old, &profiles(both), &RewriteOptions::default());
+        assert!(!checked(&new, &profiles(first)).has_errors(), "{both}: {new}");
+    }
 }
 
 #[test]
@@ -177,7 +189,20 @@ fn too_many_enum_values_cost_only_the_longest_list() {
 
 #[test]
 fn the_example_of_each_rule_shows_it() {
-    let all = profiles("meta openai openai-strict anthropic gemini moonshot xai codex");
+    // Each rule with the parameters of every built-in profile, applied to the input schema.
+    let entries = Profile::builtins().into_iter().flat_map(|profile| {
+        let mut file: Value = serde_json::from_str(profile.text()).unwrap();
+        serde_json::from_value::<Vec<serde_json::Map<_, _>>>(file["rules"].take()).unwrap()
+    });
+    let entries: Value = entries
+        .map(|mut entry| {
+            entry.shift_remove("field");
+            entry
+        })
+        .collect();
+    let mut all = Limits::default();
+    all.profiles
+        .push(Profile::parse("every", json!({"version": 1, "name": "every", "rules": entries}).to_string()).unwrap());
     for rule in Rule::all().iter().filter(|rule| rule.before.starts_with('{') && !rule.id.starts_with("max-")) {
         let breaks = |example: &str| {
             let mut value: Value = serde_json::from_str(example).unwrap();
@@ -201,7 +226,7 @@ fn profiles_follow_their_schema_and_bad_ones_are_refused() {
             .iter()
             .filter(|profile| schema.is_valid(&serde_json::from_str(profile.text()).unwrap()))
             .count(),
-        9
+        17
     );
     let refusal = |text: Value| Profile::parse("own.json", text.to_string()).unwrap_err().to_string();
     assert!(refusal(json!({"version": 2})).contains("newer"));
@@ -287,4 +312,59 @@ fn only_identical_findings_are_merged() {
     assert_eq!(blamed("/additionalProperties"), ["gemini"]);
     assert_eq!(blamed("/properties/a/oneOf"), ["openai-strict"]);
     assert_eq!(blamed("/properties/b"), ["gemini openai-strict"]);
+}
+
+#[test]
+fn the_fix_of_each_rule_fixes_its_example() {
+    for profile in Profile::builtins().iter().filter(|profile| profile.name() != "openai-strict") {
+        let limits = profiles(profile.name());
+        for rule in Rule::all().iter().filter(|rule| rule.before.starts_with('{')) {
+            let example: Value = serde_json::from_str(rule.before).unwrap();
+            let old = if example.get("type").is_none() && example.get("properties").is_none() {
+                tool(example)
+            } else {
+                example
+            };
+            let findings = checked(&old, &limits).findings;
+            if findings.iter().any(|finding| finding.rule == rule.id && finding.mend.is_some()) {
+                let new = rewritten(&old, &limits, &RewriteOptions::default());
+                assert!(!checked(&new, &limits).has_errors(), "{} for {}: {new}", rule.id, profile.name());
+                let is_valid =
+                    findings.iter().all(|finding| !["invalid-schema", "unresolved-ref"].contains(&finding.rule));
+                assert!(!is_valid || verified(&old, &new).is_safe(), "{} for {}: {new}", rule.id, profile.name());
+            }
+        }
+    }
+}
+
+#[test]
+fn long_lists_are_split_or_sketched_for_moonshot() {
+    let branches: Value = (0..501).map(|n| json!({"type": "integer", "minimum": 2 * n, "maximum": 2 * n})).collect();
+    let new = mended(&tool(json!({"a": {"anyOf": branches}})), "kimi", "max-branches");
+    assert!(accepts(&new, &json!({"a": 1000})) && !accepts(&new, &json!({"a": 999})));
+    let values: Value = (0..1001).map(|n| format!("v{n}")).collect();
+    let new = mended(&tool(json!({"a": {"type": "string", "enum": values}})), "moonshot", "max-enum-length");
+    assert!(new["properties"]["a"]["description"].as_str().unwrap().starts_with(r#"Shape: "v0"|"v1""#));
+}
+
+#[test]
+fn a_group_blames_its_members_and_an_extension_takes_the_blame() {
+    let old = tool(json!({"a": {"type": "array"}}));
+    let finding = checked(&old, &profiles("all")).findings.remove(0);
+    assert_eq!(
+        (finding.profiles.join(" ").as_str(), finding.mend.as_deref()),
+        ("openai azure codex", Some("--profile all"))
+    );
+    let old = tool(json!({"a": {"const": 1}}));
+    for name in ["gemini", "vertex"] {
+        let finding = checked(&old, &profiles(name))
+            .findings
+            .into_iter()
+            .find(|finding| finding.rule == "unsupported-keyword")
+            .unwrap();
+        assert_eq!(
+            (finding.message.contains("gemini-json"), finding.profiles),
+            (name == "gemini", vec![name.to_owned()])
+        );
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{EXAMPLE, Sandbox};
+use crate::support::{EXAMPLE, Sandbox, nested};
 
 const README: &str = include_str!("../../README.md");
 
@@ -23,12 +23,7 @@ fn the_commands_run_and_give_the_output_that_is_shown() {
     }
     assert_eq!(messages, blocks("text\n").collect::<String>());
 
-    let link = |catalog: &str, at: &str| {
-        let at = format!(
-            "/tools/2/inputSchema/properties/actions/items{at}/properties/message/properties/buttons/items/properties/link"
-        );
-        serde_json::from_str::<Value>(catalog).unwrap().pointer(&at).cloned()
-    };
-    let shown: Vec<Option<Value>> = blocks("json\n").map(|block| serde_json::from_str(block).ok()).collect();
-    assert_eq!(shown, [link(EXAMPLE, "/oneOf/1"), link(&sandbox.read("capped.json"), "")]);
+    let shown: Vec<Value> = blocks("json\n").map(|block| serde_json::from_str(block).unwrap()).collect();
+    let cut = sandbox.pipe("rewrite --max-depth 3", nested(1, shown[0].clone()).to_string());
+    assert_eq!(cut.json()["properties"]["a"], shown[1]);
 }

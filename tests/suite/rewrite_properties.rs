@@ -22,7 +22,7 @@ proptest! {
         values in prop::collection::vec(generate::value(), 60),
         depth in 1..9_usize,
         count in select(vec![Count::Json, Count::Json, Count::Written, Count::Containers]),
-        cut in select(vec![Cut::Keep, Cut::Keep, Cut::Any, Cut::Types]),
+        cut in select(vec![Cut::Portable, Cut::Portable, Cut::Keep, Cut::Any, Cut::Types]),
         bytes in prop::option::weighted(0.3, 200..900_usize),
     ) {
         let mut limits = limits(if count == Count::Containers { depth.div_ceil(3) } else { depth }, count);
@@ -47,7 +47,7 @@ proptest! {
     fn a_profile_is_met_by_a_wider_schema(
         mut old in generate::schema(),
         values in prop::collection::vec(generate::value(), 60),
-        name in select(vec!["meta", "openai", "anthropic", "gemini", "moonshot", "xai", "codex"]),
+        name in select(vec!["meta", "openai", "anthropic", "gemini", "moonshot", "xai", "codex", "vertex", "local", "fireworks", "all"]),
     ) {
         old.as_object_mut().unwrap().shift_remove("type");
         let mut options = RewriteOptions::default();

@@ -148,7 +148,7 @@ pub fn reference_in(text: &str) -> &str {
 }
 
 pub fn without_hints() -> RewriteOptions {
-    let mut options = RewriteOptions::default();
+    let mut options = keeping();
     options.hint_bytes = 0;
     options
 }
@@ -161,4 +161,11 @@ pub fn profiles(names: &str) -> Limits {
     let mut limits = Limits::default();
     limits.profiles = names.split(' ').map(|name| schemacap::Profile::builtin(name).unwrap()).collect();
     limits
+}
+
+/// The cut that keeps every keyword that fits.
+pub fn keeping() -> RewriteOptions {
+    let mut options = RewriteOptions::default();
+    options.cut = schemacap::Cut::Keep;
+    options
 }
