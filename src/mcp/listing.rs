@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use super::connection::{Connection, Frame};
 use super::message::{self, Fields, PROTOCOL_VERSION_KEY};
 use super::runtime;
-use crate::json::MAX_INPUT_BYTES;
 use crate::json::encoding::lossy_utf8;
+use crate::json::{Json, MAX_INPUT_BYTES};
 use crate::{Catalog, InputError, Server};
 
-const WITH_HANDSHAKE: &str = "2025-11-25";
+const WITH_HANDSHAKE: [&str; 5] = ["2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
 const WITHOUT_HANDSHAKE: &str = "2026-07-28";
 const MOST_PAGES: usize = 100_000;
 /// A server that does not end with its input gets this long.
@@ -53,6 +53,10 @@ impl Server {
 
     async fn list(&self, timeout: Duration, count: &AtomicUsize) -> Result<Listing, InputError> {
         let (connection, mut running) = self.connect()?;
+        #[cfg(feature = "http")]
+        if let super::server::Running::Remote(task) = &running {
+            task.keep_invalid_tools();
+        }
         let started = Instant::now();
         let mut client = Client {
             server: self,
@@ -92,6 +96,13 @@ struct Listing {
     server_name: Option<String>,
 }
 
+/// A server's JSON-RPC error.
+struct Refusal {
+    message: String,
+    /// The protocol versions that it offers instead.
+    supported: Vec<String>,
+}
+
 struct Client<'c> {
     server: &'c Server,
     connection: Connection,
@@ -105,13 +116,13 @@ struct Client<'c> {
 
 impl Client<'_> {
     async fn list(&mut self) -> Result<(), String> {
-        let mut params = self.greet().await?;
+        let Some(mut params) = self.greet().await? else { return Ok(()) };
         let (mut cursors, mut bytes, mut first_page) = (HashSet::new(), 0, None);
         for _ in 0..MOST_PAGES {
             let page = self
                 .request("tools/list", &params)
                 .await?
-                .map_err(|error| format!("the server refused tools/list: {error}"))?;
+                .map_err(|refusal| format!("the server refused tools/list: {}", refusal.message))?;
             let fields = Fields::of_object(&page);
             let (Some(tools), Some(fields)) = (fields.as_ref().and_then(|fields| fields.list("tools")), fields) else {
                 return Err("the answer to tools/list has no `tools`".into());
@@ -137,17 +148,30 @@ impl Client<'_> {
         Err("its pages never end: there were 100,000".into())
     }
 
-    /// The parameters that every request needs.
+    /// The parameters that every request needs, or `None` if the server has no tools.
     ///
     /// `initialize` goes first, since older servers may die of any other opening, and newer ones answer it with an error.
-    async fn greet(&mut self) -> Result<Value, String> {
+    async fn greet(&mut self) -> Result<Option<Value>, String> {
         let identity = json!({"name": "schemacap", "version": env!("CARGO_PKG_VERSION")});
-        let greeting = json!({"protocolVersion": WITH_HANDSHAKE, "capabilities": {}, "clientInfo": identity});
-        let refusal = match self.request("initialize", &greeting).await? {
+        let greeting = |version| json!({"protocolVersion": version, "capabilities": {}, "clientInfo": identity});
+        let [older @ .., newest] = WITH_HANDSHAKE;
+        let mut reply = self.request("initialize", &greeting(newest)).await?;
+        // A server should answer with the version that it prefers, but some refuse and list theirs.
+        if let Err(refusal) = &reply
+            && let Some(version) = older.into_iter().rfind(|older| refusal.supported.iter().any(|one| one == older))
+        {
+            reply = self.request("initialize", &greeting(version)).await?;
+        }
+        let refusal = match reply {
             Ok(answer) => {
+                let version = Fields::of_object(&answer).and_then(|answer| answer.json("protocolVersion"));
+                if let Some(version) = version.filter(|version| !version.as_str().is_some_and(is_known)) {
+                    let version = version.as_str().map_or_else(|| version.compact(), str::to_owned);
+                    return Err(self.no_common_version(&[version]));
+                }
                 self.note_name(&answer);
                 self.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string()).await;
-                return Ok(json!({}));
+                return Ok(may_have_tools(&answer).then(|| json!({})));
             }
             Err(refusal) => refusal,
         };
@@ -156,13 +180,44 @@ impl Client<'_> {
             "io.modelcontextprotocol/clientInfo": identity,
             "io.modelcontextprotocol/clientCapabilities": {},
         }});
-        match self.request("server/discover", &params).await {
+        let supported = match self.request("server/discover", &params).await {
             Ok(Ok(answer)) => {
-                self.note_name(&answer);
-                Ok(params)
+                let supported = Fields::of_object(&answer).map(|answer| strings(&answer, "supportedVersions"));
+                let supported = supported.unwrap_or_default();
+                if supported.is_empty() || supported.iter().any(|version| version == WITHOUT_HANDSHAKE) {
+                    self.note_name(&answer);
+                    return Ok(may_have_tools(&answer).then_some(params));
+                }
+                supported
             }
-            _ => Err(format!("the server refused to begin: {refusal}")),
-        }
+            Ok(Err(second)) if !second.supported.is_empty() => second.supported,
+            // The server has no handshake, so only the second refusal says what is wrong.
+            Ok(Err(second)) if refusal.supported.iter().any(|version| version == WITHOUT_HANDSHAKE) => {
+                return Err(format!("the server refused to begin: {}", second.message));
+            }
+            _ => refusal.supported,
+        };
+        Err(match supported.as_slice() {
+            [] => format!("the server refused to begin: {}", refusal.message),
+            some if some.iter().any(|version| is_known(version)) => {
+                format!(
+                    "the server refused to begin: {} (it supports {})",
+                    refusal.message,
+                    self.quote(some.join(", "))
+                )
+            }
+            unknown => self.no_common_version(unknown),
+        })
+    }
+
+    fn no_common_version(&self, supported: &[String]) -> String {
+        let (theirs, ours) = (self.quote(supported.join(", ")), WITH_HANDSHAKE.join(", "));
+        format!("unknown protocol version: the server supports {theirs}, and schemacap {ours}, {WITHOUT_HANDSHAKE}")
+    }
+
+    /// Words of the server's, fit for a message of ours.
+    fn quote(&self, words: String) -> String {
+        self.server.redact(words).chars().take(500).collect()
     }
 
     fn note_name(&mut self, answer: &str) {
@@ -184,8 +239,8 @@ impl Client<'_> {
         self.timeout.saturating_sub(self.started.elapsed())
     }
 
-    /// The result as JSON, or the message of the server's error.
-    async fn request(&mut self, method: &str, params: &Value) -> Result<Result<String, String>, String> {
+    /// The result as JSON, or the server's error.
+    async fn request(&mut self, method: &str, params: &Value) -> Result<Result<String, Refusal>, String> {
         self.last_id += 1;
         self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string()).await;
         while !self.time_left().is_zero() {
@@ -207,7 +262,7 @@ impl Client<'_> {
     }
 
     /// Our replies to the server's requests in `line`, and its answer to our latest.
-    fn read(&self, line: &[u8]) -> (Vec<String>, Option<Result<String, String>>) {
+    fn read(&self, line: &[u8]) -> (Vec<String>, Option<Result<String, Refusal>>) {
         let (line, mut replies) = (lossy_utf8(line), Vec::new());
         // Servers print banners among their messages.
         for message in Fields::of_line(line.trim_start_matches('\u{FEFF}')).unwrap_or_default().0 {
@@ -215,8 +270,12 @@ impl Client<'_> {
                 (Some(method), Some(id)) if method == "ping" => replies.push(message::response(id, "{}")),
                 (Some(_), Some(id)) => replies.push(message::error_response(id, -32601, "Method not found")),
                 (None, Some(_)) if message.id_key("id") == Some(self.last_id.to_string()) => {
+                    let data = || message.fields("error")?.fields("data");
                     let words = || message.fields("error")?.string("message");
-                    let refusal = || self.server.redact(words().unwrap_or_default()).chars().take(500).collect();
+                    let refusal = || Refusal {
+                        message: self.quote(words().unwrap_or_default()),
+                        supported: data().map(|data| strings(&data, "supported")).unwrap_or_default(),
+                    };
                     return (replies, Some(message.raw("result").map(str::to_owned).ok_or_else(refusal)));
                 }
                 _ => {}
@@ -224,4 +283,20 @@ impl Client<'_> {
         }
         (replies, None)
     }
+}
+
+fn is_known(version: &str) -> bool {
+    version == WITHOUT_HANDSHAKE || WITH_HANDSHAKE.contains(&version)
+}
+
+/// A server that states no capabilities at all is asked anyway.
+fn may_have_tools(answer: &str) -> bool {
+    let capabilities = Fields::of_object(answer).and_then(|answer| answer.json("capabilities"));
+    capabilities
+        .filter(Json::is_object)
+        .is_none_or(|all| all.get("tools").is_some_and(|tools| !matches!(tools, Json::Null)))
+}
+
+fn strings(fields: &Fields<'_>, key: &str) -> Vec<String> {
+    fields.json(key).iter().flat_map(Json::items).filter_map(Json::as_str).map(str::to_owned).collect()
 }

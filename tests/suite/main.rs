@@ -8,6 +8,7 @@ mod completions;
 mod config;
 mod formats;
 mod generate;
+mod greeting;
 #[cfg(feature = "http")]
 mod http;
 mod inputs;

@@ -15,7 +15,7 @@ use crate::support::{Sandbox, text_result};
 const CALL: &str = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/call\",\"params\":{\"name\":\"t\"}}\n";
 
 /// A sandbox whose `server.sh` reads a line before it prints each group of lines.
-fn scripted(answers: &[&str]) -> Sandbox {
+pub fn scripted(answers: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     let step = |answer: &&str| format!("read -r line; echo \"$line\" >>seen; printf '%s\\n' '{answer}'\n");
     sandbox.write("server.sh", answers.iter().map(step).collect::<String>() + "exec sleep 60");

@@ -67,6 +67,9 @@ impl Events {
                     self.failures = 0;
                     return Ok(Some(message.data.into_bytes()));
                 }
+                Some(SseEvent::Message(message)) if message.event == "endpoint" => {
+                    return Err(Failure::LegacyTransport);
+                }
                 _ => {}
             }
         }

@@ -4,12 +4,12 @@ use reqwest::header::HeaderMap;
 use reqwest::{Response, StatusCode};
 use tokio::sync::mpsc::Sender;
 
-use super::Client;
 use super::events::{Events, is_stream};
 use super::failure::Failure;
 use super::outgoing::{Id, Outgoing};
-use crate::json::MAX_INPUT_BYTES;
+use super::{Client, challenge};
 use crate::json::encoding::lossy_utf8;
+use crate::json::{MAX_INPUT_BYTES, splice};
 use crate::mcp::connection::Frame;
 use crate::mcp::message::Fields;
 
@@ -17,17 +17,19 @@ const MAX_ERROR_BYTES: usize = 1 << 20;
 /// Somebody waits for this stream, so it is not retried for ever.
 const MAX_RESUME_FAILURES: u32 = 5;
 
+/// Sees each `result` before the client can act on it, and may give another in its place.
+type OnResult<'a> = &'a mut (dyn FnMut(&str) -> Option<String> + Send);
+
 pub(super) struct Exchange<'a> {
     /// The requests that have no response yet.
     pub open: Vec<Id>,
     /// `None` for a request of our own, whose reply the client must not see.
     output: Option<&'a Sender<Frame>>,
-    /// Sees each `result` before the client can act on it.
-    on_result: &'a mut (dyn FnMut(&str) + Send),
+    on_result: OnResult<'a>,
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(ids: &[Id], output: Option<&'a Sender<Frame>>, on_result: &'a mut (dyn FnMut(&str) + Send)) -> Self {
+    pub fn new(ids: &[Id], output: Option<&'a Sender<Frame>>, on_result: OnResult<'a>) -> Self {
         Self { open: ids.to_vec(), output, on_result }
     }
 
@@ -51,7 +53,7 @@ impl<'a> Exchange<'a> {
                     continue;
                 }
                 Ok(None) => Failure::NoResponse,
-                Err(Failure::TooLarge) => return Err(Failure::TooLarge),
+                Err(failure @ (Failure::TooLarge | Failure::LegacyTransport)) => return Err(failure),
                 Err(failure) => failure,
             };
             match resume.filter(|_| events.last_id().is_some()) {
@@ -64,7 +66,7 @@ impl<'a> Exchange<'a> {
 
     /// Hands one message or batch to the client. Other text is dropped.
     pub async fn pass(&mut self, message: Vec<u8>) -> Result<(), Failure> {
-        if self.match_responses(&message)?
+        if let Some(message) = self.match_responses(message)?
             && let Some(output) = self.output
         {
             deliver(output, message).await;
@@ -72,29 +74,34 @@ impl<'a> Exchange<'a> {
         Ok(())
     }
 
-    /// Closes the requests that `message` answers, and says whether it is JSON-RPC at all.
-    fn match_responses(&mut self, message: &[u8]) -> Result<bool, Failure> {
-        let text = lossy_utf8(message);
+    /// Closes the requests that `message` answers, and gives what to pass on. `None` if it is no JSON-RPC.
+    fn match_responses(&mut self, message: Vec<u8>) -> Result<Option<Vec<u8>>, Failure> {
+        let (text, mut edits) = (lossy_utf8(&message), Vec::new());
         let (each, _) = Fields::of_line(&text).unwrap_or_default();
         for response in each.iter().filter(|one| one.is_response()) {
             match Id::at(response, "id") {
                 Some(id) => {
                     if let Some(place) = self.open.iter().position(|open| *open == id) {
                         self.open.remove(place);
-                        response.raw("result").into_iter().for_each(&mut *self.on_result);
+                        edits.extend(
+                            response.span_of("result").zip(response.raw("result").and_then(&mut *self.on_result)),
+                        );
                     }
                 }
                 // Without an id the client could not tell which request has failed.
                 None if each.len() == 1 && !self.open.is_empty() => {
                     return Err(match error_in(response) {
-                        Some(error) => Failure::Status(StatusCode::OK, Some(error)),
+                        error @ Some(_) => Failure::Status { status: StatusCode::OK, error, scope: None },
                         None => Failure::NoResponse,
                     });
                 }
                 None => {}
             }
         }
-        Ok(each.iter().any(|one| one.is_response() || one.raw("method").is_some()))
+        if !edits.is_empty() {
+            return Ok(Some(splice(&text, &edits).into_bytes()));
+        }
+        Ok(each.iter().any(|one| one.is_response() || one.raw("method").is_some()).then_some(message))
     }
 }
 
@@ -117,9 +124,10 @@ pub(super) async fn post(client: &Client, headers: HeaderMap, message: &Outgoing
     if status.is_success() {
         return Ok(response);
     }
+    let scope = challenge::scope(response.headers());
     let body = body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
     let error = Fields::of_line(&lossy_utf8(&body)).and_then(|(each, _)| each.iter().find_map(error_in));
-    Err(Failure::Status(status, error))
+    Err(Failure::Status { status, error, scope })
 }
 
 /// Reads the reply to a request of our own, and returns its result.
@@ -130,9 +138,11 @@ pub(super) async fn result_of(
     resume: Option<&HeaderMap>,
 ) -> Result<String, Failure> {
     let mut result = None;
-    Exchange::new(&message.ids, None, &mut |text| result = Some(text.to_owned()))
-        .read(client, response, resume)
-        .await?;
+    let mut keep = |text: &str| {
+        result = Some(text.to_owned());
+        None
+    };
+    Exchange::new(&message.ids, None, &mut keep).read(client, response, resume).await?;
     result.ok_or(Failure::NoResponse)
 }
 

@@ -11,12 +11,20 @@ use crate::json::{Json, MAX_INPUT_BYTES, recurse};
 
 const INTERNAL_ERROR: &str = "-32603";
 const SIGN_IN: &str = "pass credentials with --header or --header-env, or chain through mcp-remote for OAuth";
+const LEGACY: &str = "for a legacy HTTP+SSE server, chain through mcp-remote";
 /// Shorter values, such as `Bearer` or `true`, are ordinary words.
 const MIN_SECRET_BYTES: usize = 8;
 
 pub(super) enum Failure {
-    /// With the JSON-RPC error object from the body, if it held one.
-    Status(StatusCode, Option<String>),
+    Status {
+        status: StatusCode,
+        /// The JSON-RPC error object in the body.
+        error: Option<String>,
+        /// The OAuth scope that the server asks for.
+        scope: Option<String>,
+    },
+    /// The stream opened as one of HTTP+SSE does, so no response will come on it.
+    LegacyTransport,
     Network(String),
     ForeignRedirect,
     TooLarge,
@@ -36,13 +44,13 @@ impl From<reqwest::Error> for Failure {
 impl Failure {
     /// The code of the server's own error.
     pub fn code(&self) -> Option<i64> {
-        let Self::Status(_, Some(error)) = self else { return None };
+        let Self::Status { error: Some(error), .. } = self else { return None };
         Some(Json::parse(error).ok()?.get("code")?.as_f64()? as i64)
     }
 
     /// The `error` member of a response.
     pub fn to_error(&self, endpoint: &Endpoint) -> String {
-        if let Self::Status(status, Some(error)) = self
+        if let Self::Status { status, error: Some(error), .. } = self
             && let Ok(mut error) = Json::parse(error)
         {
             if matches!(status.as_u16(), 401 | 403) {
@@ -58,12 +66,19 @@ impl Failure {
     pub fn describe(&self, endpoint: &Endpoint) -> String {
         let name = endpoint.name();
         match self {
-            Self::Status(status, _) => match status.as_u16() {
-                401 | 403 => format!("{name} answered HTTP {status}; {SIGN_IN}"),
-                404 | 405 => format!("{name} answered HTTP {status}; is this its Streamable HTTP endpoint?"),
+            Self::Status { status, scope, .. } => match status.as_u16() {
+                401 | 403 => {
+                    let scope =
+                        scope.as_ref().map(|scope| format!(" and asks for the scope `{}`", endpoint.redact(scope)));
+                    format!("{name} answered HTTP {status}{}; {SIGN_IN}", scope.unwrap_or_default())
+                }
+                400 | 404 | 405 => {
+                    format!("{name} answered HTTP {status} and may be no Streamable HTTP endpoint; {LEGACY}")
+                }
                 300..=399 => format!("{name} answered HTTP {status}; only 307 and 308 redirects are followed"),
                 _ => format!("{name} answered HTTP {status}"),
             },
+            Self::LegacyTransport => format!("{name} does not speak Streamable HTTP; {LEGACY}"),
             Self::Network(cause) => format!("the request to {name} failed: {cause}"),
             Self::ForeignRedirect => format!("{name} sent a redirect to another origin, which is not followed"),
             Self::TooLarge => format!("{name} sent a message of more than {} MiB", MAX_INPUT_BYTES >> 20),

@@ -1,5 +1,6 @@
 //! Streamable HTTP, as a client.
 
+mod challenge;
 mod client;
 mod dispatch;
 mod endpoint;
@@ -10,6 +11,7 @@ mod mirror;
 mod network;
 mod outgoing;
 mod remote;
+mod screen;
 mod session;
 
 use std::sync::Arc;
@@ -22,17 +24,20 @@ pub(super) use endpoint::Endpoint;
 
 use super::connection::{Connection, SERVER_BACKLOG};
 use remote::Remote;
+use screen::Screen;
 
 /// One session with a server. It closes when its input has ended and its calls are answered, or when this is dropped.
 pub(crate) struct Task {
     cancel: Option<oneshot::Sender<()>>,
     handle: Option<JoinHandle<()>>,
+    screen: Arc<Screen>,
 }
 
 impl Task {
     pub(super) fn spawn(client: Client) -> (Connection, Self) {
         let ((ours, theirs), (cancel, cancelled)) = (Connection::pair(SERVER_BACKLOG), oneshot::channel());
         let remote = Arc::new(Remote::new(client, theirs.sender));
+        let screen = remote.screen.clone();
         let handle = tokio::spawn(async move {
             tokio::select! {
                 () = dispatch::run(&remote, theirs.receiver) => {}
@@ -40,7 +45,12 @@ impl Task {
             }
             remote.close().await;
         });
-        (ours, Self { cancel: Some(cancel), handle: Some(handle) })
+        (ours, Self { cancel: Some(cancel), handle: Some(handle), screen })
+    }
+
+    /// For a client that inspects tools and calls none: those with an invalid `x-mcp-header` stay listed.
+    pub(super) fn keep_invalid_tools(&self) {
+        self.screen.turn_off();
     }
 
     pub async fn wait(&mut self) {

@@ -16,6 +16,7 @@ use super::exchange::{Exchange, deliver, post, result_of};
 use super::failure::Failure;
 use super::mirror::Mirror;
 use super::outgoing::{Id, Outgoing};
+use super::screen::Screen;
 use super::session::{SESSION_ID, Session, set_version};
 use crate::json::Json;
 use crate::mcp::connection::Frame;
@@ -29,6 +30,7 @@ const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
 pub(super) struct Remote {
     client: Client,
     pub session: Mutex<Session>,
+    pub screen: Arc<Screen>,
     output: Sender<Frame>,
     mirror: Mutex<Mirror>,
     /// Held while a session is replaced, so that many requests that find it expired open only one.
@@ -39,8 +41,8 @@ pub(super) struct Remote {
 
 impl Remote {
     pub fn new(client: Client, output: Sender<Frame>) -> Self {
-        let (session, mirror, renewing, listener) = Default::default();
-        Self { client, session, output, mirror, renewing, listener }
+        let (session, screen, mirror, renewing, listener) = Default::default();
+        Self { client, session, screen, output, mirror, renewing, listener }
     }
 
     /// Sends a message and passes on the reply, or an error for each request that is left without one.
@@ -51,7 +53,9 @@ impl Remote {
                 (session.version, session.initialize) = (version_in(result), Some(message.clone()));
             } else if message.lists_tools && message.version.is_some() {
                 self.mirror.lock().learn(result);
+                return self.screen.apply(result);
             }
+            None
         };
         let mut exchange = Exchange::new(&message.ids, Some(&self.output), &mut on_result);
         let outcome = async {
@@ -96,7 +100,7 @@ impl Remote {
         }
         match post(&self.client, session.headers(), message).await {
             // A response answers a request of the old session, and means nothing in a new one.
-            Err(failure @ Failure::Status(StatusCode::NOT_FOUND, _))
+            Err(failure @ Failure::Status { status: StatusCode::NOT_FOUND, .. })
                 if session.id.is_some() && !message.is_response && failure.code() != Some(METHOD_NOT_FOUND) =>
             {
                 let headers = self.renew(session.epoch).await?;
@@ -169,15 +173,15 @@ impl Remote {
         let (tried, has_tried) = oneshot::channel::<()>();
         let mut listener = JoinSet::new();
         listener.spawn(async move {
-            let (mut events, mut ignore) = (Events::new(None), |_: &str| {});
+            let (mut events, mut ignore) = (Events::new(None), |_: &str| None);
             let mut is_offered = events.connect(&client, &headers).await;
             drop(tried);
             let mut exchange = Exchange::new(&[], Some(&output), &mut ignore);
             while is_offered {
                 match events.next().await {
                     Ok(Some(message)) => drop(exchange.pass(message).await),
-                    // The decoder skips the rest of that event.
-                    Err(Failure::TooLarge) => {}
+                    // Only that event is lost, and the stream goes on.
+                    Err(Failure::TooLarge | Failure::LegacyTransport) => {}
                     _ => is_offered = events.reconnect(&client, &headers, u32::MAX).await,
                 }
             }

@@ -1,7 +1,9 @@
 //! Streamable HTTP through the binary. Each test plays the client, and the server on loopback.
 
+mod invalid_tools;
 mod mock;
 mod network;
+mod refusals;
 mod streams;
 
 use std::io::Read;
@@ -153,7 +155,7 @@ fn failures_become_errors_for_their_request() {
     proxy.assert_error(1, "502");
     proxy.post(&ping(2)).json("401 Unauthorized", &json!({"error": "invalid_token"}));
     proxy.assert_error(2, "mcp-remote");
-    proxy.post(&ping(3)).json("403 Forbidden", &error(-32000, &format!("bad token {SECRET}")));
+    proxy.post(&ping(3)).json("403 Forbidden", &error(-32603, &format!("bad token {SECRET}")));
     proxy.assert_error(3, "--header");
     proxy.post(&ping(4)).events(": nothing\n\n");
     proxy.assert_error(4, "no JSON-RPC response");
