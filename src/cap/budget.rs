@@ -62,12 +62,12 @@ impl ReplyBudget {
 
     /// As [`Capper::cap_value`], and charges the budget.
     pub fn cap_value(&self, value: Value) -> Value {
-        self.spend(|limit| self.capper.value_within(value, limit))
+        self.spend(|left| self.capper.value_in_budget(value, left))
     }
 
     /// As [`Capper::cap_json`], and charges the budget.
     pub fn cap_json<'i>(&self, name: &str, input: &'i [u8]) -> Result<Capped<'i>, InputError> {
-        self.spend(|limit| match self.capper.json_within(input, limit) {
+        self.spend(|left| match self.capper.json_in_budget(input, left, left.is_spent()) {
             Ok(mut capped) => {
                 let counted = std::mem::take(&mut capped.counted);
                 (Ok(capped), counted)
@@ -101,14 +101,7 @@ impl ReplyBudget {
     /// The lock is held while a result is cut, so no two results count on the same room.
     fn spend<T>(&self, cap: impl FnOnce(Limit) -> (T, String)) -> T {
         let mut left = self.left.lock();
-        let mut room = Limit {
-            tokens: left.tokens.map(|tokens| tokens.max(Limit::MIN_TOKENS)),
-            bytes: left.bytes.map(|bytes| bytes.max(Limit::MIN_BYTES)),
-        };
-        if left.tokens.is_some_and(|tokens| tokens < Limit::MIN_TOKENS) {
-            room = room.and(Limit::bytes(Limit::MIN_BYTES));
-        }
-        let (result, counted) = cap(room.and(self.capper.options.limit));
+        let (result, counted) = cap(*left);
         left.bytes = left.bytes.map(|bytes| bytes.saturating_sub(counted.len()));
         left.tokens = left.tokens.map(|tokens| tokens.saturating_sub(self.capper.options.tokenizer.count(&counted)));
         result

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::content::{self, Media};
+use super::content::{self, Media, ProtocolMeta};
 use super::failure::Detector;
 use super::fit::Job;
 use super::guide::OutputSchema;
@@ -81,7 +81,7 @@ pub struct Capped<'i> {
     /// No value that satisfies the output schema fits, so this one does not satisfy it.
     pub breaks_schema: bool,
     /// The text to charge to a budget.
-    pub(super) counted: String,
+    pub(crate) counted: String,
 }
 
 /// Bounds results. It is cheap to clone.
@@ -102,11 +102,11 @@ impl Capper {
             }
         }
         let is_name = |name: &String| {
-            name.len() <= 32 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+            name.len() <= 64 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
         };
         if !options.retrieve_tool.as_ref().is_none_or(is_name) {
             return Err(OptionsError::Invalid(
-                "the retrieval tool's name must be up to 32 letters, digits, _ or -".into(),
+                "the retrieval tool's name must be up to 64 letters, digits, _ or -".into(),
             ));
         }
         let compile = |pattern: &str| super::query::pattern(pattern).map_err(OptionsError::Invalid);
@@ -127,7 +127,7 @@ impl Capper {
 
     /// Caps a tool result, its JSON-RPC reply, or any other JSON. `name` stands for it in an error.
     pub fn cap_json<'i>(&self, name: &str, input: &'i [u8]) -> Result<Capped<'i>, InputError> {
-        self.json_within(input, self.options.limit).map_err(|cause| InputError::new(name, cause))
+        self.json_in_budget(input, Limit::default(), false).map_err(|cause| InputError::new(name, cause))
     }
 
     /// Caps plain text, such as a test log. Text that is JSON stays JSON.
@@ -141,42 +141,65 @@ impl Capper {
 
     /// Caps a value. One that fits comes back as it is.
     pub fn cap_value(&self, value: Value) -> Value {
-        self.value_within(value, self.options.limit).0
+        self.value_in_budget(value, Limit::default()).0
     }
 
     /// The capped value, and the text that it counts as.
-    pub(super) fn value_within(&self, value: Value, limit: Limit) -> (Value, String) {
+    pub(super) fn value_in_budget(&self, value: Value, left: Limit) -> (Value, String) {
         let input = value.to_string();
-        match self.json_within(input.as_bytes(), limit) {
+        match self.json_in_budget(input.as_bytes(), left, left.is_spent()) {
             Ok(capped) if !capped.is_cut => (value, capped.counted),
             Ok(capped) => {
                 let cut = Json::parse(&String::from_utf8_lossy(&capped.bytes)).map(|cut| cut.to_value());
                 (cut.unwrap_or_default(), capped.counted)
             }
             // It is nested too deep to be read, so it goes as one string.
-            Err(_) => self.value_within(input.into(), limit),
+            Err(_) => self.value_in_budget(input.into(), left),
         }
     }
 
-    pub(super) fn json_within<'i>(&self, input: &'i [u8], limit: Limit) -> Result<Capped<'i>, String> {
+    /// Holds a result to its own limit and to its `share` of a budget, which `is_spent` if too little is left of it.
+    pub(crate) fn json_in_budget<'i>(
+        &self,
+        input: &'i [u8],
+        share: Limit,
+        is_spent: bool,
+    ) -> Result<Capped<'i>, String> {
+        let (limit, tokenizer) = (share.with_room_for_notice().and(self.options.limit), self.options.tokenizer);
         encoding::refuse_unmarked_utf16(input)?;
         let text = encoding::decode_lossy(input);
-        let document = Json::parse_relaxed(&text)?;
+        let (document, hides_text) = Json::parse_lenient(&text)?;
         let payload = content::payload(&document);
         let (value, media) = Media::take(payload.map_or(&document, |(_, value)| value), self.options.max_media_bytes);
-        if value.bytes() <= limit.longest() {
-            let counted = value.compact();
-            if limit.admits(&counted, self.options.tokenizer) {
-                return Ok(Capped::whole(input, counted));
-            }
+        let fitting = |value: &Json<'_>, limit: Limit| {
+            let counted = (value.bytes() <= limit.longest()).then(|| value.compact())?;
+            // Another reader may take what a repeated key or a comment hides from ours.
+            let is_all = || !hides_text || limit.admits(&media.without_data(&text), tokenizer);
+            (limit.admits(&counted, tokenizer) && is_all()).then_some(counted)
+        };
+        if let Some(counted) = fitting(&value, limit) {
+            return Ok(Capped::whole(input, counted));
         }
+        let (value, protocol) = ProtocolMeta::take(&value);
+        let limit = protocol.leaves_of(limit, tokenizer);
+        if let Some(counted) = protocol.is_present().then(|| fitting(&value, limit)).flatten() {
+            return Ok(Capped::whole(input, counted));
+        }
+        let value = if self.schema.as_ref().is_some_and(OutputSchema::is_unknown) {
+            content::with_data_as_text(&value)
+        } else {
+            value
+        };
         Ok(self.cut(input, Kind::Json, limit, |job, capped| {
             let is_error = payload.is_some_and(|(key, _)| key == "error");
-            let fitted = job.json(&value, &media, self.schema.as_ref().filter(|_| !is_error), is_error);
+            let fitted =
+                Job { is_spent, ..job }.json(&value, &media, self.schema.as_ref().filter(|_| !is_error), is_error);
             (capped.counted, capped.breaks_schema) = (fitted.counted, fitted.breaks_schema);
-            match payload.zip(Json::parse(&fitted.text).ok()) {
-                Some(((key, _), cut)) => document.with(key, cut).compact(),
-                None => fitted.text.clone(),
+            let cut = (payload.is_some() || protocol.is_present()).then(|| Json::parse(&fitted.text).ok()).flatten();
+            match (cut.map(|cut| protocol.put_back(&cut)), payload) {
+                (Some(cut), Some((key, _))) => document.with(key, cut).compact(),
+                (Some(cut), None) => cut.compact(),
+                (None, _) => fitted.text.clone(),
             }
         }))
     }
@@ -195,8 +218,13 @@ impl Capper {
             other => capped.store_error = other.and_then(Result::err),
         }
         let retrieval = self.retrieval(capped.reference.clone());
-        let job =
-            Job { limit, tokenizer: self.options.tokenizer, detector: Some(&self.detector), retrieval: &retrieval };
+        let job = Job {
+            limit,
+            tokenizer: self.options.tokenizer,
+            detector: Some(&self.detector),
+            retrieval: &retrieval,
+            is_spent: false,
+        };
         capped.bytes = cut(job, &mut capped).into_bytes().into();
         capped
     }

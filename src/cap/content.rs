@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::view::is_short;
+use super::{Limit, Tokenizer};
 use crate::json::Json;
 
 /// The parts of a block that no client can do without, as a schema for `Guide`.
@@ -54,11 +55,62 @@ impl<'a> Media<'a> {
         (counted, media)
     }
 
+    /// The text of the result as it is counted.
+    pub fn without_data(&self, text: &str) -> String {
+        self.0.values().fold(text.to_owned(), |text, data| text.replacen(&data.compact(), "", 1))
+    }
+
     pub fn put_back(&self, result: &Json<'a>) -> Json<'a> {
         let data_of = |block: &Json<'a>| self.0.get(&block.origin().as_ptr().addr());
         map_blocks(result, |block| {
             data_of(block).map_or_else(|| block.clone(), |data| block.with("data", data.clone()))
         })
+    }
+}
+
+/// The members of a result's `_meta` that the protocol itself needs, such as `related-task`. They are never cut.
+pub(super) struct ProtocolMeta<'a>(Json<'a>);
+
+impl<'a> ProtocolMeta<'a> {
+    /// `result` without them.
+    pub fn take(result: &Json<'a>) -> (Json<'a>, Self) {
+        let is_protocols = |key: &str| key.starts_with("io.modelcontextprotocol/") || key == "progressToken";
+        let Some(meta) = result.get("_meta").filter(|meta| meta.keys().any(is_protocols)) else {
+            return (result.clone(), Self(Json::Null));
+        };
+        let others = meta.retain(|key, _| !is_protocols(key));
+        let rest = if others.members().is_empty() {
+            result.retain(|key, _| key != "_meta")
+        } else {
+            result.with("_meta", others)
+        };
+        (rest, Self(meta.retain(|key, _| is_protocols(key))))
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.0.is_object()
+    }
+
+    /// What is left of `limit` for the rest, which always has room for the notice.
+    pub fn leaves_of(&self, limit: Limit, tokenizer: Tokenizer) -> Limit {
+        if !self.is_present() {
+            return limit;
+        }
+        let text = format!(r#"}},"_meta":{}"#, self.0.compact());
+        limit.less(limit.tokens.map_or(0, |_| tokenizer.count(&text)), text.len()).with_room_for_notice()
+    }
+
+    pub fn put_back(&self, result: &Json<'a>) -> Json<'a> {
+        let members = self.0.members().iter().chain(result.get_members("_meta")).cloned();
+        if self.is_present() { result.with("_meta", Json::object(members)) } else { result.clone() }
+    }
+}
+
+/// Gives a result that has only `structuredContent` a copy of it as text, which may be cut freely.
+pub(super) fn with_data_as_text<'a>(result: &Json<'a>) -> Json<'a> {
+    match result.get("structuredContent").filter(|_| blocks(result).is_some_and(<[_]>::is_empty)) {
+        Some(data) => result.with("content", Json::array([text_block(&data.compact())])),
+        None => result.clone(),
     }
 }
 

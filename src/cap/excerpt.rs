@@ -24,7 +24,7 @@ impl Capper {
             );
             ((), wrap(&format!("{}\n{footer}", &rest[..end])))
         };
-        let job = Job { limit, tokenizer, detector: None, retrieval: &Retrieval::Lost };
+        let job = Job { limit, tokenizer, detector: None, retrieval: &Retrieval::Lost, is_spent: false };
         job.search(rest.len(), piece).unwrap_or_else(|| piece(0)).1
     }
 }

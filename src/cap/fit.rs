@@ -9,7 +9,7 @@ use super::content::{self, Media};
 use super::cursor;
 use super::failure::Detector;
 use super::guide::{Guide, OutputSchema};
-use super::notice::{Placement, Retrieval};
+use super::notice::{Placement, Retrieval, opened};
 use super::shrink::{Omissions, Shrinker};
 use super::view;
 use super::{Limit, Tokenizer};
@@ -19,8 +19,10 @@ use crate::schema::Schema;
 const MOST_ATTEMPTS: usize = 12;
 /// An attempt that takes this share of the limit ends the search.
 const FULL_ENOUGH: f64 = 0.96;
-/// Below this allowance the notice leaves out its details.
+/// Below this allowance the notice leaves out its details, and is so near the start that no opening line is needed.
 const DETAIL_BYTES: usize = 600;
+/// With less text than this before it, the notice opens a result well enough.
+const OPENING_TEXT_BYTES: usize = 200;
 
 /// One result to be cut.
 #[derive(Clone, Copy)]
@@ -30,6 +32,8 @@ pub(crate) struct Job<'j> {
     /// `None` leaves failure lines to chance.
     pub detector: Option<&'j Detector>,
     pub retrieval: &'j Retrieval,
+    /// The budget of its reply is gone.
+    pub is_spent: bool,
 }
 
 /// A cut value.
@@ -62,7 +66,8 @@ impl Job<'_> {
         let found = self.search(text.len(), |allowance| {
             let preview = shrinker.preview(&Text::Plain(text), allowance);
             let separator = if preview.ends_with('\n') { "" } else { "\n" };
-            ((), format!("{preview}{separator}{}", notice(preview.len())))
+            let opening = if allowance >= DETAIL_BYTES { self.retrieval.opening() + "\n" } else { String::new() };
+            ((), format!("{opening}{preview}{separator}{}", notice(preview.len())))
         });
         found.map_or_else(|| notice(0), |((), text)| text)
     }
@@ -86,6 +91,7 @@ impl Job<'_> {
             shrinker: Shrinker::new(self.detector, &inner_json, view::first_lines(value)),
             blocks: &Schema::new(Json::parse(content::BLOCKS_SCHEMA).unwrap_or(Json::Null)),
             total: value.bytes(),
+            is_error,
         };
 
         // A result that breaks its schema already is past our help.
@@ -164,6 +170,7 @@ struct Cutter<'c, 'a> {
     shrinker: Shrinker<'c, 'a>,
     blocks: &'c Schema<'c>,
     total: usize,
+    is_error: bool,
 }
 
 impl<'a> Cutter<'_, 'a> {
@@ -175,7 +182,12 @@ impl<'a> Cutter<'_, 'a> {
                 Some(_) => self.result(value, allowance, way),
                 None => {
                     let data = self.data("", value, allowance, way);
-                    way.placement.apply(&data, &self.notice(&data, allowance))
+                    // Clients show only the message of an error.
+                    let message = data.get("message").filter(|message| self.is_error && message.as_str().is_some());
+                    let data = message.map_or(data.clone(), |message| {
+                        data.with("message", opened(message, &job.retrieval.opening()))
+                    });
+                    self.with_notice(&data, &self.notice(&data, allowance), allowance, way)
                 }
             };
             (cut.clone(), cut.compact())
@@ -183,7 +195,30 @@ impl<'a> Cutter<'_, 'a> {
     }
 
     fn notice(&self, kept: &Json<'a>, allowance: usize) -> String {
+        if self.job.is_spent {
+            return self.job.retrieval.spent_notice();
+        }
         self.job.retrieval.notice(kept.bytes(), self.total, &self.shrinker.omissions, allowance >= DETAIL_BYTES)
+    }
+
+    /// An object has its notice first. Other data has it last, and so needs an opening.
+    fn with_notice(&self, data: &Json<'a>, notice: &str, allowance: usize, way: Way<'_, '_>) -> Json<'a> {
+        let opens = way.placement == Placement::Added && !data.is_object() && allowance >= DETAIL_BYTES;
+        let data = way.placement.apply(data, notice);
+        if opens { opened(&data, &self.job.retrieval.opening()) } else { data }
+    }
+
+    /// The opening goes into the first block if that is text, and else before it.
+    fn with_opening(&self, blocks: &Json<'a>) -> Vec<Json<'a>> {
+        let (mut blocks, opening) = (blocks.items().to_vec(), self.job.retrieval.opening());
+        if blocks.iter().filter_map(content::text_of).map(str::len).sum::<usize>() < OPENING_TEXT_BYTES {
+            return blocks;
+        }
+        match blocks.first().and_then(|first| Some((first, first.get("text")?))) {
+            Some((first, text)) => blocks[0] = first.with("text", opened(text, &opening)),
+            None => blocks.insert(0, content::text_block(&opening)),
+        }
+        blocks
     }
 
     fn shrink(&mut self, at: &str, value: &Json<'a>, allowance: usize, guide: &Guide<'_>) -> Json<'a> {
@@ -228,12 +263,17 @@ impl<'a> Cutter<'_, 'a> {
             result.with_members(members.collect())
         };
         let notice = self.notice(&assemble(blocks.clone(), data.clone()), allowance);
-        let blocks = Json::array(blocks.items().iter().cloned().chain([content::text_block(&notice)]));
+        let blocks = if allowance >= DETAIL_BYTES { self.with_opening(&blocks) } else { blocks.items().to_vec() };
+        let blocks = Json::array(blocks.into_iter().chain([content::text_block(&notice)]));
         assemble(
             blocks,
-            data.map(
-                |data| if data.levels() == 0 && data.bytes() < 32 { data } else { way.placement.apply(&data, &notice) },
-            ),
+            data.map(|data| {
+                if data.levels() == 0 && data.bytes() < 32 {
+                    data
+                } else {
+                    self.with_notice(&data, &notice, allowance, way)
+                }
+            }),
         )
     }
 
@@ -244,15 +284,22 @@ impl<'a> Cutter<'_, 'a> {
             Json::Array(_) => Json::array([]),
             _ => Json::string(""),
         };
-        let notice = self.job.retrieval.notice(0, self.total, &Omissions::default(), false);
+        self.shrinker.omissions = Omissions::default();
+        let notice = self.notice(&Json::empty(), 0);
         if content::blocks(value).is_none() {
             return Placement::Added.apply(&emptied(value), &notice);
         }
         let kept = value.retain(|key, value| key == "structuredContent" || is_flag(key, value));
-        let kept = kept.map_children(|key, value| match key {
-            Some("structuredContent") => Placement::Added.apply(&emptied(value), &notice),
-            _ => value.clone(),
-        });
-        kept.with("content", Json::array([content::text_block(&notice)]))
+        let kept = kept.with("content", Json::array([content::text_block(&notice)]));
+        let with = |placement: Placement| {
+            kept.map_children(|key, value| match key {
+                Some("structuredContent") => placement.apply(&emptied(value), &notice),
+                _ => value.clone(),
+            })
+        };
+        // A long name for the retrieval tool may leave room for only one notice.
+        Some(with(Placement::Added))
+            .filter(|least| self.job.limit.admits(&least.compact(), self.job.tokenizer))
+            .unwrap_or_else(|| with(Placement::Nowhere))
     }
 }

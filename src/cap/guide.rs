@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::notice;
 use crate::InputError;
 use crate::json::{Json, encoding, with_stack_for};
 use crate::schema::Schema;
@@ -10,7 +11,8 @@ use crate::schema::Schema;
 #[derive(Clone, Debug)]
 pub struct OutputSchema {
     pub(super) text: Arc<str>,
-    validator: Arc<jsonschema::Validator>,
+    /// `None` if the schema is not known.
+    validator: Option<Arc<jsonschema::Validator>>,
 }
 
 impl OutputSchema {
@@ -24,11 +26,24 @@ impl OutputSchema {
     pub(crate) fn of(schema: &Json<'_>) -> Result<Self, String> {
         let validator =
             Schema::new(schema.clone()).validator().map_err(|cause| format!("not a usable schema: {cause}"))?;
-        Ok(Self { text: schema.compact().into(), validator: Arc::new(validator) })
+        Ok(Self { text: schema.compact().into(), validator: Some(Arc::new(validator)) })
     }
 
     pub(super) fn accepts(&self, value: &Json<'_>) -> bool {
-        with_stack_for(value.levels(), || self.validator.is_valid(&value.to_value()))
+        match &self.validator {
+            Some(validator) => with_stack_for(value.levels(), || validator.is_valid(&value.to_value())),
+            None => !value.items().iter().any(notice::is_notice),
+        }
+    }
+
+    /// Stands for any schema that the proxy may have advertised. Such a schema requires nothing at its root
+    /// and has a place for the notice there, so a result stays valid if each part of it is whole or gone.
+    pub(crate) fn unknown() -> Self {
+        Self { text: r#"{"additionalProperties": {"enum": []}, "items": {"enum": []}}"#.into(), validator: None }
+    }
+
+    pub(super) fn is_unknown(&self) -> bool {
+        self.validator.is_none()
     }
 }
 

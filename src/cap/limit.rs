@@ -35,6 +35,28 @@ impl Limit {
         Self { tokens: lower(self.tokens, other.tokens), bytes: lower(self.bytes, other.bytes) }
     }
 
+    pub(crate) fn less(self, tokens: usize, bytes: usize) -> Self {
+        Self {
+            tokens: self.tokens.map(|most| most.saturating_sub(tokens)),
+            bytes: self.bytes.map(|most| most.saturating_sub(bytes)),
+        }
+    }
+
+    /// Whether it has no room for a notice.
+    pub(crate) fn is_spent(self) -> bool {
+        self.tokens.is_some_and(|tokens| tokens < Self::MIN_TOKENS)
+            || self.bytes.is_some_and(|bytes| bytes < Self::MIN_BYTES)
+    }
+
+    /// Raised as far as a notice needs.
+    pub(crate) fn with_room_for_notice(self) -> Self {
+        let raised = Self {
+            tokens: self.tokens.map(|tokens| tokens.max(Self::MIN_TOKENS)),
+            bytes: self.bytes.map(|bytes| bytes.max(Self::MIN_BYTES)),
+        };
+        if raised.tokens == self.tokens { raised } else { raised.and(Self::bytes(Self::MIN_BYTES)) }
+    }
+
     /// No text longer than this can fit.
     pub(crate) fn longest(self) -> usize {
         let by_tokens = self.tokens.map_or(usize::MAX, |tokens| tokens.saturating_mul(LONGEST_TOKEN_BYTES));

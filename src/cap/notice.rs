@@ -18,10 +18,30 @@ pub(crate) enum Retrieval {
     Lost,
 }
 
+const LEAD: &str = "[schemacap: ";
+
 impl Retrieval {
+    /// The line that a preview starts with, since a client that cuts again keeps the start.
+    pub(super) fn opening(&self) -> String {
+        match self {
+            Self::Command(reference) | Self::Tool(_, reference) => format!("{LEAD}cut; whole at {reference}]"),
+            Self::Lost => format!("{LEAD}cut]"),
+        }
+    }
+
+    /// For a result that came when its reply's budget was gone.
+    pub(super) fn spent_notice(&self) -> String {
+        let rest = match self {
+            Self::Command(reference) => format!(", or run: schemacap retrieve {reference}"),
+            Self::Tool(name, reference) => format!(", or call {name} with ref {reference}"),
+            Self::Lost => ".".to_owned(),
+        };
+        format!("{LEAD}the tool ran, but this reply's budget is spent. Answer with what you have{rest}]")
+    }
+
     /// `detailed` names the places that lost the most; the short form has a bounded length.
     pub(super) fn notice(&self, kept: usize, total: usize, omissions: &Omissions, detailed: bool) -> String {
-        let mut out = format!("[schemacap: kept {} of {total} bytes", kept.min(total));
+        let mut out = format!("{LEAD}kept {} of {total} bytes", kept.min(total));
         let omitted: usize = omissions.places.iter().map(|(_, count)| count).sum();
         if omitted > 0 {
             let _ = write!(out, "; {omitted} items omitted");
@@ -58,24 +78,44 @@ impl Placement {
         match (self, data) {
             (Self::Nowhere, _) => data.clone(),
             (Self::InCutString, _) => after_first_cut(data, &mut Some(notice)),
-            (_, Json::Object(_)) => {
-                let mut key = NOTICE_KEY.to_owned();
-                // A member of that name is the result's own, or an earlier notice with its reference.
-                while data.has(&key) {
-                    key.push('_');
-                }
-                data.with(&key, Json::string(notice))
-            }
-            (_, Json::Array(_)) => {
-                let of_objects = data.items().first().is_some_and(Json::is_object);
-                let last =
-                    if of_objects { Json::fields([(NOTICE_KEY, Json::string(notice))]) } else { Json::string(notice) };
-                Json::array(data.items().iter().cloned().chain([last]))
-            }
+            (_, Json::Object(_)) => opened(data, notice),
+            (_, Json::Array(_)) => Json::array(data.items().iter().cloned().chain([item_for(data, notice)])),
             (_, Json::String(text)) => Json::string(&appended(text.as_str(), notice)),
             _ => Json::string(notice),
         }
     }
+}
+
+/// `data` with `line` at its start, so that JSON still parses, also inside a string.
+pub(super) fn opened<'a>(data: &Json<'a>, line: &str) -> Json<'a> {
+    match data {
+        Json::Object(_) => {
+            let mut key = NOTICE_KEY.to_owned();
+            // A member of that name is the result's own, or an earlier notice with its reference.
+            while data.has(&key) {
+                key.push('_');
+            }
+            data.with_members(
+                [(key.as_str().into(), Json::string(line))].into_iter().chain(data.members().iter().cloned()).collect(),
+            )
+        }
+        Json::Array(_) => Json::array([item_for(data, line)].into_iter().chain(data.items().iter().cloned())),
+        Json::String(text) => Json::string(&match super::view::inner_json(text.as_str()) {
+            Some(inner) => opened(&inner, line).compact(),
+            None => format!("{line}\n{}", text.as_str()),
+        }),
+        _ => data.clone(),
+    }
+}
+
+/// An item that says `text`, of the same type as the list's own.
+fn item_for<'a>(list: &Json<'a>, text: &str) -> Json<'a> {
+    let of_objects = list.items().first().is_some_and(Json::is_object);
+    if of_objects { Json::fields([(NOTICE_KEY, Json::string(text))]) } else { Json::string(text) }
+}
+
+pub(super) fn is_notice(item: &Json<'_>) -> bool {
+    item.get(NOTICE_KEY).unwrap_or(item).as_str().is_some_and(|text| text.starts_with(LEAD))
 }
 
 /// `text` with the notice at its end, or inside it if it is JSON.

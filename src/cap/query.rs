@@ -62,9 +62,12 @@ impl Query {
     }
 
     fn select(&self, text: &str) -> Result<String, String> {
-        let document = Json::parse_relaxed(text).map_err(|_| "the original is not JSON")?;
+        let (document, hides_text) = Json::parse_lenient(text).map_err(|_| "the original is not JSON")?;
         let result = content::payload(&document).map_or(&document, |(_, value)| value);
-        let Some(at) = &self.pointer else { return Ok(view::lines(result, "")) };
+        let Some(at) = &self.pointer else {
+            // What a repeated key or a comment hides is only to be had as it was written.
+            return Ok(view::lines(result, "") + if hides_text { text } else { "" });
+        };
         if !at.is_empty() && !at.starts_with('/') {
             return Err("a JSON Pointer starts with `/`, as in /content/0/text".into());
         }

@@ -16,6 +16,7 @@ use super::query::Query;
 
 const SCHEME: &str = "offload://";
 const FORMAT_FOLDER: &str = "v1";
+const LEDGER_FOLDER: &str = "budgets";
 const PARTIAL_PREFIX: &str = ".partial-";
 /// Notices count against limits, so a hash is short unless another original has the same start.
 const HASH_DIGITS: [usize; 2] = [16, 24];
@@ -41,7 +42,11 @@ impl Kind {
 
     /// The reference that an original gets, without storing it.
     pub fn reference(self, bytes: &[u8]) -> String {
-        format!("{SCHEME}{}", &self.hash(bytes)[..HASH_DIGITS[0]])
+        format!("{SCHEME}{}", self.short_hash(bytes))
+    }
+
+    pub fn short_hash(self, bytes: &[u8]) -> String {
+        self.hash(bytes)[..HASH_DIGITS[0]].to_owned()
     }
 }
 
@@ -139,6 +144,14 @@ impl Store {
         Err(self.failure(io::Error::other("another original has the same hash")))
     }
 
+    /// The file in which the proxies that share `name` keep their budget. The name only lends its hash.
+    pub(crate) fn open_ledger(&self, name: &str) -> Result<fs::File, StoreError> {
+        let folder = self.files()?.with_file_name(LEDGER_FOLDER);
+        let path = folder.join(format!("{}.json", Kind::Text.short_hash(name.as_bytes())));
+        let open = |()| fs::File::options().read(true).write(true).create(true).truncate(false).open(path);
+        create_privately(&folder).and_then(open).map_err(|error| self.failure(error))
+    }
+
     fn files(&self) -> Result<PathBuf, StoreError> {
         let missing = || self.failure(io::Error::other("the user has no cache folder; name a store"));
         self.folder.as_ref().map(|folder| folder.join(FORMAT_FOLDER)).ok_or_else(missing)
@@ -195,11 +208,15 @@ fn age(file: &fs::Metadata) -> Duration {
     file.modified().ok().and_then(|when| when.elapsed().ok()).unwrap_or_default()
 }
 
-fn write_privately(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn create_privately(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
+    builder.recursive(true).create(folder)
+}
+
+fn write_privately(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    create_privately(folder)?;
     let mut partial = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
     partial.as_file_mut().write_all(bytes)?;
     partial.persist(path).map(drop).map_err(|error| error.error)

@@ -25,7 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
-    let mut capper = Capper::new(arguments.result.options(config))?;
+    let mut capper = Capper::new(arguments.result.options(Default::default(), config))?;
     if let Some(source) = arguments.output_schema.clone().map(Source::File) {
         capper = capper.with_output_schema(OutputSchema::parse(&source.name(), source.read()?)?);
     }

@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
             output::styled(&unstable::findings_text(
                 &catalog,
                 &checked.findings,
-                &|flags| fix_command(source, flags),
+                &|flags| fix_command(source, catalog.name(), flags),
                 color,
             ))?;
         }
@@ -62,7 +62,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
 }
 
 /// The command that applies `flags` to this source, safe to paste into a shell.
-fn fix_command(source: &Source, flags: &str) -> String {
+fn fix_command(source: &Source, catalog: &str, flags: &str) -> String {
     match source {
         Source::Stdin => format!("schemacap rewrite {flags}"),
         Source::File(_) => {
@@ -70,6 +70,11 @@ fn fix_command(source: &Source, flags: &str) -> String {
             let name = if name.starts_with('-') { format!("./{name}") } else { name };
             format!("schemacap rewrite {flags} --in-place {}", shell::quoted(&name))
         }
-        Source::Live(.., server) => format!("schemacap proxy {flags} {server}"),
+        Source::Live(.., server) => {
+            let name = catalog.strip_prefix("<server ").and_then(|name| name.strip_suffix('>')).unwrap_or(catalog);
+            let words: Vec<&str> =
+                name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+            format!("schemacap proxy --name {} {flags} {server}", shell::quoted(&words.join("-")))
+        }
     }
 }

@@ -1,8 +1,12 @@
 //! `schemacap proxy`.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
+use schemacap::Profile;
+use schemacap::cap::Limit;
 use schemacap::proxy::{ProxyOptions, Session};
+use schemacap::report::printable;
 
 use super::config::Config;
 use super::flags::{SchemaFlags, WideningFlags, positive};
@@ -12,8 +16,17 @@ use super::{Outcome, output, signals};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The server's name, which keeps this proxy's tool apart from those of others: schemacap_retrieve_NAME
+    #[arg(long)]
+    name: Option<String>,
+    /// Share one reply budget with the proxies that have the same store and this name [default budget: 30000 tokens]
+    #[arg(long, value_name = "NAME", conflicts_with = "no_store")]
+    share: Option<String>,
+    /// Append a JSON line for each rewritten tool and each cut result
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
     /// Let results and output schemas pass, and add no tool
-    #[arg(long, conflicts_with_all = ["reply_tokens", "reply_bytes"])]
+    #[arg(long, conflicts_with_all = ["reply_tokens", "reply_bytes", "share"])]
     no_result_cap: bool,
     /// The most tokens that all the results of one reply may have
     #[arg(long, value_name = "N", value_parser = positive)]
@@ -43,14 +56,24 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome<u8> {
     let mut options = ProxyOptions::default();
     options.limits = arguments.schema.limits(config)?;
     options.rewrite = arguments.widening.options(config);
-    options.cap = (!arguments.no_result_cap).then(|| arguments.result.options(config));
+    let for_clients = options.limits.profiles.iter().filter_map(Profile::max_result_bytes).min().map(Limit::bytes);
+    options.cap = options.cap.filter(|_| !arguments.no_result_cap).map(|mut defaults| {
+        defaults.limit = defaults.limit.and(for_clients.unwrap_or_default());
+        arguments.result.options(defaults, config)
+    });
+    (options.name, options.share, options.log) =
+        (arguments.name.clone(), arguments.share.clone(), arguments.log.clone());
     options.tool_limits.clone_from(&config.tool_limits);
     options.reply_budget =
         limit_of(arguments.reply_tokens.or(file.reply_tokens), arguments.reply_bytes.or(file.reply_bytes));
     options.reply_id = arguments.reply_id.clone().or(file.reply_id.clone());
     options.reply_gap = arguments.reply_gap.or(file.reply_gap).unwrap_or(options.reply_gap);
 
-    let session = Session::new(options, |warning| output::say("schemacap: warning", warning))?;
+    let speaker =
+        arguments.name.as_ref().map_or("schemacap".to_owned(), |name| format!("schemacap ({})", printable(name)));
+    let level = format!("{speaker}: warning");
+    let session = Session::new(options, move |warning| output::say(&level, warning))?
+        .with_notes(move |note| output::say(&speaker, note));
     let server = arguments.server.required()?;
     let status = signals::forward(&server, || session.run_stdio(&server))??;
     Ok(u8::try_from(status).unwrap_or(1))

@@ -63,7 +63,7 @@ pub struct ResultFlags {
     /// The most tokens in a result [default: 10000, unless a limit in bytes is given]
     #[arg(long, value_name = "N")]
     max_result_tokens: Option<usize>,
-    /// The most bytes in a result
+    /// The most bytes in a result [default in the proxy: 45000, unless a limit is given]
     #[arg(long, value_name = "N")]
     max_result_bytes: Option<usize>,
     /// An image or audio block up to this size passes whole and is not counted [default: 1 MiB]
@@ -74,9 +74,9 @@ pub struct ResultFlags {
 }
 
 impl ResultFlags {
-    pub fn options(&self, config: &Config) -> CapOptions {
-        let file = &config.results;
-        let mut options = CapOptions::default();
+    /// `defaults` with what the flags and the file set.
+    pub fn options(&self, defaults: CapOptions, config: &Config) -> CapOptions {
+        let (file, mut options) = (&config.results, defaults);
         options.limit = limit_of(self.max_result_tokens.or(file.max_tokens), self.max_result_bytes.or(file.max_bytes))
             .unwrap_or(options.limit);
         options.max_media_bytes = self.max_media_bytes.or(file.max_media_bytes).unwrap_or(options.max_media_bytes);

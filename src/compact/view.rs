@@ -160,7 +160,10 @@ impl<'v, 'a> Viewer<'v, 'a> {
                 let reference = self.store(text);
                 let detector = failure_lines.then_some(&self.capper.detector);
                 let retrieval = &self.capper.retrieval(reference);
-                Some(Job { limit: self.capper.options.limit, tokenizer, detector, retrieval }.text(text))
+                Some(
+                    Job { limit: self.capper.options.limit, tokenizer, detector, retrieval, is_spent: false }
+                        .text(text),
+                )
             }
         }
     }

@@ -11,8 +11,16 @@ pub(crate) enum Syntax {
     Strict,
     /// Comments and trailing commas too, as editors allow.
     Relaxed,
+    /// Besides, `NaN` and `Infinity`, as Python writes them. They are read as null.
+    Lenient,
     /// The framing of an event stream too, so that a message may span `data:` lines.
     EventStream,
+}
+
+impl Syntax {
+    fn is_relaxed(self) -> bool {
+        matches!(self, Self::Relaxed | Self::Lenient)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +48,7 @@ pub(crate) struct Reader<'a> {
     syntax: Syntax,
     /// Where the first comment or trailing comma stood.
     pub first_nonstandard: Option<usize>,
+    has_repeated_key: bool,
     // Children wait here, so that each container is allocated once and at its size.
     items: Vec<Json<'a>>,
     members: Vec<Member<'a>>,
@@ -55,11 +64,27 @@ impl<'a> Json<'a> {
     pub fn parse_relaxed(text: &'a str) -> std::result::Result<Self, String> {
         Reader::new(text, Syntax::Relaxed).document().map_err(|error| format!("invalid JSON: {}", error.describe(text)))
     }
+
+    /// The same as servers write it, and whether the text holds more than the value: a comment or a repeated key.
+    pub fn parse_lenient(text: &'a str) -> std::result::Result<(Self, bool), String> {
+        let mut reader = Reader::new(text, Syntax::Lenient);
+        let value = reader.document().map_err(|error| format!("invalid JSON: {}", error.describe(text)))?;
+        Ok((value, reader.has_repeated_key || reader.first_nonstandard.is_some()))
+    }
 }
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str, syntax: Syntax) -> Self {
-        Self { text, at: 0, nesting: 0, syntax, first_nonstandard: None, items: Vec::new(), members: Vec::new() }
+        Self {
+            text,
+            at: 0,
+            nesting: 0,
+            syntax,
+            first_nonstandard: None,
+            has_repeated_key: false,
+            items: Vec::new(),
+            members: Vec::new(),
+        }
     }
 
     pub fn starting_at(self, offset: usize) -> Self {
@@ -99,7 +124,7 @@ impl<'a> Reader<'a> {
                     self.enter_event_line();
                 }
                 b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
-                b'/' if self.syntax == Syntax::Relaxed && self.skip_comment() => {}
+                b'/' if self.syntax.is_relaxed() && self.skip_comment() => {}
                 byte => return Some(byte),
             }
         }
@@ -164,7 +189,7 @@ impl<'a> Reader<'a> {
                     let comma = self.at;
                     self.at += 1;
                     if self.peek() == Some(close) {
-                        if self.syntax != Syntax::Relaxed {
+                        if !self.syntax.is_relaxed() {
                             return self.fail("a comma with nothing after it");
                         }
                         self.first_nonstandard.get_or_insert(comma);
@@ -200,7 +225,9 @@ impl<'a> Reader<'a> {
             Some(b'{') => {
                 let base = self.members.len();
                 self.object(|reader, key| reader.value().map(|value| reader.members.push((key, value))))?;
+                let written = self.members.len() - base;
                 let members = last_of_each_key(self.members.drain(base..).collect());
+                self.has_repeated_key |= members.len() < written;
                 Ok(Json::object_from(members, &self.text[start..self.at], false))
             }
             Some(b'[') => {
@@ -254,7 +281,12 @@ impl<'a> Reader<'a> {
             [b'f', b'a', b'l', b's', b'e', ..] => (Json::Bool(false), 5),
             [b'n', b'u', b'l', b'l', ..] => (Json::Null, 4),
             [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] | [b'-', b'I', b'n', b'f', ..] => {
-                return self.fail("JSON has no NaN or Infinity");
+                let word =
+                    ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| self.rest().starts_with(word.as_bytes()));
+                match word.filter(|_| self.syntax == Syntax::Lenient) {
+                    Some(word) => (Json::Null, word.len()),
+                    None => return self.fail("JSON has no NaN or Infinity"),
+                }
             }
             [b'`', b'`', b'`', ..] => return self.fail("a Markdown code fence"),
             rest => match number_length(rest) {

@@ -21,7 +21,8 @@ pub(crate) struct Fields<'a> {
 impl<'a> Fields<'a> {
     /// The messages in a line, and whether they are a batch. `None` if the line is no JSON.
     pub fn of_line(line: &'a str) -> Option<(Vec<Self>, bool)> {
-        let mut reader = Reader::new(line, Syntax::Strict);
+        let mut reader =
+            Reader::new(line, Syntax::Lenient).starting_at(line.len() - line.trim_start_matches('\u{FEFF}').len());
         let is_batch = reader.peek() == Some(b'[');
         let messages = if is_batch {
             Self::read_list(line, &mut reader, true)?
@@ -65,6 +66,17 @@ impl<'a> Fields<'a> {
         self.text.get(self.span.clone()).unwrap_or_default()
     }
 
+    /// Whether a reply has much text beside its members' last values, as a repeated key or a comment would be.
+    pub fn hides_members(&self) -> bool {
+        const ENVELOPE: [&str; 4] = ["jsonrpc", "id", "result", "error"];
+        let shown: usize = ENVELOPE.iter().filter_map(|key| self.span_of(key)).map(|span| span.len()).sum();
+        let is_plain_reply =
+            self.raw("jsonrpc").is_some() && self.raw("result").is_some() != self.raw("error").is_some();
+        self.span.len() > shown + 100
+            && is_plain_reply
+            && self.members.iter().all(|(key, _)| ENVELOPE.contains(&key.as_str()))
+    }
+
     pub fn span_of(&self, key: &str) -> Option<Range<usize>> {
         self.members.iter().rev().find(|(name, _)| name.as_str() == key).map(|(_, span)| span.clone())
     }
@@ -74,7 +86,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn json(&self, key: &str) -> Option<Json<'a>> {
-        Json::parse(self.raw(key)?).ok()
+        Reader::new(self.raw(key)?, Syntax::Lenient).document().ok()
     }
 
     pub fn string(&self, key: &str) -> Option<String> {
@@ -82,7 +94,7 @@ impl<'a> Fields<'a> {
     }
 
     fn reader_at(&self, key: &str) -> Option<Reader<'a>> {
-        Some(Reader::new(self.text, Syntax::Strict).starting_at(self.span_of(key)?.start))
+        Some(Reader::new(self.text, Syntax::Lenient).starting_at(self.span_of(key)?.start))
     }
 
     /// The object under `key`. Its spans are in the same text.
@@ -112,7 +124,7 @@ impl<'a> Fields<'a> {
 fn skip<'a>(text: &'a str, reader: &mut Reader<'a>) -> Result<Range<usize>, SyntaxError> {
     reader.peek();
     let start = reader.offset();
-    let mut value = Reader::new(text, Syntax::Strict).starting_at(start);
+    let mut value = Reader::new(text, Syntax::Lenient).starting_at(start);
     let span = value.skip().or_else(|error| {
         let mut values = serde_json::Deserializer::from_str(text.get(start..).unwrap_or_default()).into_iter();
         values.next().and_then(Result::ok).map(|IgnoredAny| start..start + values.byte_offset()).ok_or(error)
@@ -122,13 +134,21 @@ fn skip<'a>(text: &'a str, reader: &mut Reader<'a>) -> Result<Range<usize>, Synt
 }
 
 /// A string or number id in a form that is the same however a peer respells it.
-fn comparable_id(id: &Json<'_>) -> Option<String> {
+pub(crate) fn comparable_id(id: &Json<'_>) -> Option<String> {
     match id {
         Json::String(text) => Some(format!("\"{}", text.as_str())),
         // Beyond 15 digits, different numbers can be the same float.
         Json::Number(_) if id.bytes() <= 15 => id.as_f64().map(|value| value.to_string()),
         Json::Number(digits) => Some(digits.as_str().to_owned()),
         _ => None,
+    }
+}
+
+/// The comparable form of the number that a string id spells, or of the string that spells a number.
+pub(crate) fn respelled_id(id: &Json<'_>) -> Option<String> {
+    match id {
+        Json::String(text) => comparable_id(&Json::parse(text.as_str()).ok().filter(|id| id.as_f64().is_some())?),
+        _ => Some(format!("\"{}", comparable_id(id)?)),
     }
 }
 

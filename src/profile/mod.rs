@@ -90,6 +90,8 @@ pub(crate) struct File {
     /// Built-in profiles that are applied with it, each under its own name.
     #[serde(default)]
     pub members: Vec<String>,
+    /// The most bytes of a result that the client shows the model.
+    max_result_bytes: Option<usize>,
     /// For each of its own errors that has none.
     pub effect: Option<String>,
     pub rules: Vec<RuleEntry>,
@@ -106,6 +108,7 @@ impl File {
             .map(|old| if old.effect == base.effect { RuleEntry { effect: self.effect.clone(), ..old } } else { old })
             .collect();
         self.rules.splice(..0, inherited);
+        self.max_result_bytes = self.max_result_bytes.or(base.max_result_bytes);
         self.rewritable = self.rewritable.or(base.rewritable);
     }
 }
@@ -226,6 +229,11 @@ impl Profile {
     /// What is amiss in it but did not stop it from loading, such as a parameter that its rule does not take.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
+    }
+
+    /// The size in bytes above which its client cuts a result again, if that is known to be small.
+    pub fn max_result_bytes(&self) -> Option<usize> {
+        self.providers().filter_map(|provider| provider.0.file.max_result_bytes).min()
     }
 
     /// Itself if it has rules or no members, and then its members.

@@ -13,20 +13,29 @@
 #[cfg(not(target_family = "wasm"))]
 mod blocking;
 mod bounded;
+mod journal;
+mod ledger;
 #[cfg(not(target_family = "wasm"))]
 mod pump;
 mod replies;
+mod results;
 mod retrieve;
 mod session;
 mod tools;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub use session::{Routed, Session};
 
 use crate::cap::{CapOptions, Limit};
 use crate::{Limits, RewriteOptions};
+
+/// The limit for a result that no client cuts again. OpenCode keeps about 50 KB, and Codex 48 KB.
+const RESULT_LIMIT: Limit = Limit { tokens: Some(10_000), bytes: Some(45_000) };
+/// The budget of a reply that is shared but not set: three full results.
+const SHARED_BUDGET: Limit = Limit { tokens: Some(30_000), bytes: None };
 
 /// What a [`Session`] does to the messages that pass.
 #[derive(Clone, Debug)]
@@ -36,7 +45,7 @@ pub struct ProxyOptions {
     pub limits: Limits,
     /// How they are rewritten.
     pub rewrite: RewriteOptions,
-    /// How results are capped. With `None`, results and output schemas pass, and no tool is added.
+    /// How results are capped: by default to 10,000 tokens and 45,000 bytes. With `None`, results and output schemas pass, and no tool is added.
     pub cap: Option<CapOptions>,
     /// By the name of a tool, another limit for its results, or `None` to let them pass.
     pub tool_limits: BTreeMap<String, Option<Limit>>,
@@ -44,8 +53,14 @@ pub struct ProxyOptions {
     pub reply_budget: Option<Limit>,
     /// A dotted path in `_meta` to an id that the calls of one reply share, tried before the known ones.
     pub reply_id: Option<String>,
-    /// Without an id, a pause this long starts a new reply. By default 2 seconds.
+    /// Without an id for one reply, a pause this long starts a new reply. By default 2 seconds.
     pub reply_gap: Duration,
+    /// Proxies with the same store and this name share the budget, which is then 30,000 tokens by default.
+    pub share: Option<String>,
+    /// Tells this proxy from others under one client: its own tool is listed as `schemacap_retrieve_NAME`.
+    pub name: Option<String>,
+    /// A file to which a JSON line is appended for each rewritten tool and each cut result.
+    pub log: Option<PathBuf>,
 }
 
 impl Default for ProxyOptions {
@@ -53,11 +68,14 @@ impl Default for ProxyOptions {
         Self {
             limits: Limits::default(),
             rewrite: RewriteOptions::default(),
-            cap: Some(CapOptions::default()),
+            cap: Some(CapOptions { limit: RESULT_LIMIT, ..CapOptions::default() }),
             tool_limits: BTreeMap::new(),
             reply_budget: None,
             reply_id: None,
             reply_gap: Duration::from_secs(2),
+            share: None,
+            name: None,
+            log: None,
         }
     }
 }

@@ -1,47 +1,102 @@
-//! Tells which calls belong to one reply of the model. MCP itself does not say.
+//! Tells which calls belong to one reply of the model, which MCP itself does not say, and shares out its budget.
 
-use std::time::{Duration, Instant};
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
 
-use super::bounded::Bounded;
-use crate::cap::{Capper, Limit, ReplyBudget};
+use parking_lot::Mutex;
+
+use super::ledger::{Ledger, Share};
+use crate::cap::{Capped, Capper, Kind, Limit};
 use crate::json::Json;
 
-/// Where Codex and VS Code put the id of a turn.
-const KNOWN_PATHS: [&str; 2] = ["x-codex-turn-metadata.turn_id", "vscode.requestId"];
-const MOST_REPLIES: usize = 1024;
+/// Where clients put an id, and whether it spans a user's whole turn, so that a pause still starts a new reply.
+const KNOWN_PATHS: [(&str, bool); 2] = [("x-codex-turn-metadata.turn_id", true), ("vscode.requestId", false)];
 
 pub(super) struct Replies {
-    capper: Capper,
     total: Limit,
     own_path: Option<String>,
     gap: Duration,
-    by_id: Bounded<ReplyBudget>,
-    /// The reply that has no id, and when it was last heard of.
-    unnamed: Option<(ReplyBudget, Instant)>,
+    /// The file is the ledger that other proxies share. The other is used without one, or when it fails.
+    ledgers: Mutex<(Option<File>, Ledger)>,
+}
+
+/// One call's claim on the budget of its reply.
+pub(super) struct Ticket {
+    replies: Arc<Replies>,
+    serial: u64,
+    is_in_flight: AtomicBool,
+    /// What its result was given when it first came. A task's may come again, and is not charged again.
+    share: OnceLock<Share>,
 }
 
 impl Replies {
-    pub fn new(capper: Capper, total: Limit, own_path: Option<String>, gap: Duration) -> Self {
-        Self { capper, total, own_path, gap, by_id: Bounded::new(MOST_REPLIES), unnamed: None }
+    pub fn new(total: Limit, own_path: Option<String>, gap: Duration, shared: Option<File>) -> Arc<Self> {
+        Arc::new(Self { total, own_path, gap, ledgers: Mutex::new((shared, Ledger::default())) })
     }
 
-    /// The budget for a call with this `_meta`.
-    pub fn budget(&mut self, meta: Option<&Json<'_>>, now: Instant) -> ReplyBudget {
-        let fresh = || ReplyBudget::new(self.capper.clone(), self.total);
-        let own_path = self.own_path.as_deref().map(|path| path.strip_prefix("_meta.").unwrap_or(path));
-        if let Some(id) = own_path.into_iter().chain(KNOWN_PATHS).find_map(|path| id_at(meta?, path)) {
-            let budget = self.by_id.remove(&id).unwrap_or_else(fresh);
-            self.by_id.insert(&id, budget.clone());
-            return budget;
+    /// The same settings, with a budget that nobody shares.
+    pub fn separate(&self) -> Arc<Self> {
+        Self::new(self.total, self.own_path.clone(), self.gap, None)
+    }
+
+    /// The ticket for a call with this `_meta`.
+    pub fn begin(self: &Arc<Self>, meta: Option<&Json<'_>>) -> Ticket {
+        let own_path = self.own_path.as_deref().map(|path| (path.strip_prefix("_meta.").unwrap_or(path), false));
+        let found =
+            own_path.into_iter().chain(KNOWN_PATHS).find_map(|(path, pauses)| Some((id_at(meta?, path)?, pauses)));
+        // An id may be of any length, and is no business of other proxies.
+        let (key, pauses) =
+            found.map_or((String::new(), true), |(id, pauses)| (Kind::Text.short_hash(id.as_bytes()), pauses));
+        let serial = self.update(|ledger| ledger.begin(&key, pauses.then(|| milliseconds(self.gap)), now()));
+        Ticket { replies: self.clone(), serial, is_in_flight: true.into(), share: OnceLock::new() }
+    }
+
+    fn update<T>(&self, change: impl Fn(&mut Ledger) -> T) -> T {
+        let (file, own) = &mut *self.ledgers.lock();
+        file.as_ref().and_then(|file| Ledger::update_file(file, &change).ok()).unwrap_or_else(|| change(own))
+    }
+}
+
+impl Ticket {
+    /// Stops holding a share for this call. A result that still comes gets one then.
+    pub fn leave(&self) {
+        if self.is_in_flight.swap(false, Ordering::Relaxed) {
+            self.replies.update(|ledger| ledger.leave(self.serial));
         }
-        let current = self.unnamed.take().filter(|(_, last)| now.saturating_duration_since(*last) < self.gap);
-        self.unnamed.insert((current.map_or_else(fresh, |(budget, _)| budget), now)).0.clone()
     }
 
-    /// A pause counts from the last result, so that a slow call is no pause.
-    pub fn note_result(&mut self, now: Instant) {
-        self.unnamed.iter_mut().for_each(|(_, last)| *last = now);
+    /// Caps a result to its share of the budget, and charges what it took.
+    pub fn cap<'i>(&self, capper: &Capper, input: &'i [u8]) -> Result<Capped<'i>, String> {
+        let mut is_first = false;
+        let share = self.share.get_or_init(|| {
+            is_first = true;
+            let is_in_flight = self.is_in_flight.swap(false, Ordering::Relaxed);
+            self.replies.update(|ledger| ledger.reserve(self.serial, self.replies.total, is_in_flight, now()))
+        });
+        let capped = capper.json_in_budget(input, share.limit, share.is_spent);
+        if is_first {
+            let counted = capped.as_ref().map_or("", |capped| &capped.counted);
+            let tokens = self.replies.total.tokens.map_or(0, |_| capper.options.tokenizer.count(counted));
+            self.replies.update(|ledger| ledger.settle(self.serial, share.limit, (tokens, counted.len()), now()));
+        }
+        capped
     }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}
+
+fn now() -> u64 {
+    milliseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}
+
+fn milliseconds(time: Duration) -> u64 {
+    time.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
 /// A key may hold dots itself, and a value may be JSON in a string.
@@ -58,22 +113,21 @@ fn id_at(value: &Json<'_>, path: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cap::CapOptions;
 
     #[test]
-    fn an_id_groups_calls_and_without_one_a_pause_parts_them() {
-        let capper = Capper::new(CapOptions { store: None, ..CapOptions::default() }).unwrap();
-        let mut replies = Replies::new(capper, Limit::bytes(5000), Some("a.b/turn".into()), Duration::from_secs(2));
-        let start = Instant::now();
-        let mut is_fresh = |meta: &str, second: u64| {
-            let budget = replies.budget(Json::parse(meta).ok().as_ref(), start + Duration::from_secs(second));
-            let was_full = budget.remaining() == Limit::bytes(5000);
-            budget.cap_value("spent".into());
-            was_full
+    fn an_id_groups_calls_and_a_pause_parts_them_unless_the_id_is_of_one_reply() {
+        let are_together = |gap: Duration, first: &str, second: &str| {
+            let replies = Replies::new(Limit::bytes(5000), Some("a.b/turn".into()), gap, None);
+            let [first, second] = [first, second].map(|meta| replies.begin(Json::parse(meta).ok().as_ref()).serial);
+            first == second
         };
-        assert_eq!([0, 1, 2, 5].map(|second| is_fresh("{}", second)), [true, false, false, true]);
-        assert!(is_fresh(r#"{"x-codex-turn-metadata":{"turn_id":"t"}}"#, 5));
-        assert!(!is_fresh(r#"{"x-codex-turn-metadata":"{\"turn_id\":\"t\"}"}"#, 99));
-        assert!(is_fresh(r#"{"a.b/turn":7}"#, 99) && !is_fresh(r#"{"a":{"b/turn":7},"vscode.requestId":"new"}"#, 99));
+        let codex =
+            [r#"{"x-codex-turn-metadata":{"turn_id":"t"}}"#, r#"{"x-codex-turn-metadata":"{\"turn_id\":\"t\"}"}"#];
+        let own = [r#"{"a.b/turn":7}"#, r#"{"a":{"b/turn":7},"vscode.requestId":"new"}"#];
+        for ([first, second], after_a_pause) in [(["{}", "{}"], false), (codex, false), (own, true)] {
+            assert!(are_together(Duration::MAX, first, second));
+            assert_eq!(are_together(Duration::ZERO, first, second), after_a_pause);
+        }
+        assert!(!are_together(Duration::MAX, codex[0], own[0]));
     }
 }

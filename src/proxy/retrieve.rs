@@ -10,12 +10,26 @@ use crate::json::Json;
 
 pub(super) const NAME: &str = "schemacap_retrieve";
 const SCHEMA_SCHEME: &str = "schema://";
+const MOST_NAME_BYTES: usize = 64;
 const MOST_REFERENCES: usize = 100_000;
 
-pub(super) fn definition() -> String {
+/// The name under which a proxy lists the tool, in the 64 characters that every provider takes.
+pub(super) fn name_for(proxy: Option<&str>) -> String {
+    let Some(proxy) = proxy.filter(|proxy| !proxy.is_empty()) else { return NAME.to_owned() };
+    let plain: String = proxy.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect();
+    let name = format!("{NAME}_{plain}");
+    // Names that differ only in what is lost here must still differ.
+    if name.len() <= MOST_NAME_BYTES && proxy.is_ascii() {
+        name
+    } else {
+        format!("{name:.57}_{:.6}", Kind::Text.short_hash(proxy.as_bytes()))
+    }
+}
+
+pub(super) fn definition(name: &str) -> String {
     let text = |description: &str| json!({"type": "string", "description": description});
     let tool = json!({
-        "name": NAME,
+        "name": name,
         "description": "Read what was cut from a tool result, without running the tool again. \
             Also gives the full input schema of a tool whose listed schema was simplified.",
         "inputSchema": {"type": "object", "required": ["ref"], "properties": {
@@ -30,25 +44,36 @@ pub(super) fn definition() -> String {
     tool.to_string()
 }
 
-/// The references that this proxy gave out. The store may hold other servers' results too.
-pub(super) struct Retriever(Mutex<Bounded<()>>);
+pub(super) struct Retriever {
+    /// The references that it gave out, if it serves no others.
+    own: Option<Mutex<Bounded<()>>>,
+}
 
 impl Retriever {
-    pub fn new() -> Self {
-        Self(Mutex::new(Bounded::new(MOST_REFERENCES)))
+    /// For the one client of a process, who may have got a reference from an earlier process.
+    pub fn for_any_reference() -> Self {
+        Self { own: None }
+    }
+
+    pub fn for_own_references() -> Self {
+        Self { own: Some(Mutex::new(Bounded::new(MOST_REFERENCES))) }
     }
 
     pub fn allow(&self, reference: &str) {
-        hash_in(reference).into_iter().for_each(|hash| self.0.lock().insert(&hash, ()));
+        if let Some((own, hash)) = self.own.as_ref().zip(hash_in(reference)) {
+            own.lock().insert(&hash, ());
+        }
     }
 
     pub fn knows(&self, arguments: &Json<'_>, tools: &Tools) -> bool {
         let reference = arguments.get_str("ref").unwrap_or_default();
-        self.is_allowed(reference) || tools.original_schema(tool_in(reference)).is_some()
+        let store = tools.capper.as_ref().and_then(|capper| capper.options.store.as_ref());
+        (self.is_allowed(reference) && store.is_some_and(|store| store.get(reference).is_ok()))
+            || tools.original_schema(tool_in(reference)).is_ok()
     }
 
     fn is_allowed(&self, reference: &str) -> bool {
-        hash_in(reference).is_some_and(|hash| self.0.lock().get(&hash).is_some())
+        hash_in(reference).is_some_and(|hash| self.own.as_ref().is_none_or(|own| own.lock().get(&hash).is_some()))
     }
 
     /// The result of a call, as JSON. `is_modern` is for the protocol whose results have a `resultType`.
@@ -79,16 +104,16 @@ impl Retriever {
             }
         };
         let mut query = Query { pointer: option("pointer"), lines: option("lines"), grep: option("grep") };
-        if let Some(schema) = tools.original_schema(tool_in(reference)) {
-            query.pointer.get_or_insert_default();
-            return query.answer(Kind::Json, schema.as_bytes());
-        }
-        if reference.starts_with(SCHEMA_SCHEME) {
-            return Err("No tool of that name was simplified: a listed schema is whole.".into());
+        match tools.original_schema(tool_in(reference)) {
+            Ok(schema) => {
+                query.pointer.get_or_insert_default();
+                return query.answer(Kind::Json, schema.as_bytes());
+            }
+            Err(cause) if reference.starts_with(SCHEMA_SCHEME) => return Err(cause),
+            Err(_) => {}
         }
         let store = capper.options.store.as_ref().filter(|_| self.is_allowed(reference));
-        let store = store
-            .ok_or("Unknown reference. Only those from this server's results, since it was started, can be read.")?;
+        let store = store.ok_or("Unknown reference. Give the offload:// reference from a notice.")?;
         let (kind, original) = store.get(reference).map_err(|error| error.to_string())?;
         query.answer(kind, &original)
     }

@@ -1,27 +1,30 @@
 //! The proxy's core: a line in, a line out, and no transport.
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::fs::File;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use parking_lot::Mutex;
 
 use super::ProxyOptions;
 use super::bounded::Bounded;
+use super::journal::Journal;
 use super::replies::Replies;
+use super::results::{Call, Edit};
 use super::retrieve::{self, Retriever};
 use super::tools::Tools;
-use crate::cap::{Limit, OptionsError, ReplyBudget};
+use crate::cap::OptionsError;
 use crate::json::{Json, splice};
 use crate::mcp::message::{self, Fields, PROTOCOL_VERSION_KEY};
 
 const MOST_WAITING: usize = 65_536;
+const MOST_ANSWERED: usize = 256;
 const MOST_TASKS: usize = 16_384;
 /// A longer id is not kept for the error that a dead server's requests get.
 const MOST_ID_BYTES: usize = 1024;
-const SERVER_ERROR: i32 = -32000;
+#[cfg(not(target_family = "wasm"))]
+const INTERNAL_ERROR: i32 = -32603;
 
 /// Where a line from the client goes.
 #[derive(Debug)]
@@ -33,15 +36,7 @@ pub struct Routed<'l> {
     pub to_client: Option<Vec<u8>>,
 }
 
-/// A call of a tool. One that this session never saw has no name.
-#[derive(Clone, Default)]
-struct Call {
-    tool: String,
-    budget: Option<ReplyBudget>,
-    /// What was left of the budget when its result first came. A task's may come again.
-    room: Arc<OnceLock<Limit>>,
-}
-
+#[derive(Clone)]
 enum Awaited {
     Tools {
         is_first_page: bool,
@@ -60,14 +55,16 @@ struct Waiting {
 
 /// The state of one connection between a client and a server. Both directions may run at once.
 pub struct Session {
-    options: ProxyOptions,
-    warn: Box<dyn Fn(&str) + Send + Sync>,
-    tools: Tools,
-    retriever: Retriever,
+    options: Arc<ProxyOptions>,
+    pub(super) journal: Journal,
+    pub(super) tools: Tools,
+    pub(super) retriever: Retriever,
     /// Only the client's requests, so that the server's ids cannot be taken for them.
     waiting: Mutex<Bounded<Waiting>>,
-    tasks: Mutex<Bounded<Call>>,
-    replies: Option<Mutex<Replies>>,
+    /// The latest that have had their answer, since some servers send a second.
+    answered: Mutex<Bounded<Awaited>>,
+    pub(super) tasks: Mutex<Bounded<Call>>,
+    replies: Option<Arc<Replies>>,
     /// The server is another proxy, and may know references that this one does not.
     is_chained: AtomicBool,
     /// Otherwise a client that sends an empty cursor means the first page.
@@ -78,21 +75,72 @@ impl Session {
     /// `warn` is told what could not be mended or stored. Its text may come from the server.
     pub fn new(options: ProxyOptions, warn: impl Fn(&str) + Send + Sync + 'static) -> Result<Self, OptionsError> {
         let tools = Tools::new(&options)?;
-        let replies = tools.capper.clone().zip(options.reply_budget);
-        let replies = replies.map(|(capper, total)| {
-            Mutex::new(Replies::new(capper, total, options.reply_id.clone(), options.reply_gap))
+        let ledger = options.share.as_ref().map(|name| {
+            let store = options
+                .cap
+                .as_ref()
+                .and_then(|cap| cap.store.as_ref())
+                .ok_or("a shared budget needs a store".to_owned())?;
+            store.open_ledger(name).map_err(|error| error.to_string())
         });
-        Ok(Self {
+        let ledger = ledger.transpose().map_err(OptionsError::Invalid)?;
+        let total = options
+            .reply_budget
+            .or(options.share.as_ref().map(|_| super::SHARED_BUDGET))
+            .filter(|_| options.cap.is_some());
+        let replies = total.map(|total| Replies::new(total, options.reply_id.clone(), options.reply_gap, ledger));
+        let log = options.log.as_ref().map(|path| {
+            let file = File::options().append(true).create(true).open(path);
+            file.map(Arc::new).map_err(|error| OptionsError::Invalid(format!("{}: {error}", path.display())))
+        });
+        let journal = Journal {
+            warn: Arc::new(warn),
+            note: Arc::new(|_| {}),
+            proxy_name: options.name.clone(),
+            log: log.transpose()?,
+        };
+        Ok(Self::of(Arc::new(options), journal, tools, Retriever::for_any_reference(), replies))
+    }
+
+    fn of(
+        options: Arc<ProxyOptions>,
+        journal: Journal,
+        tools: Tools,
+        retriever: Retriever,
+        replies: Option<Arc<Replies>>,
+    ) -> Self {
+        Self {
             options,
-            warn: Box::new(warn),
+            journal,
             tools,
-            retriever: Retriever::new(),
-            waiting: Mutex::new(Bounded::new(MOST_WAITING)),
-            tasks: Mutex::new(Bounded::new(MOST_TASKS)),
+            retriever,
             replies,
+            waiting: Mutex::new(Bounded::new(MOST_WAITING)),
+            answered: Mutex::new(Bounded::new(MOST_ANSWERED)),
+            tasks: Mutex::new(Bounded::new(MOST_TASKS)),
             is_chained: AtomicBool::new(false),
             issued_empty_cursor: AtomicBool::new(false),
-        })
+        }
+    }
+
+    /// `note` is told in one line of each list in which tools were rewritten.
+    #[must_use]
+    pub fn with_notes(mut self, note: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.journal.note = Arc::new(note);
+        self
+    }
+
+    /// A fresh session for one of several clients. It has its own budget, and serves only its own references.
+    #[allow(dead_code)]
+    pub(super) fn for_client(&self) -> Self {
+        let replies = self.replies.as_ref().map(|replies| replies.separate());
+        Self::of(
+            self.options.clone(),
+            self.journal.clone(),
+            self.tools.unlisted(),
+            Retriever::for_own_references(),
+            replies,
+        )
     }
 
     /// Takes one line from the client.
@@ -120,12 +168,13 @@ impl Session {
     pub fn from_server<'l>(&self, line: &'l [u8]) -> Cow<'l, [u8]> {
         let text = crate::json::encoding::lossy_utf8(line);
         let (messages, _) = Fields::of_line(&text).unwrap_or_default();
-        let edits: Vec<_> = messages.iter().filter_map(|message| self.edit(message)).collect();
+        let mut edits: Vec<Edit> = messages.iter().filter_map(|message| self.edits(message)).flatten().collect();
+        edits.sort_by_key(|(span, _)| span.start);
         if edits.is_empty() { line.into() } else { splice(&text, &edits).into_bytes().into() }
     }
 
     pub(super) fn warn(&self, warning: &str) {
-        (self.warn)(warning);
+        self.journal.warn(warning);
     }
 
     #[cfg(not(target_family = "wasm"))]
@@ -138,7 +187,7 @@ impl Session {
     pub(super) fn abandon(&self, cause: &str) -> Vec<String> {
         let waiting = std::mem::replace(&mut *self.waiting.lock(), Bounded::new(MOST_WAITING));
         let ids = waiting.values().filter_map(|waiting| waiting.id.as_ref());
-        ids.map(|id| message::error_response(id, SERVER_ERROR, cause) + "\n").collect()
+        ids.map(|id| message::error_response(id, INTERNAL_ERROR, cause) + "\n").collect()
     }
 
     /// Remembers what a request waits for, or answers it.
@@ -147,7 +196,12 @@ impl Session {
         let params = || message.fields("params");
         if method == "notifications/cancelled" {
             // Its result may still come, and must then still be capped.
-            self.waiting.lock().get(&params()?.id_key("requestId")?)?.id = None;
+            let mut waiting = self.waiting.lock();
+            let cancelled = waiting.get(&params()?.id_key("requestId")?)?;
+            cancelled.id = None;
+            if let Awaited::Result(call) = &cancelled.awaited {
+                call.leave();
+            }
         }
         let (key, id) = message.id_key("id").zip(message.raw("id"))?;
         let awaited = match method.as_str() {
@@ -161,20 +215,20 @@ impl Session {
             "tools/call" if self.tools.capper.is_some() => {
                 let params = params();
                 let tool = params.as_ref().and_then(|params| params.string("name")).unwrap_or_default();
-                if tool == retrieve::NAME
+                if (tool == retrieve::NAME || tool == self.tools.retrieve_name)
                     && let Some(result) = params.as_ref().and_then(|params| self.retrieve(params))
                 {
                     return Some(message::response(id, &result));
                 }
                 let meta = || params.as_ref()?.json("_meta");
-                let budget =
-                    self.replies.as_ref().map(|replies| replies.lock().budget(meta().as_ref(), Instant::now()));
-                Awaited::Result(Call { tool, budget, room: Arc::default() })
+                let ticket = self.replies.as_ref().map(|replies| Arc::new(replies.begin(meta().as_ref())));
+                Awaited::Result(Call { tool, ticket })
             }
             "tasks/result" => Awaited::Result(params().map(|params| self.call_behind(&params)).unwrap_or_default()),
             "tasks/get" => Awaited::TaskState,
             _ => Awaited::Other,
         };
+        self.answered.lock().remove(&key);
         self.waiting.lock().insert(&key, Waiting { id: (id.len() <= MOST_ID_BYTES).then(|| id.to_owned()), awaited });
         None
     }
@@ -189,71 +243,42 @@ impl Session {
         Some(self.retriever.answer(&arguments, &self.tools, capper, is_modern))
     }
 
-    fn call_behind(&self, task: &Fields<'_>) -> Call {
-        task.string("taskId").and_then(|id| self.tasks.lock().get(&id).cloned()).unwrap_or_default()
+    /// What the request behind a reply waits for.
+    fn awaited_by(&self, reply: &Fields<'_>) -> Option<Awaited> {
+        let id = reply.json("id")?;
+        // Some servers send back a number as a string, and clients take that.
+        let keys: Vec<String> = message::comparable_id(&id).into_iter().chain(message::respelled_id(&id)).collect();
+        let first_answer = keys.iter().find_map(|key| Some((key, self.waiting.lock().remove(key)?.awaited)));
+        let Some((key, awaited)) = first_answer else {
+            return keys.iter().find_map(|key| self.answered.lock().get(key).cloned());
+        };
+        if !matches!(awaited, Awaited::Other) {
+            self.answered.lock().insert(key, awaited.clone());
+        }
+        Some(awaited)
     }
 
-    /// The part of a server's message to replace, if any.
-    fn edit(&self, message: &Fields<'_>) -> Option<(Range<usize>, String)> {
+    /// The parts of a server's message to replace.
+    fn edits(&self, message: &Fields<'_>) -> Option<Vec<Edit>> {
         if let Some(method) = message.string("method") {
-            return (method == "notifications/tasks").then(|| self.task_state(&message.fields("params")?))?;
+            return (method == "notifications/tasks").then(|| Some(self.task_edits(&message.fields("params")?)))?;
         }
-        let Waiting { awaited, .. } = self.waiting.lock().remove(&message.id_key("id")?)?;
-        let (span, result) = message.span_of("result").zip(message.raw("result"))?;
-        match awaited {
+        match self.awaited_by(message)? {
             Awaited::Tools { is_first_page } => {
-                let (page, is_chained) = self.tools.page(result, is_first_page, &self.options, &self.warn)?;
+                let (page, is_chained) =
+                    self.tools.page(message.raw("result")?, is_first_page, &self.options, &self.journal)?;
                 self.is_chained.fetch_or(is_chained, Ordering::Relaxed);
                 self.issued_empty_cursor
                     .fetch_or(message.fields("result")?.raw("nextCursor") == Some("\"\""), Ordering::Relaxed);
-                Some((span, page))
+                Some(vec![(message.span_of("result")?, page)])
             }
             Awaited::Result(call) => {
-                let fields = message.fields("result")?;
-                let kind = fields.string("resultType");
-                let handle =
-                    fields.fields("task").filter(|_| fields.raw("content").is_none_or(|content| content.len() <= 2));
-                let task = if kind.as_deref() == Some("task") { Some(fields.clone()) } else { handle };
-                if let Some((id, task)) = task.and_then(|task| Some((task.string("taskId")?, task))) {
-                    self.tasks.lock().insert(&id, call);
-                    return self.task_state(&task);
-                }
-                // Anything else, such as `input_required`, is no finished result.
-                kind.is_none_or(|kind| kind == "complete").then(|| Some((span, self.cap(result, &call)?)))?
+                let edits = self.answer_edits(message, call.clone());
+                call.leave();
+                Some(edits)
             }
-            Awaited::TaskState => self.task_state(&message.fields("result")?),
+            Awaited::TaskState => Some(self.task_edits(&message.fields("result")?)),
             Awaited::Other => None,
         }
-    }
-
-    fn task_state(&self, task: &Fields<'_>) -> Option<(Range<usize>, String)> {
-        Some((task.span_of("result")?, self.cap(task.raw("result")?, &self.call_behind(task))?))
-    }
-
-    /// `None` if the result passes as it is.
-    fn cap(&self, result: &str, call: &Call) -> Option<String> {
-        let Limit { tokens, bytes } = self.tools.limit_for(&call.tool)?.options.limit;
-        // No token is shorter than a byte, so most results need no second look.
-        if call.budget.is_none() && tokens.into_iter().chain(bytes).all(|most| result.len() <= most) {
-            return None;
-        }
-        let capper = self.tools.capper_for(&call.tool)?;
-        self.replies.iter().for_each(|replies| replies.lock().note_result(Instant::now()));
-        let capped = match &call.budget {
-            Some(budget) => {
-                let budget = match call.room.set(budget.remaining()) {
-                    Ok(()) => budget.with_capper(capper),
-                    Err(left) => ReplyBudget::new(capper, call.room.get().copied().unwrap_or(left)),
-                };
-                budget.cap_json(&call.tool, result.as_bytes())
-            }
-            None => capper.cap_json(&call.tool, result.as_bytes()),
-        };
-        let capped = capped.ok().filter(|capped| capped.is_cut)?;
-        capped.reference.iter().for_each(|reference| self.retriever.allow(reference));
-        if let Some(error) = &capped.store_error {
-            self.warn(&format!("`{}`: what was cut cannot be retrieved: {error}", call.tool));
-        }
-        String::from_utf8(capped.bytes.into_owned()).ok()
     }
 }

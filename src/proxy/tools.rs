@@ -1,11 +1,13 @@
 //! What becomes of a page of `tools/list`, and what is remembered of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::bounded::Bounded;
+use super::journal::Journal;
 use super::{ProxyOptions, retrieve};
 use crate::cap::{CapOptions, Capper, NOTICE_KEY, OptionsError, OutputSchema};
 use crate::json::{Json, splice};
@@ -14,6 +16,7 @@ use crate::rewrite::{Presentation, rewrite, widen_output};
 use crate::{Catalog, ToolRewrite};
 
 const MOST_TOOLS: usize = 100_000;
+const MOST_NAMES_SHOWN: usize = 50;
 
 /// An output schema as the client holds it. Most are never needed, so it is compiled on first use.
 struct Advertised {
@@ -21,19 +24,28 @@ struct Advertised {
     compiled: OnceLock<Option<OutputSchema>>,
 }
 
+/// What is remembered of a tool that was listed.
+struct Listed {
+    name: String,
+    /// Its input schema before it was rewritten, if it was.
+    original: Option<Arc<str>>,
+    output_schema: Option<Arc<Advertised>>,
+}
+
 pub(super) struct Tools {
     /// `None` if results are not capped.
     pub capper: Option<Capper>,
+    /// The name under which the proxy's own tool is listed.
+    pub retrieve_name: String,
     own_cappers: BTreeMap<String, Option<Capper>>,
-    output_schemas: Mutex<Bounded<Arc<Advertised>>>,
-    /// The original input schemas of the tools that were rewritten.
-    originals: Mutex<Bounded<Arc<str>>>,
+    listed: Mutex<Bounded<Listed>>,
 }
 
 impl Tools {
     pub fn new(options: &ProxyOptions) -> Result<Self, OptionsError> {
+        let retrieve_name = retrieve::name_for(options.name.as_deref());
         let capper = |cap: &CapOptions, limit| {
-            Capper::new(CapOptions { limit, retrieve_tool: Some(retrieve::NAME.into()), ..cap.clone() })
+            Capper::new(CapOptions { limit, retrieve_tool: Some(retrieve_name.clone()), ..cap.clone() })
         };
         let mut own_cappers = BTreeMap::new();
         for (name, limit) in &options.tool_limits {
@@ -42,12 +54,18 @@ impl Tools {
                 options.cap.as_ref().zip(*limit).map(|(cap, limit)| capper(cap, limit)).transpose()?,
             );
         }
-        Ok(Self {
-            capper: options.cap.as_ref().map(|cap| capper(cap, cap.limit)).transpose()?,
-            own_cappers,
-            output_schemas: Mutex::new(Bounded::new(MOST_TOOLS)),
-            originals: Mutex::new(Bounded::new(MOST_TOOLS)),
-        })
+        let capper = options.cap.as_ref().map(|cap| capper(cap, cap.limit)).transpose()?;
+        Ok(Self { capper, retrieve_name, own_cappers, listed: Mutex::new(Bounded::new(MOST_TOOLS)) })
+    }
+
+    /// The same settings, before any list has passed.
+    pub fn unlisted(&self) -> Self {
+        Self {
+            capper: self.capper.clone(),
+            retrieve_name: self.retrieve_name.clone(),
+            own_cappers: self.own_cappers.clone(),
+            listed: Mutex::new(Bounded::new(MOST_TOOLS)),
+        }
     }
 
     /// `None` if the tool's results pass as they are.
@@ -58,14 +76,44 @@ impl Tools {
     /// The same, keeping to the output schema that was advertised.
     pub fn capper_for(&self, name: &str) -> Option<Capper> {
         let capper = self.limit_for(name)?;
-        let advertised = self.output_schemas.lock().get(name).cloned();
-        let compile = |text: &str| OutputSchema::of(&Json::parse(text).ok()?).ok();
-        let schema = advertised.and_then(|schema| schema.compiled.get_or_init(|| compile(&schema.text)).clone());
-        Some(schema.map_or_else(|| capper.clone(), |schema| capper.with_output_schema(schema)))
+        let Some(advertised) = self.listed.lock().get(name).map(|listed| listed.output_schema.clone()) else {
+            // The client may hold a list from an earlier process.
+            return Some(capper.with_output_schema(OutputSchema::unknown()));
+        };
+        let Some(advertised) = advertised else { return Some(capper.clone()) };
+        let compile = || OutputSchema::of(&Json::parse(&advertised.text).ok()?).ok();
+        Some(
+            capper.with_output_schema(
+                advertised.compiled.get_or_init(compile).clone().unwrap_or_else(OutputSchema::unknown),
+            ),
+        )
     }
 
-    pub fn original_schema(&self, name: &str) -> Option<Arc<str>> {
-        self.originals.lock().get(name).cloned()
+    /// `name` may have a client's prefix. The error is for the model.
+    pub fn original_schema(&self, name: &str) -> Result<Arc<str>, String> {
+        let listed = self.listed.lock();
+        // Clients also replace the characters that providers refuse.
+        let plain = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "_");
+        let wanted = plain(name);
+        let is_meant = |tool: &&Listed| {
+            wanted.strip_suffix(&plain(&tool.name)).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('_'))
+        };
+        if let Some(tool) = listed.values().filter(is_meant).max_by_key(|tool| (tool.name == name, tool.name.len())) {
+            return tool
+                .original
+                .clone()
+                .ok_or_else(|| format!("`{}` was not simplified: its listed schema is whole.", tool.name));
+        }
+        let simplified = listed.values().filter(|tool| tool.original.is_some()).map(|tool| tool.name.as_str());
+        Err(match simplified.take(MOST_NAMES_SHOWN).collect::<Vec<_>>().join(", ") {
+            _ if listed.values().next().is_none() => {
+                "No tool has been listed since this server was started.".to_owned()
+            }
+            names if names.is_empty() => {
+                "This server has no such tool, and none of its schemas was simplified.".to_owned()
+            }
+            names => format!("This server has no such tool. These were simplified: {names}."),
+        })
     }
 
     /// The new page, and whether the server has a retrieval tool of its own, as a second proxy does.
@@ -74,16 +122,16 @@ impl Tools {
         result: &str,
         is_first: bool,
         options: &ProxyOptions,
-        warn: &dyn Fn(&str),
+        journal: &Journal,
     ) -> Option<(String, bool)> {
         let page = Fields::of_line(result)?.0.pop()?;
         let (list, tools) = (page.span_of("tools")?, page.list("tools")?);
         let is_ours =
-            |tool: &Fields<'_>| self.capper.is_some() && tool.string("name").as_deref() == Some(retrieve::NAME);
+            |tool: &Fields<'_>| self.capper.is_some() && tool.string("name").as_deref() == Some(&self.retrieve_name);
         let is_chained = tools.iter().any(is_ours);
         let mut edits: Vec<_> =
             tools.iter().filter_map(|tool| Some((tool.span_of("outputSchema")?, self.advertise(tool)?))).collect();
-        let added = (is_first && self.capper.is_some()).then(retrieve::definition);
+        let added = (is_first && self.capper.is_some()).then(|| retrieve::definition(&self.retrieve_name));
         if is_chained {
             let kept = tools.iter().filter(|tool| !is_ours(tool)).map(|tool| {
                 let inside = edits.iter().filter(|(span, _)| tool.span.contains(&span.start));
@@ -100,26 +148,44 @@ impl Tools {
         let Ok(catalog) = Catalog::parse("tools/list", text.as_str()) else { return Some((text, is_chained)) };
         let rewritten = rewrite(&catalog, &options.limits, &options.rewrite);
         for (tool, outcome) in catalog.tools.iter().zip(&rewritten.tools) {
-            let original = tool.schema_span.clone().and_then(|span| text.get(span));
-            match original.filter(|_| outcome.presentation != Presentation::Unchanged && self.capper.is_some()) {
-                Some(original) => self.originals.lock().insert(&tool.name, original.into()),
-                None => drop(self.originals.lock().remove(&tool.name)),
+            let is_changed = outcome.presentation != Presentation::Unchanged;
+            let text_at = |span: Option<&Range<usize>>| text.get(span?.clone()).filter(|_| self.capper.is_some());
+            let output = text_at(tool.output_schema.as_ref().map(|output| &output.value));
+            let listed = Listed {
+                name: tool.name.clone(),
+                original: text_at(tool.schema_span.as_ref().filter(|_| is_changed)).map(Arc::from),
+                output_schema: output
+                    .map(|text| Arc::new(Advertised { text: text.to_owned(), compiled: OnceLock::new() })),
+            };
+            self.listed.lock().insert(&tool.name, listed);
+            if is_changed {
+                journal.record(
+                    "rewrite",
+                    &tool.name,
+                    (outcome.before.bytes, outcome.after.bytes),
+                    ("rules", outcome.fixed.clone().into()),
+                );
             }
-            problems(outcome).for_each(|problem| warn(&format!("`{}`: {problem}", tool.name)));
+            problems(outcome).for_each(|problem| journal.warn(&format!("`{}`: {problem}", tool.name)));
         }
-        rewritten.errors.iter().for_each(|error| warn(&format!("{}: {}", error.rule, error.message)));
+        summary(&rewritten.tools, tools.len()).inspect(|line| (journal.note)(line));
+        rewritten.errors.iter().for_each(|error| journal.warn(&format!("{}: {}", error.rule, error.message)));
         Some((rewritten.text().to_owned(), is_chained))
     }
 
     /// The output schema to list for a tool whose results may be capped.
     fn advertise(&self, tool: &Fields<'_>) -> Option<String> {
-        let name = tool.string("name").filter(|name| self.limit_for(name).is_some())?;
-        let text = widen_output(tool.json("outputSchema").filter(Json::is_object)?, NOTICE_KEY);
-        self.output_schemas
-            .lock()
-            .insert(&name, Arc::new(Advertised { text: text.clone(), compiled: OnceLock::new() }));
-        Some(text)
+        self.limit_for(&tool.string("name")?)?;
+        Some(widen_output(tool.json("outputSchema").filter(Json::is_object)?, NOTICE_KEY))
     }
+}
+
+/// One line on a page of `count` tools, if any was rewritten.
+fn summary(outcomes: &[ToolRewrite], count: usize) -> Option<String> {
+    let changed: Vec<_> = outcomes.iter().filter(|tool| tool.presentation != Presentation::Unchanged).collect();
+    let rules: BTreeSet<&str> = changed.iter().flat_map(|tool| tool.fixed.iter().copied()).collect();
+    let rules = Vec::from_iter(rules).join(", ");
+    (!changed.is_empty()).then(|| format!("rewrote {} of {count} tools, for {rules}", changed.len()))
 }
 
 fn problems(outcome: &ToolRewrite) -> impl Iterator<Item = String> {

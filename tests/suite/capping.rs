@@ -181,7 +181,8 @@ fn threads_share_a_budget_and_every_tool_runs() {
         let calls: Vec<_> = (0..12).map(|_| scope.spawn(|| tool("FAIL").to_string())).collect();
         calls.into_iter().map(|call| call.join().unwrap()).collect()
     });
-    assert!(results.iter().all(|result| result.len() <= 4000 && result.contains("will not help")));
+    assert!(results.iter().all(|result| result.len() <= 4000
+        && result.contains(if result.len() > 600 { "will not help" } else { "[schemacap: " })));
     assert!(results.iter().map(String::len).filter(|&bytes| bytes > 600).sum::<usize>() <= 10_000);
     assert_eq!(budget.remaining(), Limit::bytes(0));
 

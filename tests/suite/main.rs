@@ -21,6 +21,7 @@ mod proxy;
 mod readme;
 mod rewrite_properties;
 mod robustness;
+mod setups;
 mod store;
 mod support;
 mod tool_fields;

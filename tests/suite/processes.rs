@@ -47,7 +47,7 @@ fn a_server_killed_in_mid_call_leaves_an_error_and_its_status() {
     let error: Value = serde_json::from_str(run.stdout.lines().nth(1).unwrap()).unwrap();
     assert_eq!(
         (run.code, &*run.stderr, &error["id"], &error["error"]["code"]),
-        (137, "dying\n", &json!(1), &json!(-32000))
+        (137, "dying\n", &json!(1), &json!(-32603))
     );
     assert_eq!(sandbox.write("server.sh", "exit 7").run("proxy -- sh server.sh").code, 7);
     sandbox.run("proxy -- no-such-server").assert_refused(&["no-such-server: cannot start"]);
@@ -217,5 +217,8 @@ fn a_finding_names_the_live_server_and_the_proxy_that_fixes_it() {
     ]);
     let report = sandbox.run("check --profile openai -- sh server.sh a&b").stdout;
     assert!(report.contains("--> <server weather>:"), "{report}");
-    assert!(report.contains("help: schemacap proxy --profile openai -- sh server.sh 'a&b'\n"), "{report}");
+    assert!(
+        report.contains("help: schemacap proxy --name weather --profile openai -- sh server.sh 'a&b'\n"),
+        "{report}"
+    );
 }

@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use crate::generate;
 use crate::support::{EXAMPLE, accepts, nested, reference_in, seeded, test_log, text_result, validator};
 
-const LIMIT: usize = 2000;
+pub const LIMIT: usize = 2000;
 
-struct Proxy {
-    session: Session,
+pub struct Proxy {
+    pub session: Session,
     _store: tempfile::TempDir,
 }
 
-fn proxy(change: impl FnOnce(&mut ProxyOptions)) -> Proxy {
+pub fn proxy(change: impl FnOnce(&mut ProxyOptions)) -> Proxy {
     let (store, mut options) = (tempfile::tempdir().unwrap(), ProxyOptions::default());
     let cap = options.cap.as_mut().unwrap();
     (cap.limit, cap.store) = (Limit::bytes(LIMIT), Some(Store::at(store.path())));
@@ -23,36 +23,36 @@ fn proxy(change: impl FnOnce(&mut ProxyOptions)) -> Proxy {
     Proxy { session: Session::new(options, |_| {}).unwrap(), _store: store }
 }
 
-fn request(id: Value, method: &str, params: Value) -> Value {
+pub fn request(id: Value, method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
 }
 
-fn reply(id: Value, result: Value) -> Value {
+pub fn reply(id: Value, result: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "result": result})
 }
 
-fn big() -> Value {
+pub fn big() -> Value {
     text_result(&test_log("FAIL x"))
 }
 
 impl Proxy {
-    fn up(&self, message: Value) -> Option<Value> {
+    pub fn up(&self, message: Value) -> Option<Value> {
         self.session
             .from_client(message.to_string().as_bytes())
             .to_client
             .map(|line| serde_json::from_slice(&line).unwrap())
     }
 
-    fn down(&self, message: Value) -> Value {
+    pub fn down(&self, message: Value) -> Value {
         serde_json::from_slice(&self.session.from_server(message.to_string().as_bytes())).unwrap()
     }
 
-    fn exchange(&self, method: &str, params: Value, result: Value) -> Value {
+    pub fn exchange(&self, method: &str, params: Value, result: Value) -> Value {
         assert_eq!(self.up(request(json!(1), method, params)), None);
         self.down(reply(json!(1), result))["result"].take()
     }
 
-    fn retrieve(&self, arguments: Value) -> Value {
+    pub fn retrieve(&self, arguments: Value) -> Value {
         let params = json!({"name": "schemacap_retrieve", "arguments": arguments});
         self.up(request(json!(9), "tools/call", params)).unwrap()["result"].take()
     }
@@ -128,7 +128,7 @@ fn pages_are_rewritten_and_the_added_tool_is_listed_once() {
 }
 
 #[test]
-fn retrieval_is_bounded_continues_and_serves_only_this_server() {
+fn retrieval_is_bounded_continues_and_serves_the_store() {
     let (proxy, store) = (proxy(|_| {}), tempfile::tempdir().unwrap());
     let capped = proxy.exchange("tools/call", json!({"name": "t"}), big()).to_string();
     let (mut text, mut offset) = (String::new(), json!(null));
@@ -144,7 +144,8 @@ fn retrieval_is_bounded_continues_and_serves_only_this_server() {
 
     let sharing = || self::proxy(|options| options.cap.as_mut().unwrap().store = Some(Store::at(store.path())));
     sharing().exchange("tools/call", json!({"name": "t"}), big());
-    assert_eq!(sharing().retrieve(json!({"ref": reference_in(&capped)}))["isError"], true);
+    assert_eq!(sharing().retrieve(json!({"ref": reference_in(&capped)})).get("isError"), None);
+    assert_eq!(sharing().retrieve(json!({"ref": "offload://0123456789abcdef"}))["isError"], true);
 }
 
 #[test]

@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             let routed = session.from_client(line);
             assert!(routed.to_client.is_some() || routed.to_server.as_deref() == Some(line));
             assert!(routed.to_client.is_none_or(|answer| answer.iter().filter(|&&byte| byte == b'\n').count() == 1));
-            is_unsure |= read.is_none() && is_json(line);
+            is_unsure |= read.is_none() && line.windows(6).any(|word| word == b"method" || word.starts_with(b"\\u"));
             let may_change =
                 |method: &str| matches!(method, "tools/list" | "tools/call" | "tasks/result" | "tasks/get");
             let requests = read.iter().flatten().filter(|message| message["method"].as_str().is_some_and(may_change));
@@ -27,20 +27,21 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         let passed = session.from_server(line);
         assert!(!passed.contains(&b'\n'));
-        assert!(if is_json(line) { is_json(&passed) } else { *passed == *line });
+        // A reply with a comment or `NaN` is no JSON, but is read and may be capped.
+        assert!(if is_json(line) { is_json(&passed) } else { *passed == *line || is_unsure || !asked.is_empty() });
         let (Some(before), Some(after)) = (read, messages(&passed)) else { continue };
         assert_eq!(before.len(), after.len());
         let mut may_differ = false;
         for (mut before, mut after) in before.into_iter().zip(after) {
             let editable = match before["method"].as_str() {
-                Some(method) => (method == "notifications/tasks").then_some("/params/result"),
-                None => (take(&mut asked, &before["id"]) || is_unsure).then_some("/result"),
+                Some(method) => (method == "notifications/tasks").then_some("/params"),
+                None => (asked.iter().any(|id| is_alike(id, &before["id"])) || is_unsure).then_some(""),
             };
-            if let Some(pointer) = editable {
+            for pointer in editable.iter().flat_map(|holder| [format!("{holder}/result"), format!("{holder}/error")]) {
                 may_differ = true;
                 assert_eq!(
-                    before.pointer_mut(pointer).map(Value::take).is_some(),
-                    after.pointer_mut(pointer).map(Value::take).is_some()
+                    before.pointer_mut(&pointer).map(Value::take).is_some(),
+                    after.pointer_mut(&pointer).map(Value::take).is_some()
                 );
             }
             assert_eq!(before, after);
@@ -61,12 +62,8 @@ fn messages(line: &[u8]) -> Option<Vec<Value>> {
     }
 }
 
-/// Whether `id` was asked for. A request is answered once, but numbers that are only the same float stay.
-fn take(asked: &mut Vec<Value>, id: &Value) -> bool {
-    let is_alike = |other: &Value| other == id || (id.is_number() && other.as_f64() == id.as_f64());
-    let was_asked = asked.iter().any(is_alike);
-    if id.is_string() || id.as_u64().is_some_and(|id| id < 1 << 32) {
-        asked.retain(|other| other != id);
-    }
-    was_asked
+/// A reply may spell a number as a string, or the other way round.
+fn is_alike(asked: &Value, given: &Value) -> bool {
+    let number = |id: &Value| id.as_f64().or_else(|| id.as_str()?.trim().parse().ok());
+    asked == given || (number(asked).is_some() && number(asked) == number(given))
 }
