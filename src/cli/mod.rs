@@ -10,6 +10,7 @@ mod fetch;
 mod files;
 mod flags;
 mod input;
+mod listen;
 mod names;
 mod output;
 mod profiles;
@@ -60,7 +61,7 @@ enum Command {
     /// Build the view of a conversation log that a model reads next
     Compact(compact::Arguments),
     /// Stand between a client and a server: rewrite its schemas and cap its results
-    Proxy(proxy::Arguments),
+    Proxy(Box<proxy::Arguments>),
     /// Save the tools of a live server, as it serves them
     Fetch(fetch::Arguments),
     /// Print the script that completes commands and flags in a shell

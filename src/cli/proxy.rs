@@ -48,6 +48,8 @@ pub struct Arguments {
     result: ResultFlags,
     #[command(flatten)]
     server: ServerFlags,
+    #[command(flatten)]
+    listen: super::listen::ListenFlags,
 }
 
 /// The answer is the exit status.
@@ -75,6 +77,6 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome<u8> {
     let session = Session::new(options, move |warning| output::say(&level, warning))?
         .with_notes(move |note| output::say(&speaker, note));
     let server = arguments.server.required()?;
-    let status = signals::forward(&server, || session.run_stdio(&server))??;
+    let status = signals::forward(&server, || arguments.listen.serve(session, &server))??;
     Ok(u8::try_from(status).unwrap_or(1))
 }

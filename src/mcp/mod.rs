@@ -8,7 +8,7 @@ pub(crate) mod connection;
 #[cfg(not(target_family = "wasm"))]
 mod framing;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]
-mod http;
+pub(crate) mod http;
 #[cfg(not(target_family = "wasm"))]
 mod listing;
 #[cfg(not(target_family = "wasm"))]

@@ -118,6 +118,13 @@ impl Server {
         }
     }
 
+    /// A way to pass on HTTP requests as they are. `None` for a command.
+    #[cfg(feature = "http")]
+    pub(crate) fn relay(&self) -> Result<Option<http::Relay>, InputError> {
+        let Transport::Url(endpoint) = &self.transport else { return Ok(None) };
+        http::Relay::new(endpoint.clone()).map(Some).map_err(|cause| InputError::new(&self.name(), cause))
+    }
+
     pub(crate) fn cannot_start(&self, error: &std::io::Error) -> InputError {
         InputError::new(&self.name(), format!("cannot start the server: {error}"))
     }

@@ -15,6 +15,8 @@ mod blocking;
 mod bounded;
 mod journal;
 mod ledger;
+#[cfg(all(feature = "http", not(target_family = "wasm")))]
+mod listen;
 #[cfg(not(target_family = "wasm"))]
 mod pump;
 mod replies;
@@ -27,6 +29,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+#[cfg(all(feature = "http", not(target_family = "wasm")))]
+pub use listen::ListenOptions;
 pub use session::{Routed, Session};
 
 use crate::cap::{CapOptions, Limit};

@@ -131,7 +131,6 @@ impl Session {
     }
 
     /// A fresh session for one of several clients. It has its own budget, and serves only its own references.
-    #[allow(dead_code)]
     pub(super) fn for_client(&self) -> Self {
         let replies = self.replies.as_ref().map(|replies| replies.separate());
         Self::of(

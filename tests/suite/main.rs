@@ -12,6 +12,8 @@ mod greeting;
 #[cfg(feature = "http")]
 mod http;
 mod inputs;
+#[cfg(feature = "http")]
+mod listen;
 mod peers;
 mod portable;
 mod precision;

@@ -56,6 +56,17 @@ impl Client {
         send(self.request(Method::DELETE, headers).timeout(DELETE_TIMEOUT)).await
     }
 
+    /// Another client's request, as that client made it.
+    pub(super) async fn forward(&self, method: Method, headers: HeaderMap, body: Vec<u8>) -> Result<Response, Failure> {
+        let request = self.request(method.clone(), headers);
+        send(match method {
+            Method::POST => request.body(body),
+            Method::DELETE => request.timeout(DELETE_TIMEOUT),
+            _ => request,
+        })
+        .await
+    }
+
     /// `own` headers replace the endpoint's of the same name.
     fn request(&self, method: Method, own: HeaderMap) -> RequestBuilder {
         self.http.request(method, self.endpoint.url.clone()).headers(self.endpoint.headers.clone()).headers(own)

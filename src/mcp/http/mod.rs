@@ -10,9 +10,11 @@ mod failure;
 mod mirror;
 mod network;
 mod outgoing;
+mod relay;
 mod remote;
 mod screen;
 mod session;
+mod validator;
 
 use std::sync::Arc;
 
@@ -21,6 +23,8 @@ use tokio::task::JoinHandle;
 
 pub(super) use client::Client;
 pub(super) use endpoint::Endpoint;
+pub(crate) use relay::{Event, Relay, Relayed};
+pub(crate) use validator::Validator;
 
 use super::connection::{Connection, SERVER_BACKLOG};
 use remote::Remote;

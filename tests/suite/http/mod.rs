@@ -1,7 +1,7 @@
 //! Streamable HTTP through the binary. Each test plays the client, and the server on loopback.
 
 mod invalid_tools;
-mod mock;
+pub mod mock;
 mod network;
 mod refusals;
 mod streams;
