@@ -45,14 +45,21 @@ async function judge(route, url, version, names) {
   return new Map(results);
 }
 
-/** The checks that pass directly and have no passing twin through the proxy. */
-function lost(direct, proxied) {
-  const rest = proxied.toSorted((a, b) => passes(b) - passes(a));
-  return direct.filter(passes).flatMap((check) => {
+/** The members of `checks` for which `others` has no twin. */
+function without(checks, others) {
+  const rest = [...others];
+  return checks.filter((check) => {
     const place = rest.findIndex(({ id, name }) => id === check.id && name === check.name);
-    const [twin] = place < 0 ? [{ ...check, status: 'FAILURE', errorMessage: 'not reached' }] : rest.splice(place, 1);
-    return passes(twin) ? [] : [twin];
+    return place < 0 || !rest.splice(place, 1);
   });
+}
+
+/** The checks that fail only through the proxy, and those that pass directly and are not reached through it. */
+function lost(direct, proxied) {
+  const fails = (check) => !passes(check);
+  const failed = without(proxied.filter(fails), direct.filter(fails));
+  const unreached = without(direct.filter(passes), [...proxied.filter(passes), ...failed]);
+  return [...failed, ...unreached.map((check) => ({ ...check, errorMessage: 'not reached' }))];
 }
 
 const selected = await scenarios('server');
@@ -79,5 +86,5 @@ for (const version of VERSIONS) {
   row('total', version, ...totals.map(score));
   if (version !== 'extension' && !totals[0].some(passes)) throw new Error('the reference server passes no check');
 }
-console.log(`${losses} checks pass only directly`);
+console.log(`${losses} checks are lost through the proxy`);
 process.exitCode = losses > 0 ? 1 : 0;
