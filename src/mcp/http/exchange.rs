@@ -7,6 +7,7 @@ use tokio::sync::mpsc::Sender;
 use super::events::{Events, is_stream};
 use super::failure::Failure;
 use super::outgoing::{Id, Outgoing};
+use super::unframed::Unframed;
 use super::{Client, challenge};
 use crate::json::encoding::lossy_utf8;
 use crate::json::{MAX_INPUT_BYTES, splice};
@@ -62,6 +63,14 @@ impl<'a> Exchange<'a> {
             }
         }
         Ok(Some(events))
+    }
+
+    /// As `read`, for a subscription that is no event stream.
+    pub async fn read_unframed(&mut self, mut messages: Unframed, mut response: Response) -> Result<(), Failure> {
+        while !self.open.is_empty() {
+            self.pass(messages.next(&mut response).await?.ok_or(Failure::NoResponse)?).await?;
+        }
+        Ok(())
     }
 
     /// Hands one message or batch to the client. Other text is dropped.

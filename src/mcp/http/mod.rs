@@ -14,6 +14,7 @@ mod relay;
 mod remote;
 mod screen;
 mod session;
+mod unframed;
 mod validator;
 
 use std::sync::Arc;

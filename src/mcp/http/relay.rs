@@ -10,6 +10,7 @@ use sse_core::{SseDecoder, SseEvent};
 
 use super::events::is_stream;
 use super::failure::Failure;
+use super::unframed::Unframed;
 use super::{Client, Endpoint};
 use crate::json::MAX_INPUT_BYTES;
 
@@ -24,6 +25,7 @@ pub(crate) struct Relayed {
     unread: Bytes,
     decoder: SseDecoder,
     told_id: String,
+    unframed: Option<Unframed>,
 }
 
 pub(crate) enum Event {
@@ -46,12 +48,14 @@ impl Relay {
         if endpoint.headers.contains_key(AUTHORIZATION) {
             headers.remove(AUTHORIZATION);
         }
+        let is_subscription = headers.get("mcp-method").is_some_and(|method| method == "subscriptions/listen");
         let response = self.0.forward(method, headers, body).await.map_err(|failure| failure.describe(&endpoint))?;
         if response.status().is_redirection() {
             return Err(format!("{} answered HTTP {}, which is not followed", endpoint.name(), response.status()));
         }
         let decoder = SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(MAX_INPUT_BYTES));
-        Ok(Relayed { endpoint, response, unread: Bytes::new(), decoder, told_id: String::new() })
+        let unframed = Unframed::of(&response).filter(|_| is_subscription);
+        Ok(Relayed { endpoint, response, unread: Bytes::new(), decoder, told_id: String::new(), unframed })
     }
 }
 
@@ -65,7 +69,7 @@ impl Relayed {
     }
 
     pub fn is_stream(&self) -> bool {
-        is_stream(&self.response)
+        self.unframed.is_some() || is_stream(&self.response)
     }
 
     /// The whole body. That of a refusal loses any secret of the proxy's that it quotes.
@@ -88,6 +92,10 @@ impl Relayed {
 
     /// The next event of a stream, or `None` at its end.
     pub async fn event(&mut self) -> Result<Option<Event>, String> {
+        if let Some(messages) = &mut self.unframed {
+            let next = messages.next(&mut self.response).await.map_err(|failure| failure.describe(&self.endpoint))?;
+            return Ok(next.map(|data| Event::Message { id: None, data }));
+        }
         loop {
             let event = self.decoder.next(&mut self.unread).transpose();
             match event.map_err(|_| Failure::TooLarge.describe(&self.endpoint))? {

@@ -18,6 +18,7 @@ use super::mirror::Mirror;
 use super::outgoing::{Id, Outgoing};
 use super::screen::Screen;
 use super::session::{SESSION_ID, Session, set_version};
+use super::unframed::Unframed;
 use crate::json::Json;
 use crate::mcp::connection::Frame;
 use crate::mcp::message::Fields;
@@ -64,7 +65,10 @@ impl Remote {
                 self.session.lock().initialized = Some(message.clone());
                 self.listen().await;
             }
-            exchange.read(&self.client, response, resume.as_ref()).await
+            match Unframed::of(&response).filter(|_| message.is_subscription()) {
+                Some(messages) => exchange.read_unframed(messages, response).await.map(|()| None),
+                None => exchange.read(&self.client, response, resume.as_ref()).await,
+            }
         }
         .await;
         if let Err(failure) = &outcome {

@@ -5,6 +5,7 @@ pub mod mock;
 mod network;
 mod refusals;
 mod streams;
+mod unframed;
 
 use std::io::Read;
 use std::thread;
