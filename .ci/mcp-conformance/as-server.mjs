@@ -62,22 +62,32 @@ function lost(direct, proxied) {
   return [...failed, ...unreached.map((check) => ({ ...check, errorMessage: 'not reached' }))];
 }
 
-const selected = await scenarios('server');
 const reference = () => serve(() => process.argv.slice(2));
+const proxy = [process.env.SCHEMACAP, 'proxy', '--store', `${home}/store`];
+const listener = (...server) => serve((port) => [...proxy, '--listen', port, ...server]);
+// Scenarios change a server's state, so each route has its own.
+const ROUTES = {
+  direct: reference,
+  url: async () => listener('--url', await reference()),
+  // A second proxy makes a stdio server of the reference.
+  command: async () => listener('--', ...proxy, '--url', await reference()),
+};
+
+// In front of a command the listener makes the replies: it resumes no stream, and sends a lone answer as JSON.
+const NOT_OFFERED = ['server-sse-priming-event', 'server-sse-retry-field', 'server-sse-disconnect-resume', 'server-sse-streams-functional'];
+
+const selected = await scenarios('server');
 let losses = 0;
-row('scenario', 'version', 'direct', 'proxied');
+row('scenario', 'version', ...Object.keys(ROUTES));
 for (const version of VERSIONS) {
   const names = selected.filter((one) => one.version === version).map((one) => one.name);
   if (names.length === 0) continue;
-  // Scenarios change a server's state, so each route has its own.
-  const [alone, behind] = await Promise.all([reference(), reference()]);
-  const proxy = await serve((port) => [process.env.SCHEMACAP, 'proxy', '--store', `${home}/store`, '--listen', port, '--url', behind]);
-  const routes = await Promise.all([judge('direct', alone, version, names), judge('proxied', proxy, version, names)]);
+  const routes = await Promise.all(Object.entries(ROUTES).map(async ([route, start]) => judge(route, await start(), version, names)));
   stopAll();
   for (const name of names) {
-    const [direct, proxied] = routes.map((route) => route.get(name) ?? []);
-    row(name, version, score(direct), score(proxied));
-    for (const check of lost(direct, proxied)) {
+    const [direct, url, command] = routes.map((route) => route.get(name) ?? []);
+    row(name, version, ...[direct, url, command].map(score));
+    for (const check of [...lost(direct, url), ...lost(direct, command).filter(({ id }) => !NOT_OFFERED.includes(id))]) {
       console.log(explain(check));
       losses++;
     }
@@ -86,5 +96,5 @@ for (const version of VERSIONS) {
   row('total', version, ...totals.map(score));
   if (version !== 'extension' && !totals[0].some(passes)) throw new Error('the reference server passes no check');
 }
-console.log(`${losses} checks are lost through the proxy`);
+console.log(`${losses} regressions`);
 process.exitCode = losses > 0 ? 1 : 0;

@@ -43,7 +43,15 @@ impl<'a> Exchange<'a> {
         resume: Option<&HeaderMap>,
     ) -> Result<Option<Events>, Failure> {
         if !is_stream(&response) {
-            self.pass(body(response, MAX_INPUT_BYTES).await?).await?;
+            let body = body(response, MAX_INPUT_BYTES).await?;
+            // No single JSON value holds these bytes, so the server has sent a message a line.
+            if memchr::memmem::find(&body, b"}\n{").is_some() {
+                for line in body.split(|&byte| byte == b'\n') {
+                    self.pass(line.to_vec()).await?;
+                }
+            } else {
+                self.pass(body).await?;
+            }
             return if self.open.is_empty() { Ok(None) } else { Err(Failure::NoResponse) };
         }
         let mut events = Events::new(Some(response));

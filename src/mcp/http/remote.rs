@@ -92,7 +92,9 @@ impl Remote {
     /// The successful reply to `message`, and the headers that resume it if it can be resumed.
     async fn open(&self, message: &Outgoing) -> Result<(Response, Option<HeaderMap>), Failure> {
         if message.is("initialize") {
-            let response = post(&self.client, HeaderMap::new(), message).await?;
+            // With a version in `_meta`, a server without sessions wants its headers even to refuse the method.
+            let headers = message.version.as_deref().map(|version| self.stateless_headers(message, version));
+            let response = post(&self.client, headers.unwrap_or_default(), message).await?;
             let mut session = self.session.lock();
             let id = response.headers().get(SESSION_ID).cloned();
             *session = Session { id, epoch: session.epoch + 1, ..Session::default() };

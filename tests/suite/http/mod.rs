@@ -134,6 +134,14 @@ fn stateless_requests_are_mirrored_in_headers() {
 }
 
 #[test]
+fn a_stateless_initialize_has_its_headers() {
+    let proxy = Proxy::start();
+    let request = proxy.post(&stateless(1, "initialize", json!({})));
+    let headers = ["mcp-protocol-version", "mcp-method"].map(|name| request.header(name));
+    assert_eq!(headers, [Some("2026-07-28"), Some("initialize")]);
+}
+
+#[test]
 fn cancelling_closes_the_stream_and_only_a_session_is_told() {
     let cancel = notification("notifications/cancelled", json!({"requestId": 1}));
     let proxy = Proxy::start();

@@ -1,11 +1,11 @@
-//! A server that answers a subscription with bare JSON messages in place of events.
+//! A server that answers with bare JSON messages in place of events.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use super::mock::{PATIENCE, Proxy, notification, response, stateless};
+use super::mock::{PATIENCE, Proxy, notification, ping, response, stateless};
 
 const OPEN_JSON: &str = "200 OK\r\nContent-Type: application/json";
 
@@ -23,6 +23,13 @@ fn its_messages_reach_a_stdio_client_as_they_come() {
 
     let _open = proxy.post(&subscribe(2)).reply(OPEN_JSON, "<html>");
     proxy.assert_error(2, "no JSON-RPC response");
+}
+
+#[test]
+fn a_call_may_be_answered_with_a_message_a_line() {
+    let proxy = Proxy::start();
+    proxy.post(&ping(1)).reply(OPEN_JSON, &format!("{}\n{}\n", note(), response(1, json!({}))));
+    assert_eq!([proxy.receive(), proxy.receive()], [note(), response(1, json!({}))]);
 }
 
 #[test]
