@@ -131,6 +131,7 @@ impl Session {
     }
 
     /// A fresh session for one of several clients. It has its own budget, and serves only its own references.
+    #[cfg_attr(not(all(feature = "http", not(target_family = "wasm"))), allow(dead_code))]
     pub(super) fn for_client(&self) -> Self {
         let replies = self.replies.as_ref().map(|replies| replies.separate());
         Self::of(
