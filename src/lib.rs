@@ -19,6 +19,7 @@
 //! |---|---|
 //! | Measure and mend input schemas | [`check`], [`rewrite`], [`Profile`], [`stats`] |
 //! | Compare two catalogs | [`verify`] |
+//! | Repair, check and translate calls | [`calls`] |
 //! | Bound tool results | [`cap`] |
 //! | Shorten a conversation | [`compact`] |
 //! | Stand in front of a server | [`proxy`], [`Server`] |
@@ -46,6 +47,7 @@ mod limits;
 
 mod rule_set;
 
+pub mod calls;
 pub mod cap;
 mod check;
 pub mod compact;

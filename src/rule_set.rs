@@ -7,7 +7,7 @@ use crate::catalog::{Catalog, Tool};
 use crate::diagnostic::{Field, Severity};
 use crate::limits::Limits;
 use crate::profile::{COMMON, Profile, RuleEntry};
-use crate::rule::lint::{Fix, Lint, Subject};
+use crate::rule::lint::{Fix, Lint, Subject, ToolList};
 use crate::rule::{self, Rule, Violation};
 use crate::schema::{Count, Schema};
 
@@ -168,14 +168,21 @@ impl<'l> RuleSet<'l> {
         let max_depth = limits.max_depth.or(limits.profiles.is_empty().then_some(DEFAULT_MAX_DEPTH));
         let count =
             if limits.count == Count::default() { String::new() } else { format!(" --count {}", limits.count.name()) };
-        let flags = [
-            max_depth
-                .map(|levels| (rule::max_depth(levels, limits.count), format!("--max-depth {}{count}", levels.max(1)))),
-            limits
-                .max_schema_bytes
-                .map(|bytes| (rule::max_bytes(bytes), format!("--max-schema-bytes {}", bytes.max(1)))),
+        let depth = max_depth.map(|levels| {
+            EnabledRule::own(
+                rule::max_depth(levels, limits.count),
+                Origin::Flag(format!("--max-depth {}{count}", levels.max(1))),
+            )
+        });
+        let sizes = [
+            (rule::MAX_BYTES, "--max-schema-bytes", limits.max_schema_bytes),
+            (rule::MAX_DESCRIPTION_CHARS, "--max-description-chars", limits.max_description_chars),
+            (rule::MAX_CATALOG_TOKENS, "--max-catalog-tokens", limits.max_catalog_tokens),
         ];
-        let flags = flags.into_iter().flatten().map(|(rule, flag)| EnabledRule::own(rule, Origin::Flag(flag)));
+        let flags = depth.into_iter().chain(sizes.into_iter().filter_map(|(rule, flag, limit)| {
+            let limit = limit?.max(1);
+            Some(EnabledRule::own(rule::with_limit(rule, limit)?, Origin::Flag(format!("{flag} {limit}"))))
+        }));
         let own = rule::baseline().map(|rule| EnabledRule::own(rule, Origin::Always)).chain(flags);
 
         let providers =
@@ -191,7 +198,27 @@ impl<'l> RuleSet<'l> {
         Self { limits, rules: rules.collect() }
     }
 
-    fn is_exempt(&self, tool: &Tool, rule: &Rule) -> bool {
+    pub fn token_budget(&self) -> Option<usize> {
+        let fixes = self.rules.iter().filter(|enabled| enabled.is_fixed()).map(|enabled| enabled.lint.fix());
+        fixes.filter_map(|fix| if let Fix::FitCatalog(tokens) = fix { Some(tokens) } else { None }).min()
+    }
+
+    /// Whether some provider refuses a list of so many tools.
+    pub fn refuses_count(&self, count: usize) -> bool {
+        let tools = ToolList { names: &vec![""; count], tokens: &|| 0 };
+        let mut limits = self
+            .rules
+            .iter()
+            .filter(|enabled| enabled.rule.id == rule::MAX_TOOLS.id && enabled.severity == Severity::Error);
+        limits.any(|enabled| matches!(&*enabled.lint, Lint::Catalog(lint) if !lint.check(tools).is_empty()))
+    }
+
+    /// Whether a rule is about all tools together, so that no page of a list can be judged alone.
+    pub fn needs_whole_list(&self) -> bool {
+        self.token_budget().is_some() || self.rules.iter().any(|enabled| enabled.rule.id == rule::MAX_TOOLS.id)
+    }
+
+    pub fn is_exempt(&self, tool: &Tool, rule: &Rule) -> bool {
         self.limits.exemptions.get(&tool.name).is_some_and(|ids| ids.iter().any(|id| id == "*" || id == rule.id))
     }
 
@@ -213,7 +240,7 @@ impl<'l> RuleSet<'l> {
         let mut by_tool = BTreeMap::<Option<usize>, Vec<Diagnostic>>::new();
         for enabled in &self.rules {
             let Lint::Catalog(lint) = &*enabled.lint else { continue };
-            for (index, violation) in lint.check(&names) {
+            for (index, violation) in lint.check(ToolList { names: &names, tokens: &|| catalog.tokens() }) {
                 let tool = index.and_then(|index| catalog.tools.get(index));
                 if !tool.is_some_and(|tool| self.is_exempt(tool, enabled.rule)) {
                     merge(by_tool.entry(index).or_default(), enabled.diagnostic(violation));

@@ -6,6 +6,16 @@ use super::lines::floor_boundary;
 use super::notice::Retrieval;
 
 impl Capper {
+    /// As much of the start of `text` as fits once `wrap` has made a result of it.
+    pub(crate) fn start_of(&self, text: &str, wrap: impl Fn(&str) -> String) -> String {
+        let (limit, tokenizer) = (self.options.limit, self.options.tokenizer);
+        let job = Job { limit, tokenizer, detector: None, retrieval: &Retrieval::Lost, is_spent: false };
+        let start = |allowance: usize| ((), wrap(&text[..floor_boundary(text, allowance)]));
+        Some(wrap(text))
+            .filter(|whole| limit.admits(whole, tokenizer))
+            .unwrap_or_else(|| job.search(text.len(), start).unwrap_or_else(|| start(0)).1)
+    }
+
     /// As much of `text` from `offset` on as fits once `wrap` has made a result of it, and where to go on.
     pub(crate) fn excerpt(&self, text: &str, offset: usize, wrap: impl Fn(&str) -> String) -> String {
         let (limit, tokenizer) = (self.options.limit, self.options.tokenizer);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::select::Entry;
 use super::{OutputSchema, Tool};
 use crate::json::{Json, Reader, Syntax, SyntaxError, pointer};
 use crate::schema::Types;
@@ -57,6 +58,7 @@ pub(super) fn tools(text: &str) -> Result<Found, Refusal> {
                 schema_span,
                 other_schemas: Vec::new(),
                 output_schema: None,
+                entry: None,
                 gemini: false,
             });
             return Ok(Found { bare_schema: true, ..found });
@@ -158,10 +160,37 @@ impl<'a> Search<'a> {
 
     fn value(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<(), SyntaxError> {
         match reader.peek() {
-            Some(b'[') => reader.array(|reader| self.value(reader, context)),
+            Some(b'[') => self.list(reader, context).map(drop),
             Some(b'{') => self.object(reader, context),
             _ => reader.skip().map(drop),
         }
+    }
+
+    /// Says whether it is empty.
+    fn list(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<bool, SyntaxError> {
+        let mut previous_end = None;
+        reader.array(|reader| {
+            let (start, before) = (reader.offset(), self.tools.len());
+            self.value(reader, context)?;
+            let span = start..reader.offset();
+            if let Some([tool]) = self.tools.get_mut(before..)
+                && tool.entry.is_none()
+            {
+                let mut after = Reader::new(self.text, self.syntax).starting_at(span.end);
+                let next_start = match after.peek() {
+                    Some(b',') => {
+                        let rest = self.text.get(after.offset() + 1..).unwrap_or_default();
+                        self.text.len()
+                            - if self.syntax == Syntax::EventStream { rest.len() } else { rest.trim_start().len() }
+                    }
+                    _ => span.end,
+                };
+                tool.entry = Some(Entry { span: span.clone(), previous_end, next_start });
+            }
+            previous_end = Some(span.end);
+            Ok(())
+        })?;
+        Ok(previous_end.is_none())
     }
 
     fn object(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<(), SyntaxError> {
@@ -173,7 +202,7 @@ impl<'a> Search<'a> {
             typed |= key.as_str() == "type";
             match (Key::of(key.as_str()), reader.peek()) {
                 (Some(Key::Name), Some(b'"')) => name = Some(reader.skip()?),
-                (Some(Key::Description), Some(b'"')) => description_span = Some(reader.skip()?),
+                (Some(Key::Description), Some(b'"' | b'n')) => description_span = Some(reader.skip()?),
                 (Some(Key::InputSchema), _) => {
                     schemas.push((key.as_str().to_owned(), self.without_envelope(reader.skip()?)))
                 }
@@ -188,12 +217,8 @@ impl<'a> Search<'a> {
                 // PowerShell writes a list of one as that one.
                 (Some(Key::List(inner)), Some(b'{')) => self.value(reader, inner)?,
                 (Some(Key::List(inner)), Some(b'[')) => {
-                    let mut empty = key.as_str() != "functions";
-                    reader.array(|reader| {
-                        empty = false;
-                        self.value(reader, inner)
-                    })?;
-                    self.empty_list |= empty;
+                    let is_empty = self.list(reader, inner)?;
+                    self.empty_list |= is_empty && key.as_str() != "functions";
                 }
                 (Some(Key::Error), Some(b'{')) => {
                     let error = reader.value()?;
@@ -230,6 +255,7 @@ impl<'a> Search<'a> {
                 schema_span,
                 other_schemas: schemas,
                 output_schema,
+                entry: None,
                 gemini: context == Context::GeminiList,
             });
         }

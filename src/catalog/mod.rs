@@ -2,11 +2,13 @@
 
 mod discover;
 mod parallel;
+mod select;
 
 use std::ops::Range;
 
 use crate::json::encoding::{self, Encoding};
-use crate::json::{Cursor, Json, Layout, Reader, Syntax};
+use crate::json::{Cursor, Json, Layout, Reader, Syntax, with_stack_for};
+use crate::tokens::Tokenizer;
 
 /// Why an input cannot be used.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -49,6 +51,8 @@ pub(crate) struct Tool {
     /// The further input schemas that it carries, each with its key, such as `input_schema` beside `inputSchema`.
     pub other_schemas: Vec<(String, Range<usize>)>,
     pub output_schema: Option<OutputSchema>,
+    /// `None` if it stands in no list.
+    entry: Option<select::Entry>,
     /// Stands in a Gemini request, whose types may be in upper case.
     pub gemini: bool,
 }
@@ -103,6 +107,28 @@ impl Catalog {
         self.first_nonstandard.map(|offset| Cursor::new(&self.text).advance_to(offset).line)
     }
 
+    /// The same catalog after edits to its text, which may have left no tool.
+    pub(crate) fn with_text(&self, text: String) -> Self {
+        let tools = discover::tools(&text).map(|found| found.tools).unwrap_or_default();
+        Self { name: self.name.clone(), text, tools, first_nonstandard: None, ..*self }
+    }
+
+    /// The tokens in the compact JSON of the list of `{name, description, inputSchema}`.
+    pub(crate) fn tokens(&self) -> usize {
+        let sent = self.map_tools(|tool| {
+            let schema = tool.schema_span.as_ref().map(|_| self.schema_of(tool));
+            let fields = [
+                ("name", Some(Json::string(&tool.name))),
+                ("description", self.description_of(tool)),
+                ("inputSchema", schema),
+            ];
+            let sent = Json::fields(fields.into_iter().filter_map(|(key, value)| Some((key, value?))));
+            // As a client sends it on, without needless escapes.
+            with_stack_for(sent.levels(), || sent.to_value().to_string())
+        });
+        Tokenizer::default().count(&format!("[{}]", sent.join(",")))
+    }
+
     /// The input schema of a tool; `null` if it has none.
     pub(crate) fn schema_of(&self, tool: &Tool) -> Json<'_> {
         self.value_at(tool.schema_span.as_ref())
@@ -115,7 +141,7 @@ impl Catalog {
     }
 
     pub(crate) fn description_of(&self, tool: &Tool) -> Option<Json<'_>> {
-        Reader::new(self.text.get(tool.description_span.clone()?)?, self.syntax).value().ok()
+        Some(self.value_at(tool.description_span.as_ref())).filter(|text| *text != Json::Null)
     }
 
     /// `schema` as it should stand in place of the text at `span`.

@@ -13,7 +13,7 @@ const STACK_BYTES: usize = 8 << 20;
 
 impl Catalog {
     /// What `work` makes of each tool, in the catalog's order.
-    pub(crate) fn map_tools<T: Send>(&self, work: impl Fn(&Tool) -> T + Sync) -> Vec<T> {
+    pub(crate) fn map_tools<'c, T: Send>(&'c self, work: impl Fn(&'c Tool) -> T + Sync) -> Vec<T> {
         let mut threads = (self.text().len() / BYTES_PER_THREAD).min(self.tools.len()).min(MAX_THREADS);
         if threads > 1 {
             threads = threads.min(std::thread::available_parallelism().map_or(1, usize::from));
@@ -22,7 +22,12 @@ impl Catalog {
     }
 }
 
-fn map<I: Sync, T: Send>(items: &[I], threads: usize, stack_bytes: usize, work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+fn map<'i, I: Sync, T: Send>(
+    items: &'i [I],
+    threads: usize,
+    stack_bytes: usize,
+    work: impl Fn(&'i I) -> T + Sync,
+) -> Vec<T> {
     // Not the global pool: it panics if a thread cannot start, and it belongs to the program that calls us.
     match (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).stack_size(stack_bytes).build()) {
         // One tool can outweigh all the others, so each is a job of its own.

@@ -78,7 +78,7 @@ impl Checked {
 /// Measures each tool of `catalog` and holds it to `limits`.
 pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
     let mut checked = Checked::default();
-    let rules = RuleSet::new(limits);
+    let (rules, catalog) = (RuleSet::new(limits), &*catalog.showing(|name| !limits.hides(name)));
     let outcomes = catalog.map_tools(|tool| check_tool(catalog, tool, &rules, limits.count));
     outcomes.into_iter().for_each(|one| checked.extend(one));
     for (index, diagnostic) in rules.check_catalog(catalog) {
@@ -133,7 +133,11 @@ fn check_tool(catalog: &Catalog, tool: &Tool, rules: &RuleSet<'_>, count: Count)
     }
     let description_rules = rules.for_tool(tool, Field::Description);
     if let Some(span) = tool.description_span.as_ref().filter(|_| !description_rules.is_empty()) {
-        let found = description_rules.check_description(catalog.value_at(Some(span)).as_str().unwrap_or_default());
+        let found = catalog
+            .value_at(Some(span))
+            .as_str()
+            .map(|text| description_rules.check_description(text))
+            .unwrap_or_default();
         findings.extend(found.into_iter().map(|diagnostic| finding(catalog, Some(tool), diagnostic, span.clone())));
     }
     Checked { tools: vec![measurement], findings }

@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     let limits = arguments.schema.limits(config)?;
     let mut inputs = arguments.input.inputs(config)?;
     let mut all = Checked::default();
-    inputs.each(|source, catalog| {
+    inputs.each_within(&limits, |source, catalog| {
         let checked = schemacap::check(&catalog, &limits);
         if arguments.format == Format::Text {
             let color = output::wants_color();

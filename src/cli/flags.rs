@@ -11,6 +11,7 @@ use super::{Outcome, names};
 
 pub const COUNTS: &[&str] = &["json", "written", "containers"];
 pub const CUTS: &[&str] = &["portable", "keep", "any", "types"];
+pub const CALL_MODES: &[&str] = &["pass", "repair", "check"];
 pub const TOKENIZERS: &[&str] = &["o200k", "chars4"];
 
 /// Parses one of `names` into the library's enum, which spells them the same way in files.
@@ -40,6 +41,18 @@ pub struct SchemaFlags {
     /// The most bytes that a schema may have, as compact JSON
     #[arg(long, value_name = "N", value_parser = positive)]
     max_schema_bytes: Option<usize>,
+    /// The most characters in the description of a tool
+    #[arg(long, value_name = "N", value_parser = positive)]
+    max_description_chars: Option<usize>,
+    /// The most tokens in all names, descriptions and input schemas together
+    #[arg(long, value_name = "N", value_parser = positive)]
+    max_catalog_tokens: Option<usize>,
+    /// Keep only the tools whose names match; may be repeated
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Leave out the tools whose names match; may be repeated
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    hide: Vec<String>,
 }
 
 impl SchemaFlags {
@@ -48,6 +61,11 @@ impl SchemaFlags {
         limits.max_depth = self.max_depth.or(config.max_depth);
         limits.count = self.count.or(config.count).unwrap_or_default();
         limits.max_schema_bytes = self.max_schema_bytes.or(config.max_schema_bytes);
+        limits.max_description_chars = self.max_description_chars.or(config.max_description_chars);
+        limits.max_catalog_tokens = self.max_catalog_tokens.or(config.max_catalog_tokens);
+        limits.only.clone_from(if self.only.is_empty() { &config.only } else { &self.only });
+        // A flag must not bring back what the file hides.
+        limits.hide = [&config.hide[..], &self.hide].concat();
         limits.severities = config.severities.clone();
         limits.exemptions = config.exemptions.clone();
         let named =

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use schemacap::{Catalog, InputError, MAX_INPUT_BYTES, Server};
+use schemacap::{Catalog, InputError, Limits, MAX_INPUT_BYTES, Server};
 use walkdir::{DirEntry, WalkDir};
 
 use super::config::Config;
@@ -150,6 +150,17 @@ impl Inputs {
 
     pub fn sources(&self) -> impl ExactSizeIterator<Item = &Source> {
         self.sources.iter().map(|(source, _)| source)
+    }
+
+    /// As `each`, with a warning for each glob of `limits` that matches no tool in any of them.
+    pub fn each_within(&mut self, limits: &Limits, mut work: impl FnMut(&Source, Catalog) -> Outcome<()>) {
+        let mut idle: Option<Vec<&str>> = None;
+        self.each(|source, catalog| {
+            let here = limits.idle_globs(&catalog);
+            idle.get_or_insert_with(|| here.clone()).retain(|glob| here.contains(glob));
+            work(source, catalog)
+        });
+        idle.into_iter().flatten().for_each(|glob| output::say("warning", &format!("`{glob}` matches no tool")));
     }
 
     /// Hands over each catalog in turn. A failure is reported and does not stop the others.

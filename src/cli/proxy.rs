@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use schemacap::Profile;
+use schemacap::calls::CallMode;
 use schemacap::cap::Limit;
 use schemacap::proxy::{ProxyOptions, Session};
 use schemacap::report::printable;
 
 use super::config::Config;
-use super::flags::{SchemaFlags, WideningFlags, positive};
+use super::flags::{CALL_MODES, SchemaFlags, WideningFlags, one_of, positive};
 use super::result_flags::{ResultFlags, limit_of};
 use super::server::{ServerFlags, duration};
 use super::{Outcome, output, signals};
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// Append a JSON line for each rewritten tool and each cut result
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
+    /// What to do with a call that the original schema rejects [default: pass]
+    #[arg(long, ignore_case = true, value_parser = one_of::<CallMode>(CALL_MODES))]
+    calls: Option<CallMode>,
     /// Let results and output schemas pass, and add no tool
     #[arg(long, conflicts_with_all = ["reply_tokens", "reply_bytes", "share"])]
     no_result_cap: bool,
@@ -65,6 +69,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome<u8> {
     });
     (options.name, options.share, options.log) =
         (arguments.name.clone(), arguments.share.clone(), arguments.log.clone());
+    options.calls = arguments.calls.or(config.calls).unwrap_or_default();
     options.tool_limits.clone_from(&config.tool_limits);
     options.reply_budget =
         limit_of(arguments.reply_tokens.or(file.reply_tokens), arguments.reply_bytes.or(file.reply_bytes));

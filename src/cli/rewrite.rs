@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     let mut tools = Vec::new();
     let mut catalog_errors = Vec::new();
     let mut differs = false;
-    inputs.each(|source, catalog| {
+    inputs.each_within(&limits, |source, catalog| {
         let rewritten = schemacap::rewrite(&catalog, &limits, &options);
         differs |= arguments.diff && rewritten.is_changed();
         catalog_errors.extend(rewritten.errors.iter().map(|error| (source.name(), error.clone())));

@@ -8,7 +8,7 @@ use crate::catalog::InputError;
 use crate::diagnostic::{Field, Severity};
 use crate::json::{Json, encoding};
 use crate::rule::lint::Lint;
-use crate::rule::{Configured, Parameters, Rule};
+use crate::rule::{self, Configured, Parameters, Rule};
 
 macro_rules! built_in {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../schemas/profiles/", $name, ".json")))),*] };
@@ -240,6 +240,14 @@ impl Profile {
     pub(crate) fn providers(&self) -> impl Iterator<Item = &Self> {
         let is_provider = self.0.members.is_empty() || !self.0.rules.is_empty();
         is_provider.then_some(self).into_iter().chain(&self.0.members)
+    }
+
+    /// Whether it wants every property required, which only a translation can give.
+    pub(crate) fn is_strict(&self) -> bool {
+        let is_strict = |(rule, _, entry): (&Rule, _, &RuleEntry)| {
+            rule.id == rule::OPTIONAL_PROPERTY.id && entry.severity != Some(Severity::Warning)
+        };
+        self.providers().flat_map(Self::rules).any(is_strict)
     }
 
     pub(crate) fn is_rewritable(&self) -> bool {

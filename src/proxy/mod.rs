@@ -13,16 +13,19 @@
 #[cfg(not(target_family = "wasm"))]
 mod blocking;
 mod bounded;
+mod calling;
 mod journal;
 mod ledger;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]
 mod listen;
+mod listing;
 #[cfg(not(target_family = "wasm"))]
 mod pump;
 mod replies;
 mod results;
 mod retrieve;
 mod session;
+mod survey;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -33,6 +36,7 @@ use std::time::Duration;
 pub use listen::ListenOptions;
 pub use session::{Routed, Session};
 
+use crate::calls::CallMode;
 use crate::cap::{CapOptions, Limit};
 use crate::{Limits, RewriteOptions};
 
@@ -49,6 +53,8 @@ pub struct ProxyOptions {
     pub limits: Limits,
     /// How they are rewritten.
     pub rewrite: RewriteOptions,
+    /// What is done with a call that the original schema rejects.
+    pub calls: CallMode,
     /// How results are capped: by default to 10,000 tokens and 45,000 bytes. With `None`, results and output schemas pass, and no tool is added.
     pub cap: Option<CapOptions>,
     /// By the name of a tool, another limit for its results, or `None` to let them pass.
@@ -67,12 +73,23 @@ pub struct ProxyOptions {
     pub log: Option<PathBuf>,
 }
 
+impl ProxyOptions {
+    fn is_strict(&self) -> bool {
+        self.limits.profiles.iter().any(crate::Profile::is_strict)
+    }
+
+    fn reads_calls(&self) -> bool {
+        self.calls != CallMode::Pass || self.is_strict()
+    }
+}
+
 impl Default for ProxyOptions {
     fn default() -> Self {
         Self {
             limits: Limits::default(),
             rewrite: RewriteOptions::default(),
             cap: Some(CapOptions { limit: RESULT_LIMIT, ..CapOptions::default() }),
+            calls: CallMode::default(),
             tool_limits: BTreeMap::new(),
             reply_budget: None,
             reply_id: None,

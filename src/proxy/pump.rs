@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::mpsc::{Receiver, Sender};
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::{Mutex, Notify, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::Session;
+use super::survey::{self, Survey};
 use crate::mcp::connection::{Connection, Frame};
 use crate::mcp::server::Running;
 
@@ -19,6 +20,8 @@ const EXIT_GRACE: Duration = Duration::from_secs(1);
 const ANSWER_GRACE: Duration = Duration::from_secs(5);
 /// A larger message is capped off the runtime's thread, so that it holds up no other work.
 const INLINE_BYTES: usize = 2 << 20;
+/// With so many lines waiting for a survey, the client has to wait too.
+const MOST_SURVEYS: usize = 256;
 
 struct Shared {
     session: Session,
@@ -26,6 +29,10 @@ struct Shared {
     client: Mutex<Sender<Frame>>,
     /// A message from the server has passed.
     relayed: Notify,
+    /// Surveys take turns, so that the calls behind them keep their order and need only one.
+    surveying: Mutex<()>,
+    /// The id of the survey's request, and who waits for its reply.
+    own_request: parking_lot::Mutex<Option<(String, oneshot::Sender<String>)>>,
 }
 
 /// Relays until the client or the server ends, or `stop` gives an exit status. Then ends the server.
@@ -38,7 +45,13 @@ pub(super) async fn pump(
     stop: impl Future<Output = i32>,
 ) -> i32 {
     let to_client = client.sender.clone();
-    let shared = Arc::new(Shared { session, client: Mutex::new(client.sender), relayed: Notify::new() });
+    let shared = Arc::new(Shared {
+        session,
+        client: Mutex::new(client.sender),
+        relayed: Notify::new(),
+        surveying: Mutex::new(()),
+        own_request: Default::default(),
+    });
     // Sets of one, which abort their task when dropped and can be joined twice.
     let (mut upstream, mut downstream) = (JoinSet::new(), JoinSet::new());
     upstream.spawn(relay_client(shared.clone(), client.receiver, server.sender));
@@ -105,6 +118,29 @@ impl Shared {
         sleep(EXIT_GRACE).await;
     }
 
+    /// `None` if the client is gone.
+    async fn deliver(&self, request: Option<Vec<u8>>, answer: Option<Vec<u8>>, server: &Sender<Frame>) -> Option<()> {
+        if let Some(request) = request {
+            // A server that no longer reads is noticed when it ends.
+            let _ = server.send(Frame::Message(request)).await;
+        }
+        if let Some(answer) = answer {
+            self.client.lock().await.send(Frame::Message(answer)).await.ok()?;
+            self.relayed.notify_one();
+        }
+        Some(())
+    }
+
+    /// Whether `line` answers a request of the proxy's own, which is nothing for the client.
+    fn takes_own_reply(&self, line: &[u8]) -> bool {
+        let mut own_request = self.own_request.lock();
+        let Some((id, reply)) = own_request.as_ref().and_then(|_| survey::own_reply(line)) else { return false };
+        if let Some((_, waiter)) = own_request.take_if(|(awaited, _)| *awaited == id) {
+            let _ = waiter.send(reply);
+        }
+        true
+    }
+
     fn for_client(&self, line: Vec<u8>) -> Vec<u8> {
         replacement(self.session.from_server(&line)).unwrap_or(line)
     }
@@ -119,31 +155,51 @@ fn replacement(line: Cow<'_, [u8]>) -> Option<Vec<u8>> {
 }
 
 async fn relay_client(shared: Arc<Shared>, mut client: Receiver<Frame>, server: Sender<Frame>) {
+    // The server may need an answer from the client before it lists its tools, so other lines go on meanwhile.
+    let mut surveys = JoinSet::new();
     while let Some(frame) = client.recv().await {
-        let (request, answer) = match frame {
-            Frame::Message(line) => {
-                let routed = shared.session.from_client(&line);
-                let (request, answer) = (routed.to_server.map(replacement), routed.to_client);
-                (request.map(|changed| Frame::Message(changed.unwrap_or(line))), answer)
-            }
-            fragment => (Some(fragment), None),
+        let Frame::Message(line) = frame else {
+            let _ = server.send(frame).await;
+            continue;
         };
-        if let Some(request) = request {
-            // A server that no longer reads is noticed when it ends.
-            let _ = server.send(request).await;
+        while surveys.try_join_next().is_some() {}
+        if let Some(survey) = shared.session.survey_for(&line) {
+            surveys.spawn(relay_after_survey(shared.clone(), line, survey, server.clone()));
+            if surveys.len() > MOST_SURVEYS {
+                surveys.join_next().await;
+            }
+            continue;
         }
-        if let Some(answer) = answer
-            && shared.client.lock().await.send(Frame::Message(answer)).await.is_err()
-        {
+        let routed = shared.session.from_client(&line);
+        let (request, answer) = (routed.to_server.map(replacement), routed.to_client);
+        if shared.deliver(request.map(|changed| changed.unwrap_or(line)), answer, &server).await.is_none() {
             return;
         }
     }
+    let _ = timeout(ANSWER_GRACE, surveys.join_all()).await;
+}
+
+async fn relay_after_survey(shared: Arc<Shared>, line: Vec<u8>, mut survey: Survey, server: Sender<Frame>) {
+    let _turn = shared.surveying.lock().await;
+    let read = async {
+        while let Some((id, request)) = survey.request().filter(|_| shared.session.still_needs_survey(&line)) {
+            let (sender, reply) = oneshot::channel();
+            *shared.own_request.lock() = Some((id, sender));
+            server.send(Frame::Message(request)).await.ok()?;
+            survey.take(&reply.await.ok()?)?;
+        }
+        Some(())
+    };
+    let is_read = timeout(survey::TIMEOUT, read).await.is_ok_and(|read| read.is_some());
+    let routed = shared.session.after_survey(&line, is_read.then_some(survey));
+    shared.deliver(routed.to_server.map(Cow::into_owned), routed.to_client, &server).await;
 }
 
 /// `None` as soon as either side is gone.
 async fn relay_server(shared: Arc<Shared>, mut server: Receiver<Frame>) -> Option<()> {
     loop {
         let mut frame = match server.recv().await? {
+            Frame::Message(line) if shared.takes_own_reply(&line) => continue,
             Frame::Message(line) if line.len() <= INLINE_BYTES => Frame::Message(shared.for_client(line)),
             Frame::Message(line) => {
                 let shared = shared.clone();

@@ -9,7 +9,7 @@ use crate::cap::{Capper, Kind, Query, hash_in};
 use crate::json::Json;
 
 pub(super) const NAME: &str = "schemacap_retrieve";
-const SCHEMA_SCHEME: &str = "schema://";
+pub(super) const SCHEMA_SCHEME: &str = "schema://";
 const MOST_NAME_BYTES: usize = 64;
 const MOST_REFERENCES: usize = 100_000;
 
@@ -27,17 +27,16 @@ pub(super) fn name_for(proxy: Option<&str>) -> String {
 }
 
 pub(super) fn definition(name: &str) -> String {
-    let text = |description: &str| json!({"type": "string", "description": description});
+    // It is in every request, so every word counts.
     let tool = json!({
         "name": name,
-        "description": "Read what was cut from a tool result, without running the tool again. \
-            Also gives the full input schema of a tool whose listed schema was simplified.",
+        "description": "Read what was cut from a result, or a tool's full definition.",
         "inputSchema": {"type": "object", "required": ["ref"], "properties": {
-            "ref": text("The offload:// reference from a notice, or schema://TOOL_NAME."),
-            "grep": text("A regular expression. Gives the lines that match, with their numbers."),
-            "lines": text("A range of lines, such as 100-160."),
-            "pointer": text("A JSON Pointer, such as /structuredContent/rows/7."),
-            "offset": {"type": "integer", "description": "Where to go on, as the previous answer said."},
+            "ref": {"type": "string", "description": "offload://… or schema://TOOL"},
+            "grep": {"type": "string", "description": "regex"},
+            "lines": {"type": "string", "description": "as 100-160"},
+            "pointer": {"type": "string", "description": "JSON Pointer"},
+            "offset": {"type": "integer"},
         }},
         "annotations": {"readOnlyHint": true, "idempotentHint": true, "openWorldHint": false},
     });
@@ -69,22 +68,17 @@ impl Retriever {
         let reference = arguments.get_str("ref").unwrap_or_default();
         let store = tools.capper.as_ref().and_then(|capper| capper.options.store.as_ref());
         (self.is_allowed(reference) && store.is_some_and(|store| store.get(reference).is_ok()))
-            || tools.original_schema(tool_in(reference)).is_ok()
+            || tools.simplified(tool_in(reference)).is_ok()
     }
 
     fn is_allowed(&self, reference: &str) -> bool {
         hash_in(reference).is_some_and(|hash| self.own.as_ref().is_none_or(|own| own.lock().get(&hash).is_some()))
     }
 
-    /// The result of a call, as JSON. `is_modern` is for the protocol whose results have a `resultType`.
+    /// The result of a call, as JSON.
     pub fn answer(&self, arguments: &Json<'_>, tools: &Tools, capper: &Capper, is_modern: bool) -> String {
         let found = self.find(arguments, tools, capper);
-        let result = |text: &str| {
-            let kind = is_modern.then(|| ("resultType", Json::string("complete")));
-            let block = Json::fields([("type", Json::string("text")), ("text", Json::string(text))]);
-            let flag = found.is_err().then_some(("isError", Json::Bool(true)));
-            Json::fields(kind.into_iter().chain([("content", Json::array([block]))]).chain(flag)).compact()
-        };
+        let result = |text: &str| text_result(text, found.is_err(), is_modern);
         let offset =
             arguments.get("offset").and_then(|offset| offset.as_f64().or_else(|| offset.as_str()?.parse().ok()));
         match &found {
@@ -104,10 +98,16 @@ impl Retriever {
             }
         };
         let mut query = Query { pointer: option("pointer"), lines: option("lines"), grep: option("grep") };
-        match tools.original_schema(tool_in(reference)) {
-            Ok(schema) => {
-                query.pointer.get_or_insert_default();
-                return query.answer(Kind::Json, schema.as_bytes());
+        match tools.simplified(tool_in(reference)) {
+            Ok(tool) => {
+                let description = tool.description.as_ref().filter(|_| query.pointer.is_none());
+                let description = description.map(|text| format!("\n\nDescription: {text}")).unwrap_or_default();
+                let schema = tool.input_schema.as_deref().unwrap_or("{}");
+                if description.is_empty() || query.is_empty() {
+                    query.pointer.get_or_insert_default();
+                    return Ok(query.answer(Kind::Json, schema.as_bytes())? + &description);
+                }
+                return query.answer(Kind::Text, (schema.to_owned() + &description).as_bytes());
             }
             Err(cause) if reference.starts_with(SCHEMA_SCHEME) => return Err(cause),
             Err(_) => {}
@@ -117,6 +117,14 @@ impl Retriever {
         let (kind, original) = store.get(reference).map_err(|error| error.to_string())?;
         query.answer(kind, &original)
     }
+}
+
+/// A result of one block of text, as JSON. `is_modern` is for the protocol whose results have a `resultType`.
+pub(super) fn text_result(text: &str, is_error: bool, is_modern: bool) -> String {
+    let kind = is_modern.then(|| ("resultType", Json::string("complete")));
+    let block = Json::fields([("type", Json::string("text")), ("text", Json::string(text))]);
+    let flag = is_error.then_some(("isError", Json::Bool(true)));
+    Json::fields(kind.into_iter().chain([("content", Json::array([block]))]).chain(flag)).compact()
 }
 
 fn tool_in(reference: &str) -> &str {

@@ -13,10 +13,12 @@ use super::journal::Journal;
 use super::replies::Replies;
 use super::results::{Call, Edit};
 use super::retrieve::{self, Retriever};
+use super::survey::Survey;
 use super::tools::Tools;
 use crate::cap::OptionsError;
-use crate::json::{Json, splice};
-use crate::mcp::message::{self, Fields, PROTOCOL_VERSION_KEY};
+use crate::json::splice;
+use crate::mcp::message::{self, Fields};
+use crate::rule_set::RuleSet;
 
 const MOST_WAITING: usize = 65_536;
 const MOST_ANSWERED: usize = 256;
@@ -36,6 +38,14 @@ pub struct Routed<'l> {
     pub to_client: Option<Vec<u8>>,
 }
 
+/// What becomes of one message from the client.
+pub(super) enum Route {
+    Pass,
+    Replace(String),
+    Answer(String),
+    Drop,
+}
+
 #[derive(Clone)]
 enum Awaited {
     Tools {
@@ -50,12 +60,13 @@ enum Awaited {
 struct Waiting {
     /// As it was written; `None` if nobody waits for an error any more.
     id: Option<String>,
+    is_cancelled: bool,
     awaited: Awaited,
 }
 
 /// The state of one connection between a client and a server. Both directions may run at once.
 pub struct Session {
-    options: Arc<ProxyOptions>,
+    pub(super) options: Arc<ProxyOptions>,
     pub(super) journal: Journal,
     pub(super) tools: Tools,
     pub(super) retriever: Retriever,
@@ -69,6 +80,10 @@ pub struct Session {
     is_chained: AtomicBool,
     /// Otherwise a client that sends an empty cursor means the first page.
     issued_empty_cursor: AtomicBool,
+    /// No page of the list can be judged alone.
+    needs_whole_list: bool,
+    has_listed: AtomicBool,
+    has_surveyed: AtomicBool,
 }
 
 impl Session {
@@ -109,7 +124,13 @@ impl Session {
         retriever: Retriever,
         replies: Option<Arc<Replies>>,
     ) -> Self {
+        let limits = &options.limits;
         Self {
+            needs_whole_list: RuleSet::new(limits).needs_whole_list()
+                || !limits.only.is_empty()
+                || !limits.hide.is_empty(),
+            has_listed: AtomicBool::new(false),
+            has_surveyed: AtomicBool::new(false),
             options,
             journal,
             tools,
@@ -147,20 +168,24 @@ impl Session {
     pub fn from_client<'l>(&self, line: &'l [u8]) -> Routed<'l> {
         let text = crate::json::encoding::lossy_utf8(line);
         let (messages, is_batch) = Fields::of_line(&text).unwrap_or_default();
-        let (mut answers, mut passing) = (Vec::new(), Vec::new());
+        let (mut answers, mut passing, mut is_changed) = (Vec::new(), Vec::new(), false);
         for message in &messages {
-            match self.request(message) {
-                Some(answer) => answers.push(answer),
-                None => passing.push(message.text()),
+            let route = self.route(message);
+            is_changed |= !matches!(route, Route::Pass);
+            match route {
+                Route::Pass => passing.push(Cow::from(message.text())),
+                Route::Replace(text) => passing.push(text.into()),
+                Route::Answer(answer) => answers.push(answer),
+                Route::Drop => {}
             }
         }
-        if answers.is_empty() {
+        if !is_changed {
             return Routed { to_server: Some(line.into()), to_client: None };
         }
         let framed = |joined: String| if is_batch { format!("[{joined}]\n") } else { joined + "\n" }.into_bytes();
         Routed {
             to_server: (!passing.is_empty()).then(|| framed(passing.join(",")).into()),
-            to_client: Some(framed(answers.join(","))),
+            to_client: (!answers.is_empty()).then(|| framed(answers.join(","))),
         }
     }
 
@@ -190,57 +215,131 @@ impl Session {
         ids.map(|id| message::error_response(id, INTERNAL_ERROR, cause) + "\n").collect()
     }
 
-    /// Remembers what a request waits for, or answers it.
-    fn request(&self, message: &Fields<'_>) -> Option<String> {
-        let method = message.string("method")?;
+    pub(super) fn is_chained(&self) -> bool {
+        self.is_chained.load(Ordering::Relaxed)
+    }
+
+    /// The survey that `line` has to wait for, if any. `after_survey` then takes the line.
+    pub(super) fn survey_for(&self, line: &[u8]) -> Option<Survey> {
+        if !self.needs_whole_list
+            && (self.has_surveyed.load(Ordering::Relaxed)
+                || !(self.options.reads_calls()
+                    || memchr::memmem::find(line, retrieve::SCHEMA_SCHEME.as_bytes()).is_some()))
+        {
+            return None;
+        }
+        let text = crate::json::encoding::lossy_utf8(line);
+        let message = Fields::of_object(&text)?;
+        let params = message.fields("params");
+        let is_needed = match message.string("method")?.as_str() {
+            "tools/list" => self.needs_whole_list && self.is_first_page(params.as_ref()),
+            "tools/call" if !self.has_surveyed.load(Ordering::Relaxed) => {
+                let params = params.as_ref()?;
+                let tool = params.string("name")?;
+                let reference = || params.fields("arguments")?.string("ref");
+                match tool.starts_with(retrieve::NAME) {
+                    true => {
+                        reference().is_some_and(|reference| reference.starts_with(retrieve::SCHEMA_SCHEME))
+                            && !self.has_listed.load(Ordering::Relaxed)
+                    }
+                    false => {
+                        self.options.reads_calls()
+                            && !self.options.limits.hides(&tool)
+                            && self.tools.listed(&tool).is_none()
+                    }
+                }
+            }
+            _ => false,
+        };
+        // If the server dies meanwhile, this request too gets its error.
+        is_needed.then(|| self.wait_for(&message, Awaited::Other)).flatten()?;
+        Some(Survey::new(params.as_ref()))
+    }
+
+    /// A call needs none once an earlier call has had one.
+    pub(super) fn still_needs_survey(&self, line: &[u8]) -> bool {
+        let method = || Fields::of_object(&crate::json::encoding::lossy_utf8(line))?.string("method");
+        !self.has_surveyed.load(Ordering::Relaxed) || method().as_deref() == Some("tools/list")
+    }
+
+    /// As `from_client`. If the survey failed, the line goes to the server, which then gives its own error.
+    pub(super) fn after_survey<'l>(&self, line: &'l [u8], survey: Option<Survey>) -> Routed<'l> {
+        let list = survey.and_then(Survey::whole_list).and_then(|list| self.listed_page(&list, true));
+        self.has_surveyed.fetch_or(list.is_some(), Ordering::Relaxed);
+        let text = crate::json::encoding::lossy_utf8(line);
+        let Some(message) = Fields::of_object(&text) else { return self.from_client(line) };
+        let waiting = message.id_key("id").and_then(|key| self.waiting.lock().remove(&key));
+        if waiting.is_some_and(|waiting| waiting.is_cancelled) {
+            return Routed { to_server: None, to_client: None };
+        }
+        match (message.raw("id"), list.filter(|_| message.string("method").as_deref() == Some("tools/list"))) {
+            (Some(id), Some(list)) => {
+                Routed { to_server: None, to_client: Some((message::response(id, &list) + "\n").into_bytes()) }
+            }
+            _ => self.from_client(line),
+        }
+    }
+
+    fn listed_page(&self, result: &str, is_first: bool) -> Option<String> {
+        let (page, is_chained) = self.page(result, is_first)?;
+        self.is_chained.fetch_or(is_chained, Ordering::Relaxed);
+        self.has_listed.store(true, Ordering::Relaxed);
+        Some(page)
+    }
+
+    fn is_first_page(&self, params: Option<&Fields<'_>>) -> bool {
+        let is_blank =
+            |cursor| cursor == "null" || (cursor == "\"\"" && !self.issued_empty_cursor.load(Ordering::Relaxed));
+        params.and_then(|params| params.raw("cursor")).is_none_or(is_blank)
+    }
+
+    fn route(&self, message: &Fields<'_>) -> Route {
+        let Some(method) = message.string("method") else { return Route::Pass };
+        let Some(params) = (method == "tools/call").then(|| message.fields("params")).flatten() else {
+            self.note_request(message, &method);
+            return Route::Pass;
+        };
+        let tool = params.string("name").unwrap_or_default();
+        let route = self.route_call(message, &params, &tool);
+        if matches!(route, Route::Pass | Route::Replace(_)) {
+            let ticket = self.replies.as_ref().map(|replies| Arc::new(replies.begin(params.json("_meta").as_ref())));
+            self.wait_for(
+                message,
+                if self.tools.capper.is_some() { Awaited::Result(Call { tool, ticket }) } else { Awaited::Other },
+            );
+        }
+        route
+    }
+
+    /// Remembers what a request other than a call waits for.
+    fn note_request(&self, message: &Fields<'_>, method: &str) -> Option<()> {
         let params = || message.fields("params");
         if method == "notifications/cancelled" {
             // Its result may still come, and must then still be capped.
             let mut waiting = self.waiting.lock();
             let cancelled = waiting.get(&params()?.id_key("requestId")?)?;
-            cancelled.id = None;
+            (cancelled.id, cancelled.is_cancelled) = (None, true);
             if let Awaited::Result(call) = &cancelled.awaited {
                 call.leave();
             }
         }
-        let (key, id) = message.id_key("id").zip(message.raw("id"))?;
-        let awaited = match method.as_str() {
-            "tools/list" => {
-                let cursor = params().and_then(|params| params.raw("cursor"));
-                let is_blank = |cursor| {
-                    cursor == "null" || (cursor == "\"\"" && !self.issued_empty_cursor.load(Ordering::Relaxed))
-                };
-                Awaited::Tools { is_first_page: cursor.is_none_or(is_blank) }
-            }
-            "tools/call" if self.tools.capper.is_some() => {
-                let params = params();
-                let tool = params.as_ref().and_then(|params| params.string("name")).unwrap_or_default();
-                if (tool == retrieve::NAME || tool == self.tools.retrieve_name)
-                    && let Some(result) = params.as_ref().and_then(|params| self.retrieve(params))
-                {
-                    return Some(message::response(id, &result));
-                }
-                let meta = || params.as_ref()?.json("_meta");
-                let ticket = self.replies.as_ref().map(|replies| Arc::new(replies.begin(meta().as_ref())));
-                Awaited::Result(Call { tool, ticket })
-            }
+        let awaited = match method {
+            "tools/list" => Awaited::Tools { is_first_page: self.is_first_page(params().as_ref()) },
             "tasks/result" => Awaited::Result(params().map(|params| self.call_behind(&params)).unwrap_or_default()),
             "tasks/get" => Awaited::TaskState,
             _ => Awaited::Other,
         };
-        self.answered.lock().remove(&key);
-        self.waiting.lock().insert(&key, Waiting { id: (id.len() <= MOST_ID_BYTES).then(|| id.to_owned()), awaited });
-        None
+        self.wait_for(message, awaited)
     }
 
-    fn retrieve(&self, params: &Fields<'_>) -> Option<String> {
-        let arguments = params.json("arguments").unwrap_or(Json::Null);
-        if self.is_chained.load(Ordering::Relaxed) && !self.retriever.knows(&arguments, &self.tools) {
-            return None;
-        }
-        let is_modern = params.json("_meta").is_some_and(|meta| meta.has(PROTOCOL_VERSION_KEY));
-        let capper = self.tools.limit_for(retrieve::NAME).or(self.tools.capper.as_ref())?;
-        Some(self.retriever.answer(&arguments, &self.tools, capper, is_modern))
+    fn wait_for(&self, message: &Fields<'_>, awaited: Awaited) -> Option<()> {
+        let (key, id) = message.id_key("id").zip(message.raw("id"))?;
+        self.answered.lock().remove(&key);
+        self.waiting.lock().insert(
+            &key,
+            Waiting { id: (id.len() <= MOST_ID_BYTES).then(|| id.to_owned()), is_cancelled: false, awaited },
+        );
+        Some(())
     }
 
     /// What the request behind a reply waits for.
@@ -265,9 +364,7 @@ impl Session {
         }
         match self.awaited_by(message)? {
             Awaited::Tools { is_first_page } => {
-                let (page, is_chained) =
-                    self.tools.page(message.raw("result")?, is_first_page, &self.options, &self.journal)?;
-                self.is_chained.fetch_or(is_chained, Ordering::Relaxed);
+                let page = self.listed_page(message.raw("result")?, is_first_page)?;
                 self.issued_empty_cursor
                     .fetch_or(message.fields("result")?.raw("nextCursor") == Some("\"\""), Ordering::Relaxed);
                 Some(vec![(message.span_of("result")?, page)])

@@ -12,7 +12,7 @@ use crate::widen::share::Share;
 use crate::widen::{Cut, DepthLimit, Draft, Note};
 
 /// What the description of an argument keeps while depth is given up.
-const SHORT_PROSE_BYTES: usize = 100;
+pub(super) const SHORT_PROSE_BYTES: usize = 100;
 /// A deeper cut saves too little to be worth trying.
 pub(super) const DEEPEST_CUT: usize = 64;
 
@@ -74,7 +74,7 @@ pub(super) fn greatest<T>(mut low: usize, mut high: usize, mut attempt: impl FnM
     Some(best)
 }
 
-fn trim<'a>(schema: &Schema<'a>, nested: usize, arguments: usize) -> (Json<'a>, Vec<Note<'a>>) {
+pub(super) fn trim<'a>(schema: &Schema<'a>, nested: usize, arguments: usize) -> (Json<'a>, Vec<Note<'a>>) {
     let root = &schema.root;
     let holders = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(|name| root.get_items(name)).chain([root]);
     let holders =

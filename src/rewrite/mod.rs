@@ -2,12 +2,14 @@
 //!
 //! `plan` chooses the passes for one schema from the fixes of the rules that it breaks.
 
+mod budget;
 mod bytes;
 mod fixes;
 mod outcome;
 mod plan;
 mod priority;
 mod reduce;
+mod rungs;
 mod self_check;
 mod tool;
 
@@ -31,28 +33,47 @@ pub struct RewriteOptions {
     pub hint_bytes: usize,
     /// Whether each changed schema is put through [`verify`](crate::verify).
     pub prove: bool,
+    /// The proxy's own tool, which no budget cuts, and through which the model gets what a budget did cut.
+    pub(crate) own_tool: Option<String>,
 }
 
 impl Default for RewriteOptions {
     fn default() -> Self {
-        Self { cut: Cut::default(), hint_bytes: 160, prove: false }
+        Self { cut: Cut::default(), hint_bytes: 160, prove: false, own_tool: None }
     }
 }
 
-/// Widens each input schema of `catalog` that breaks `limits`. A profile may change output schemas and descriptions too.
+/// Widens each input schema of `catalog` that breaks `limits`. Some limits change other parts of a tool too.
 ///
 /// Every call that a schema accepted, its replacement accepts. All other text stays byte for byte.
 pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> Rewritten {
+    let shown = catalog.without(|name| limits.hides(name) && options.own_tool.as_deref() != Some(name));
+    let (hidden, catalog) = (catalog.tools.len().saturating_sub(shown.tools.len()), &*shown);
     let rules = RuleSet::new(limits);
     let rewritten =
         catalog.map_tools(|tool| ToolRewriter { catalog, tool, rules: &rules, count: limits.count, options }.run());
     let (mut tools, edits): (Vec<_>, Vec<_>) = rewritten.into_iter().unzip();
     let mut edits: Vec<Edit> = edits.into_iter().flatten().collect();
     edits.sort_by_key(|(span, _)| span.start);
+    let mut text = splice(catalog.text(), &edits);
+
+    // A budget is about what is written, so it is applied to that and checked on that.
+    let mut written = None;
+    if let Some(budget) = rules.token_budget() {
+        let mut widened = catalog.with_text(text.clone());
+        if widened.tokens() > budget {
+            text = budget::fit(&widened, budget, &rules, limits.count, options, &mut tools);
+            widened = catalog.with_text(text.clone());
+            if options.prove {
+                budget::prove(catalog, &widened, &mut tools);
+            }
+        }
+        written = Some(widened);
+    }
     let mut errors = Vec::new();
-    for (index, diagnostic) in rules.check_catalog(catalog) {
+    for (index, diagnostic) in rules.check_catalog(written.as_ref().unwrap_or(catalog)) {
         let tool = index.and_then(|index| tools.get_mut(index));
         tool.map_or(&mut errors, |tool| &mut tool.errors).extend(Unmended::of(diagnostic));
     }
-    Rewritten { text: splice(catalog.text(), &edits), encoding: catalog.encoding(), tools, errors }
+    Rewritten { text, encoding: catalog.encoding(), tools, errors, hidden }
 }

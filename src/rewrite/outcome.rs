@@ -20,14 +20,16 @@ pub struct Rewritten {
     pub tools: Vec<ToolRewrite>,
     /// The errors in the catalog as a whole, such as too many tools.
     pub errors: Vec<Unmended>,
+    /// How many tools were left out, since the limits hide them.
+    pub hidden: usize,
     pub(super) text: String,
     pub(super) encoding: Encoding,
 }
 
 impl Rewritten {
-    /// Whether any schema changed.
+    /// Whether any tool changed or was left out.
     pub fn is_changed(&self) -> bool {
-        self.tools.iter().any(|tool| tool.presentation != Presentation::Unchanged)
+        self.hidden > 0 || self.tools.iter().any(|tool| tool.presentation != Presentation::Unchanged)
     }
 
     /// The new catalog as text.
@@ -172,7 +174,7 @@ impl ToolRewrite {
         self.warning = self.warning.take().or(other.warning);
     }
 
-    fn add_fixed(&mut self, rule: &'static str) {
+    pub(super) fn add_fixed(&mut self, rule: &'static str) {
         if !self.fixed.contains(&rule) {
             self.fixed.push(rule);
         }

@@ -67,7 +67,7 @@ fn stage(enabled: &EnabledRule<'_>) -> Stage {
         Fix::Edit(_) | Fix::EachNode(_) | Fix::GatherTargets => Stage::Nodes,
         Fix::Cut(_) => Stage::Depth,
         Fix::ShrinkBytes | Fix::ShrinkCounts => Stage::Size,
-        Fix::Manual | Fix::Description => Stage::Never,
+        Fix::Manual | Fix::Description | Fix::FitCatalog(_) => Stage::Never,
     }
 }
 
@@ -98,6 +98,18 @@ impl<'p> Plan<'p> {
                 )
             });
         Self { tool, rules, options, typed_arguments: typed.collect() }
+    }
+
+    /// For forms of a schema that may lose more than any rule asks, but must break none that it meets.
+    pub fn for_smaller_forms(tool: &'p ToolRules<'p>, options: &'p RewriteOptions, schema: &Schema<'_>) -> Self {
+        let rules = tool.fixed().filter(|enabled| !tool.needs_fix(enabled, schema)).collect();
+        Self { tool, rules, options, typed_arguments: FxHashMap::default() }
+    }
+
+    /// Fixes what the making of such a form may have broken.
+    pub fn complete<'a>(&self, original: &Schema<'a>, form: Widened<'a>) -> Widened<'a> {
+        let form = if self.broken(&form.schema).next().is_some() { self.fix(form) } else { form };
+        if self.options.cut == Cut::Portable && form.is_cut { self.undo_new_faults(original, form) } else { form }
     }
 
     pub fn widen<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
@@ -309,7 +321,7 @@ impl<'p> Plan<'p> {
             .unwrap_or_else(|| with(Detail::Names))
     }
 
-    fn start<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
+    pub fn start<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
         let mut start = Widened::new(original.clone(), Presentation::Capped);
         if original.irregular {
             start = start.after(|schema| engine::run(schema, &mut Tidy));

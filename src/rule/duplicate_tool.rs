@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, CatalogLint};
+use super::lint::{self, CatalogLint, ToolList};
 use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
 struct DuplicateTool {}
 
 impl CatalogLint for DuplicateTool {
-    fn check(&self, names: &[&str]) -> Vec<(Option<usize>, Violation)> {
+    fn check(&self, ToolList { names, .. }: ToolList<'_>) -> Vec<(Option<usize>, Violation)> {
         let mut seen = std::collections::HashSet::new();
         let repeats = names.iter().enumerate().filter(|(_, name)| !seen.insert(**name));
         repeats.map(|(index, _)| (Some(index), Violation::at("", "an earlier tool has the same name"))).collect()

@@ -56,10 +56,21 @@ pub(crate) trait DescriptionLint: Debug + Send + Sync + UnwindSafe + RefUnwindSa
     fn fix(&self, name: &str, description: &str) -> String;
 }
 
-/// Looks at the names of all tools. Only their author can fix those.
+/// Looks at all tools together.
 pub(crate) trait CatalogLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Each violation comes with the index of its tool, or with none for the whole catalog.
-    fn check(&self, names: &[&str]) -> Vec<(Option<usize>, Violation)>;
+    fn check(&self, tools: ToolList<'_>) -> Vec<(Option<usize>, Violation)>;
+
+    fn fix(&self) -> Fix {
+        Fix::Manual
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ToolList<'t> {
+    pub names: &'t [&'t str],
+    /// Counts the tokens that they take in a request.
+    pub tokens: &'t dyn Fn() -> usize,
 }
 
 #[derive(Clone, Copy)]
@@ -108,6 +119,8 @@ pub(crate) enum Fix {
     ShrinkCounts,
     /// Asks the lint for another description.
     Description,
+    /// Shortens the descriptions and schemas of all tools until they have this many tokens.
+    FitCatalog(usize),
 }
 
 /// What a fix may know beyond its subschema.
@@ -165,7 +178,7 @@ impl Lint {
             Self::Node(lint) => lint.fix(),
             Self::Schema(lint) => lint.fix(),
             Self::Description(_) => Fix::Description,
-            Self::Catalog(_) => Fix::Manual,
+            Self::Catalog(lint) => lint.fix(),
         }
     }
 

@@ -28,8 +28,3 @@ impl SchemaLint for MaxBytes {
         Fix::ShrinkBytes
     }
 }
-
-/// The rule as `--max-schema-bytes` enables it.
-pub(super) fn from_flag(limit: Limit) -> lint::Lint {
-    lint::Lint::Schema(Box::new(MaxBytes { limit }))
-}

@@ -3,7 +3,6 @@ use serde::Deserialize;
 use super::lint::{self, Fix, SchemaLint, Subject};
 use super::parameters::Limit;
 use super::{Rule, Violation};
-use crate::json::Json;
 use crate::schema::size;
 
 pub(super) const RULE: Rule = Rule {
@@ -23,15 +22,7 @@ struct MaxCharacters {
 
 impl SchemaLint for MaxCharacters {
     fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
-        let characters = size::as_written(schema, |node| {
-            let names = ["properties", "$defs", "definitions"]
-                .into_iter()
-                .filter_map(|name| node.get(name))
-                .flat_map(Json::keys);
-            let values = node.get_items("enum").iter().chain(node.get("const")).filter_map(Json::as_str);
-            names.chain(values).map(|text| text.chars().count()).sum()
-        });
-        self.limit.check(characters, "characters of names and values")
+        self.limit.check(size::characters(schema), "characters of names and values")
     }
 
     fn fix(&self) -> Fix {

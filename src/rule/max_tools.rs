@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, CatalogLint};
+use super::lint::{self, CatalogLint, ToolList};
 use super::parameters::Limit;
 use super::{Rule, Violation};
 
@@ -20,7 +20,7 @@ struct MaxTools {
 }
 
 impl CatalogLint for MaxTools {
-    fn check(&self, names: &[&str]) -> Vec<(Option<usize>, Violation)> {
+    fn check(&self, ToolList { names, .. }: ToolList<'_>) -> Vec<(Option<usize>, Violation)> {
         self.limit.check(names.len(), "tools").map(|violation| (None, violation)).into_iter().collect()
     }
 }

@@ -30,6 +30,7 @@ mod lone_null;
 mod malformed_keyword;
 mod max_branches;
 mod max_bytes;
+mod max_catalog_tokens;
 mod max_characters;
 mod max_depth;
 mod max_description_chars;
@@ -78,6 +79,7 @@ const ALL: &[&Rule] = &[
     &duplicate_tool::RULE,
     &tool_name::RULE,
     &max_tools::RULE,
+    &max_catalog_tokens::RULE,
     &property_name::RULE,
     &recursion::RULE,
     &max_properties::RULE,
@@ -159,6 +161,12 @@ impl Rule {
     }
 }
 
+pub(crate) const MAX_BYTES: &Rule = &max_bytes::RULE;
+pub(crate) const MAX_CATALOG_TOKENS: &Rule = &max_catalog_tokens::RULE;
+pub(crate) const MAX_DESCRIPTION_CHARS: &Rule = &max_description_chars::RULE;
+pub(crate) const OPTIONAL_PROPERTY: &Rule = &optional_property::RULE;
+pub(crate) const MAX_TOOLS: &Rule = &max_tools::RULE;
+
 /// The rules that hold without a profile or a flag.
 pub(crate) fn baseline() -> impl Iterator<Item = (&'static Rule, Lint)> {
     let rules = [&root_not_object::RULE, &invalid_schema::RULE, &unresolved_ref::RULE, &duplicate_tool::RULE];
@@ -170,7 +178,7 @@ pub(crate) fn max_depth(levels: usize, count: Count) -> (&'static Rule, Lint) {
     (&max_depth::RULE, max_depth::from_flag(Limit::at_least_one(levels), count))
 }
 
-/// What `--max-schema-bytes` enables.
-pub(crate) fn max_bytes(bytes: usize) -> (&'static Rule, Lint) {
-    (&max_bytes::RULE, max_bytes::from_flag(Limit::at_least_one(bytes)))
+/// What the flag for a rule that takes only a `limit` enables.
+pub(crate) fn with_limit(rule: &'static Rule, limit: usize) -> Option<(&'static Rule, Lint)> {
+    Some((rule, (rule.configure)(&Parameters::from_iter([("limit".to_owned(), limit.into())])).ok()?.lint))
 }

@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::lint::{self, CatalogLint};
+use super::lint::{self, CatalogLint, ToolList};
 use super::parameters::Pattern;
 use super::{Rule, Violation};
 
@@ -20,7 +20,7 @@ struct ToolName {
 }
 
 impl CatalogLint for ToolName {
-    fn check(&self, names: &[&str]) -> Vec<(Option<usize>, Violation)> {
+    fn check(&self, ToolList { names, .. }: ToolList<'_>) -> Vec<(Option<usize>, Violation)> {
         let pattern = &*self.pattern;
         let refused = names.iter().enumerate().filter(|(_, name)| !pattern.is_match(name));
         refused.map(|(index, _)| (Some(index), Violation::at("", format!("the name must match {pattern}")))).collect()

@@ -12,6 +12,16 @@ pub(crate) fn as_written(schema: &Schema<'_>, weight: impl Fn(&Json<'_>) -> usiz
     sum
 }
 
+/// The characters in the names of properties and definitions, and in the strings of `enum` and `const`.
+pub(crate) fn characters(schema: &Schema<'_>) -> usize {
+    as_written(schema, |node| {
+        let names =
+            ["properties", "$defs", "definitions"].into_iter().filter_map(|name| node.get(name)).flat_map(Json::keys);
+        let values = node.get_items("enum").iter().chain(node.get("const")).filter_map(Json::as_str);
+        names.chain(values).map(|text| text.chars().count()).sum()
+    })
+}
+
 /// The subschemas with each reference replaced by its target. A cycle is followed once.
 pub(crate) fn expanded_nodes(schema: &Schema<'_>) -> usize {
     expanded(schema, &schema.root, &|_| 1, &mut FxHashMap::default())

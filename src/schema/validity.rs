@@ -83,7 +83,7 @@ fn by_metaschema(node: &Json<'_>, dialect: Dialect) -> Vec<Invalidity> {
     })
 }
 
-fn brief(value: &serde_json::Value) -> String {
+pub(crate) fn brief(value: &serde_json::Value) -> String {
     let text = value.to_string();
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("{}…", &text[..end]),

@@ -1,6 +1,7 @@
 //! One schema node while it is edited, and what must go with each keyword that goes.
 
 use std::ops::BitOrAssign;
+use std::rc::Rc;
 
 use super::sketch;
 use crate::json::{Json, Text};
@@ -43,6 +44,8 @@ pub(crate) struct Draft<'a> {
     pub id: usize,
     pub dialect: Dialect,
     pub is_root: bool,
+    /// The nearest property name above it.
+    pub label: Rc<str>,
     pub facts: Facts,
     pub notes: Vec<Note<'a>>,
     /// What the description of the parent must say of this node.
@@ -56,6 +59,7 @@ impl<'a> Draft<'a> {
             id: node.id(),
             dialect,
             is_root: false,
+            label: Rc::default(),
             facts: Facts::default(),
             notes: Vec::new(),
             for_parent: None,

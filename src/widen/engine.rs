@@ -3,6 +3,8 @@
 //! References are resolved against the original. A target is fitted once for each amount of room
 //! in which it is used, and `link` then finds a place for each of those versions.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conjoin::absorb_reference;
@@ -103,7 +105,7 @@ pub(crate) struct Engine<'e, 'a> {
     supposed: FxHashMap<(usize, usize), Facts>,
     suppose_the_worst: bool,
     /// The nearest property name above the node at hand.
-    label: String,
+    label: Rc<str>,
     notes: Vec<Note<'a>>,
 }
 
@@ -120,7 +122,7 @@ pub(crate) fn run<'a>(schema: &Schema<'a>, pass: &mut dyn Pass<'a>) -> (Json<'a>
             version_of: FxHashMap::default(),
             supposed,
             suppose_the_worst: round >= ROUND_LIMIT,
-            label: "part".to_owned(),
+            label: "part".into(),
             notes: Vec::new(),
         };
         let root = engine.fit_root();
@@ -195,7 +197,7 @@ impl<'a> Engine<'_, 'a> {
     }
 
     fn fit_subschema(&mut self, name: Option<&str>, node: &Json<'a>, room: usize) -> Fitted<'a> {
-        let outer = name.map(|name| std::mem::replace(&mut self.label, name.to_owned()));
+        let outer = name.map(|name| std::mem::replace(&mut self.label, name.into()));
         let hoisted = self.pass.hoists(node, room).filter(|_| !has_header(node));
         let fitted = match hoisted.zip(self.pass.definition_room(room)) {
             Some((definition, room)) => {
@@ -233,7 +235,7 @@ impl<'a> Engine<'_, 'a> {
     }
 
     fn draft(&self, node: &Json<'a>, is_root: bool) -> Draft<'a> {
-        let mut draft = Draft { is_root, ..Draft::new(node, self.schema.dialect) };
+        let mut draft = Draft { is_root, label: self.label.clone(), ..Draft::new(node, self.schema.dialect) };
         // `link` puts back the definitions that are used, at the root.
         let stays = |name: &str| match keyword::lookup(name).role {
             Role::Table => false,

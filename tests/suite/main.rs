@@ -1,7 +1,9 @@
 //! The integration tests, in one binary so that they link once.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod calls;
 mod capping;
+mod catalog_budget;
 mod command_line;
 mod compacting;
 mod completions;

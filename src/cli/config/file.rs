@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemacap::calls::CallMode;
 use schemacap::cap::{Limit, Tokenizer};
 use schemacap::{Count, Cut, Severity};
 use serde::Deserialize;
@@ -30,6 +31,16 @@ pub struct File {
     pub count: Option<Count>,
     #[serde(deserialize_with = "values::at_least::<1, _>")]
     pub max_schema_bytes: Option<usize>,
+    #[serde(deserialize_with = "values::at_least::<1, _>")]
+    pub max_description_chars: Option<usize>,
+    #[serde(deserialize_with = "values::at_least::<1, _>")]
+    pub max_catalog_tokens: Option<usize>,
+    #[serde(deserialize_with = "values::list")]
+    pub only: Vec<String>,
+    #[serde(deserialize_with = "values::list")]
+    pub hide: Vec<String>,
+    #[serde(deserialize_with = "values::call_mode")]
+    pub calls: Option<CallMode>,
     #[serde(deserialize_with = "values::cut")]
     pub cut: Option<Cut>,
     #[serde(deserialize_with = "values::at_least::<0, _>")]

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use schemacap::calls::CallMode;
 use schemacap::cap::Limit;
 use schemacap::{Count, Cut, Profile, Severity, unstable};
 use toml::Spanned;
@@ -38,6 +39,11 @@ pub struct Config {
     pub max_depth: Option<usize>,
     pub count: Option<Count>,
     pub max_schema_bytes: Option<usize>,
+    pub max_description_chars: Option<usize>,
+    pub max_catalog_tokens: Option<usize>,
+    pub only: Vec<String>,
+    pub hide: Vec<String>,
+    pub calls: Option<CallMode>,
     pub cut: Option<Cut>,
     pub hint_bytes: Option<usize>,
     pub severities: BTreeMap<String, Option<Severity>>,
@@ -91,6 +97,9 @@ impl Config {
         let File { max_depth, count, max_schema_bytes, cut, hint_bytes, mut results, .. } = file;
         results.store = results.store.map(|store| resolve_path(&store, folder));
         let mut config = Self { max_depth, count, max_schema_bytes, cut, hint_bytes, results, ..Self::default() };
+        (config.max_description_chars, config.max_catalog_tokens) =
+            (file.max_description_chars, file.max_catalog_tokens);
+        (config.only, config.hide, config.calls) = (file.only, file.hide, file.calls);
         for path in &file.paths {
             if path.get_ref().is_empty() {
                 return Err(Error::at(path, format!("in `paths`: {}", values::EMPTY_PATH)));

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemacap::calls::CallMode;
 use schemacap::cap::Tokenizer;
 use schemacap::{Count, Cut, Severity};
 use serde::de::value::SeqAccessDeserializer;
@@ -10,7 +11,7 @@ use serde::de::{DeserializeOwned, Error, IntoDeserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use crate::cli::flags::{COUNTS, CUTS, TOKENIZERS};
+use crate::cli::flags::{CALL_MODES, COUNTS, CUTS, TOKENIZERS};
 use crate::cli::names;
 
 pub const EMPTY_PATH: &str = "expected a path, not empty text";
@@ -59,6 +60,10 @@ pub fn count<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Count>, D::Er
 
 pub fn cut<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Cut>, D::Error> {
     variant(value, CUTS).map(Some)
+}
+
+pub fn call_mode<'de, D: Deserializer<'de>>(value: D) -> Result<Option<CallMode>, D::Error> {
+    variant(value, CALL_MODES).map(Some)
 }
 
 pub fn tokenizer<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Tokenizer>, D::Error> {

@@ -16,6 +16,7 @@ use crate::json::encoding::lossy_utf8;
 use crate::mcp::http::{Event, Relay, Relayed};
 use crate::mcp::message::{Fields, error_response};
 use crate::proxy::Session;
+use crate::proxy::survey::{self, Survey};
 
 /// A larger message is capped off the runtime's thread, so that it holds up no other client.
 const INLINE_BYTES: usize = 64 << 10;
@@ -51,7 +52,15 @@ impl Url {
         mut message: Incoming,
     ) -> Result<Response, Refusal> {
         let line = message.take_line();
-        let routed = self.session.from_client(&line);
+        let routed = match self.session.survey_for(&line) {
+            Some(survey) => {
+                let survey = tokio::time::timeout(survey::TIMEOUT, self.survey(survey, headers)).await.ok().flatten();
+                // A list is the server's word that it takes this credential.
+                survey.iter().for_each(|_| lease.set_accepted(true));
+                self.session.after_survey(&line, survey)
+            }
+            None => self.session.from_client(&line),
+        };
         if let Some(answer) = routed.to_client {
             if !message.is_stateless
                 && let Some(refusal) = self.check_credential(headers).await?
@@ -60,10 +69,34 @@ impl Url {
             }
             return Ok(reply::json(StatusCode::OK, message.restore(answer)));
         }
-        let body = routed.to_server.map(Cow::into_owned).unwrap_or_default();
+        let Some(body) = routed.to_server.map(Cow::into_owned) else { return Ok(StatusCode::ACCEPTED.into_response()) };
         let is_due = message.id.is_some();
         let exchange = Exchange { url: self, lease, request: Some(message), is_due, is_resumable: false };
         exchange.run(Method::POST, headers, body).await
+    }
+
+    /// Reads every page with the client's credential. `None` if the server does not give them.
+    async fn survey(&self, mut survey: Survey, headers: &HeaderMap) -> Option<Survey> {
+        let mut headers = picked(headers, |name| name != "mcp-name" && !name.as_str().starts_with("mcp-param-"));
+        if let Some(method) = headers.get_mut("mcp-method") {
+            *method = HeaderValue::from_static("tools/list");
+        }
+        while let Some((_, request)) = survey.request() {
+            let mut reply =
+                self.send(Method::POST, &headers, request).await.ok().filter(|reply| reply.status().is_success())?;
+            let (_, answer) = match reply.is_stream() {
+                false => survey::own_reply(&reply.body().await.ok()?)?,
+                true => loop {
+                    if let Event::Message { data, .. } = reply.event().await.ok()??
+                        && let Some(answer) = survey::own_reply(&data)
+                    {
+                        break answer;
+                    }
+                },
+            };
+            survey.take(&answer)?;
+        }
+        Some(survey)
     }
 
     pub async fn get(self: Arc<Self>, lease: Lease, headers: &HeaderMap) -> Result<Response, Refusal> {

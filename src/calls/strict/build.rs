@@ -1,0 +1,376 @@
+//! Writes the strict schema, and with each part of it the shape by which that part is read.
+//!
+//! It need not accept exactly what the original does, since the server still validates. It must only have
+//! a spelling for the calls that matter, and no spelling with two meanings.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::shape::{EXPLICIT_NULL, Field, Shape, Shapes};
+use crate::json::{Json, Text, pointer, recurse};
+use crate::schema::{Schema, Target, Types, keyword, listed_values};
+use crate::widen::hull::{Alternatives, any_item, any_of, any_other_property};
+use crate::widen::root::declarations;
+use crate::widen::{Cut, Draft, Hints};
+
+const JSON_TEXT: &str = "JSON text:";
+const SKETCH_BYTES: usize = 400;
+/// Past so many subschemas, or so deep, the rest is JSON text.
+const MOST_NODES: usize = 20_000;
+const MOST_NESTING: usize = 64;
+const BOUNDS: [&str; 9] = [
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+];
+const FORMATS: [&str; 9] = ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
+const REFUSED_SYNTAX: [&str; 7] = ["(?=", "(?!", "(?<=", "(?<!", r"\p{", r"\P{", r"\u{"];
+
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    /// Of objects.
+    pub levels: usize,
+    /// In one `enum`.
+    pub enum_values: usize,
+}
+
+pub(super) struct Strict<'a> {
+    pub root: Json<'a>,
+    pub shapes: Shapes,
+}
+
+#[derive(Clone)]
+struct Part<'a> {
+    node: Json<'a>,
+    shape: Shape,
+    /// The levels of objects in it, recursion aside.
+    levels: usize,
+}
+
+struct Builder<'s, 'a> {
+    schema: &'s Schema<'a>,
+    enum_values: usize,
+    shapes: Shapes,
+    /// By index: the name, and the node with its levels once it is done.
+    definitions: Vec<(String, Option<(Json<'a>, usize)>)>,
+    /// By the id of a target, its definitions and the levels that each had room for.
+    versions: FxHashMap<usize, Vec<(usize, usize)>>,
+    explicit_null: Option<usize>,
+    nodes: usize,
+    nesting: usize,
+}
+
+pub(super) fn strict<'a>(schema: &Schema<'a>, room: Room) -> Strict<'a> {
+    let shapes = Shapes { root: Shape::JsonText, definitions: Vec::new() };
+    let mut builder = Builder {
+        schema,
+        enum_values: room.enum_values,
+        shapes,
+        definitions: Vec::new(),
+        versions: FxHashMap::default(),
+        explicit_null: None,
+        nodes: 0,
+        nesting: 0,
+    };
+    // The root can be no union, so it has the arguments of all branches, and requires what all require.
+    let branches = Alternatives::of(schema, std::slice::from_ref(&schema.root)).nodes;
+    let everywhere = |name: &&Json<'a>| branches.iter().all(|branch| branch.get_items("required").contains(name));
+    let required = Json::array(
+        branches.first().map_or(&[][..], |first| first.get_items("required")).iter().filter(everywhere).cloned(),
+    );
+    let properties = Json::object(
+        declarations(schema, &schema.root)
+            .into_iter()
+            .map(|(name, mut all)| (name, if all.len() == 1 { all.remove(0) } else { any_of(all) })),
+    );
+    let merged = schema
+        .root
+        .retain(|name, _| name == "additionalProperties")
+        .with("properties", properties)
+        .with("required", required);
+    let root = builder.object(&merged, room.levels);
+    let mut draft = Draft::new(&described(root.node, &schema.root), schema.dialect);
+    builder.hints().add_cases(&mut draft, &branches);
+
+    let definitions =
+        builder.definitions.into_iter().filter_map(|(name, done)| Some((Text::from(name.as_str()), done?.0)));
+    let definitions = Json::object(definitions);
+    if !definitions.members().is_empty() {
+        draft.set("$defs", definitions);
+    }
+    Strict { root: draft.node, shapes: Shapes { root: root.shape, ..builder.shapes } }
+}
+
+fn typed<'a>(types: Types) -> Json<'a> {
+    Json::fields([("type", types.to_json())])
+}
+
+/// `node` with the description and the default of `original`. Strict mode has no `default`.
+fn described<'a>(node: Json<'a>, original: &Json<'a>) -> Json<'a> {
+    let default = original.get("default").filter(|value| **value != Json::Null && value.bytes() <= SKETCH_BYTES);
+    let default = default.map(|value| format!("Default: {}.", value.compact()));
+    let outer = original
+        .get_str("description")
+        .filter(|outer| !node.get_str("description").is_some_and(|own| own.contains(outer)));
+    let added: Vec<&str> = outer.into_iter().chain(default.as_deref()).filter(|text| !text.is_empty()).collect();
+    if added.is_empty() {
+        return node;
+    }
+    let added = added.join(" ");
+    let text = match node.get_str("description").map(|own| (own, own.strip_prefix(JSON_TEXT))) {
+        Some((_, Some(rest))) => format!("{JSON_TEXT} {added}{rest}"),
+        // Only our own marker may stand at the start.
+        own => format!(
+            "{}{added}{}",
+            if added.starts_with(JSON_TEXT) { " " } else { "" },
+            own.map_or(String::new(), |(own, _)| format!(" {own}"))
+        ),
+    };
+    // Nothing may stand beside a reference.
+    let node = if node.has("$ref") { Json::fields([("anyOf", Json::array([node]))]) } else { node };
+    node.with("description", Json::string(&text))
+}
+
+impl<'a> Builder<'_, 'a> {
+    fn hints(&self) -> Hints<'_, 'a> {
+        Hints::new(self.schema, Cut::Portable, SKETCH_BYTES)
+    }
+
+    fn part(&mut self, node: &Json<'a>, levels: usize) -> Part<'a> {
+        (self.nodes, self.nesting) = (self.nodes + 1, self.nesting + 1);
+        let is_affordable = self.nodes <= MOST_NODES && self.nesting <= MOST_NESTING;
+        let part = (is_affordable && node.is_object()).then(|| recurse(|| self.expressed(node, levels))).flatten();
+        self.nesting -= 1;
+        let part = part.unwrap_or_else(|| self.json_text(node));
+        Part { node: described(part.node, node), ..part }
+    }
+
+    /// `None` if only JSON text can say it.
+    fn expressed(&mut self, node: &Json<'a>, levels: usize) -> Option<Part<'a>> {
+        let asserting: Vec<&str> = node.keys().filter(|name| keyword::lookup(name).asserts()).collect();
+        let is_typed = |branch: &Json<'a>| branch.has("type") || branch.has("$ref") || !node.has("type");
+        let parts: Vec<Part<'a>> = match (
+            self.schema.target(node),
+            asserting.iter().filter(|name| **name != "type").copied().collect::<Vec<_>>().as_slice(),
+        ) {
+            (Some(target), only) if only.len() == 1 || self.schema.dialect.ref_hides_siblings() => {
+                return self.reference(target, levels);
+            }
+            // Each branch by itself, so that references stay references.
+            (_, [name @ ("anyOf" | "oneOf")]) if node.get_items(name).iter().all(is_typed) => {
+                let branches = node.get_items(name).iter().filter(|branch| **branch != Json::Bool(false));
+                branches.map(|branch| self.part(branch, levels)).collect()
+            }
+            (_, ["allOf"]) if node.get_items("allOf").len() == 1 => {
+                return Some(self.part(node.get_items("allOf").first()?, levels));
+            }
+            _ => {
+                let alternatives = Alternatives::of(self.schema, std::slice::from_ref(node)).nodes;
+                alternatives.iter().flat_map(|plain| self.by_type(plain, levels)).collect()
+            }
+        };
+        self.union(parts)
+    }
+
+    fn union(&self, mut parts: Vec<Part<'a>>) -> Option<Part<'a>> {
+        if parts.len() <= 1 {
+            return parts.pop();
+        }
+        let levels = parts.iter().map(|part| part.levels).max().unwrap_or(0);
+        let is_bare_union = |node: &Json<'a>| node.members().len() == 1 && node.has("anyOf");
+        let branches = parts.iter().flat_map(|part| {
+            if is_bare_union(&part.node) { part.node.get_items("anyOf") } else { std::slice::from_ref(&part.node) }
+        });
+        let node = Json::fields([("anyOf", Json::array(branches.cloned()))]);
+        let shape = Shape::Union(parts.into_iter().map(|part| part.shape).collect());
+        // Otherwise a string could be itself or the JSON of something else.
+        let takes_strings = self.shapes.any(&shape, |plain| matches!(plain, Shape::Scalar(Types::STRING, _)));
+        (!takes_strings || !self.shapes.any(&shape, |plain| matches!(plain, Shape::JsonText))).then_some(Part {
+            node,
+            shape,
+            levels,
+        })
+    }
+
+    fn reference(&mut self, target: &Target<'a>, levels: usize) -> Option<Part<'a>> {
+        let levels_of = |index: usize| {
+            self.definitions.get(index).and_then(|(_, done)| done.as_ref()).map_or(0, |(_, levels)| *levels)
+        };
+        let mut versions = self.versions.get(&target.node.id()).into_iter().flatten();
+        // One that is under way is a cycle, which strict mode allows.
+        let known = versions.find(|&&(index, room)| levels_of(index) <= levels && room >= levels);
+        let index = known.map(|&(index, _)| index).unwrap_or_else(|| {
+            let stem = pointer::tokens(&target.pointer)
+                .last()
+                .unwrap_or("root".into())
+                .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let index = self.declare(&format!("{stem:.40}"));
+            self.versions.entry(target.node.id()).or_default().push((index, levels));
+            let part = self.part(&target.node, levels);
+            self.define(index, part);
+            index
+        });
+        self.refer_to(index)
+    }
+
+    fn declare(&mut self, stem: &str) -> usize {
+        let index = self.definitions.len();
+        // A stem has no hyphen, so this name is no other's.
+        let is_taken = stem.is_empty() || self.definitions.iter().any(|(name, _)| name == stem);
+        self.definitions.push((if is_taken { format!("{stem}-{index}") } else { stem.to_owned() }, None));
+        self.shapes.definitions.push(Shape::Union(Vec::new()));
+        index
+    }
+
+    fn define(&mut self, index: usize, part: Part<'a>) {
+        if let Some((shape, (_, done))) = self.shapes.definitions.get_mut(index).zip(self.definitions.get_mut(index)) {
+            (*shape, *done) = (part.shape, Some((part.node, part.levels)));
+        }
+    }
+
+    fn refer_to(&self, index: usize) -> Option<Part<'a>> {
+        let (name, done) = self.definitions.get(index)?;
+        let node = Json::fields([("$ref", Json::string(&format!("#/$defs/{name}")))]);
+        Some(Part { node, shape: Shape::Definition(index), levels: done.as_ref().map_or(0, |(_, levels)| *levels) })
+    }
+
+    /// One part for each type of a node that has no reference or union.
+    fn by_type(&mut self, node: &Json<'a>, levels: usize) -> Vec<Part<'a>> {
+        let types = match Types::allowed(node, self.schema.dialect) {
+            Types::ALL if node.has("properties") => Types::OBJECT,
+            Types::ALL if node.has("items") => Types::ARRAY,
+            Types::ALL => return vec![self.json_text(node)],
+            types => types,
+        };
+        let others = node.get("additionalProperties").is_some_and(|others| *others != Json::Bool(false))
+            || node.has("patternProperties");
+        let is_closed = node.get("additionalProperties") == Some(&Json::Bool(false));
+        let mut parts = Vec::new();
+        for (_, only) in types.each() {
+            match only {
+                Types::OBJECT => {
+                    let has_fields = levels > 0 && (is_closed || !node.get_members("properties").is_empty());
+                    parts.extend(has_fields.then(|| self.object(node, levels)));
+                    parts.extend((others || !has_fields).then(|| self.json_text(node)));
+                }
+                Types::ARRAY => {
+                    let item = self.part(&any_item(node, self.schema.dialect), levels);
+                    let node = with_bounds(typed(only).with("items", item.node), node, only);
+                    parts.push(Part { node, shape: Shape::Array(Box::new(item.shape)), levels: item.levels });
+                }
+                _ => parts.push(self.scalar(node, only)),
+            }
+        }
+        parts
+    }
+
+    fn scalar(&self, original: &Json<'a>, only: Types) -> Part<'a> {
+        let listed = listed_values(original, self.schema.dialect).unwrap_or_default().iter();
+        let choices: Vec<Json<'a>> =
+            listed.filter(|value| only != Types::NULL && only.overlaps(Types::of_value(value))).cloned().collect();
+        let mut draft = Draft::new(&with_bounds(typed(only), original, only), self.schema.dialect);
+        if choices.len() > self.enum_values {
+            self.hints().add(&mut draft, original);
+        } else if !choices.is_empty() {
+            draft.set("enum", Json::array(choices.iter().cloned()));
+        }
+        for (name, value) in original.members().iter().filter(|_| only == Types::STRING) {
+            match (name.as_str(), value.as_str()) {
+                ("format", Some(format)) if FORMATS.contains(&format) => draft.set("format", value.clone()),
+                ("format", Some(format)) => draft.describe(&format!("Format: {format}.")),
+                ("pattern", Some(pattern)) if REFUSED_SYNTAX.iter().any(|syntax| pattern.contains(syntax)) => {
+                    draft.describe(&format!("Must match {pattern}"))
+                }
+                ("pattern", Some(_)) => draft.set("pattern", value.clone()),
+                _ => {}
+            }
+        }
+        Part { node: draft.node, shape: Shape::Scalar(only, choices.iter().map(Json::to_value).collect()), levels: 0 }
+    }
+
+    fn object(&mut self, node: &Json<'a>, levels: usize) -> Part<'a> {
+        let required: FxHashSet<&str> = node.get_items("required").iter().filter_map(Json::as_str).collect();
+        let declared =
+            node.get_members("properties").iter().filter(|(_, property)| *property != Json::Bool(false)).cloned();
+        let mut names: FxHashSet<&str> = node.get("properties").into_iter().flat_map(Json::keys).collect();
+        let undeclared = node.get_items("required").iter().filter_map(Json::as_str).filter(|name| names.insert(name));
+        let all: Vec<_> = declared.chain(undeclared.map(|name| (name.into(), any_other_property(node)))).collect();
+
+        let (mut properties, mut fields, mut below) = (Vec::new(), Vec::new(), 0);
+        for (name, property) in all {
+            let is_optional = !required.contains(name.as_str());
+            let part = self.part(&property, levels - 1);
+            let part = if is_optional { self.optional(part, &property, levels - 1) } else { part };
+            below = below.max(part.levels);
+            fields.push(Field { name: name.as_str().to_owned(), shape: part.shape, is_optional });
+            properties.push((name, part.node));
+        }
+        Part { node: closed(Json::object(properties)), shape: Shape::Object(fields), levels: below + 1 }
+    }
+
+    /// Adds null for "absent", and another spelling for null if the property may be that too.
+    fn optional(&mut self, part: Part<'a>, original: &Json<'a>, levels: usize) -> Part<'a> {
+        let is_text = self.shapes.any(&part.shape, |plain| matches!(plain, Shape::JsonText));
+        let needs_null = !is_text && Types::possible(self.schema, original).contains(Types::NULL);
+        let mut part = match needs_null {
+            true if levels == 0 => {
+                let text = self.json_text(original);
+                Part { node: described(text.node, original), ..text }
+            }
+            _ => part,
+        };
+        let description = part.node.get("description").cloned();
+        let bare = part.node.retain(|name, _| name != "description");
+        let mut branches = if bare.has("anyOf") { bare.get_items("anyOf").to_vec() } else { vec![bare] };
+        if let Some(null) = (needs_null && levels > 0).then(|| self.explicit_null()).flatten() {
+            branches.push(null.node);
+            (part.shape, part.levels) = (Shape::Union(vec![null.shape, part.shape]), part.levels.max(1));
+        }
+        if !branches.contains(&typed(Types::NULL)) {
+            branches.push(typed(Types::NULL));
+        }
+        let node = Json::fields(
+            [("anyOf", Json::array(branches))].into_iter().chain(description.map(|text| ("description", text))),
+        );
+        Part { node, ..part }
+    }
+
+    fn explicit_null(&mut self) -> Option<Part<'a>> {
+        let index = self.explicit_null.unwrap_or_else(|| {
+            let index = self.declare(EXPLICIT_NULL);
+            let node = closed(Json::fields([(EXPLICIT_NULL, typed(Types::NULL))]));
+            let node = node.with("description", Json::string("Sends null. A plain null leaves the property out."));
+            self.define(index, Part { node, shape: Shape::ExplicitNull, levels: 1 });
+            index
+        });
+        self.explicit_null = Some(index);
+        self.refer_to(index)
+    }
+
+    fn json_text(&self, original: &Json<'a>) -> Part<'a> {
+        let sketch = self.hints().sketch_of(original).unwrap_or_else(|| "any value".to_owned());
+        let node = typed(Types::STRING).with("description", Json::string(&format!("{JSON_TEXT} {sketch}")));
+        Part { node, shape: Shape::JsonText, levels: 0 }
+    }
+}
+
+fn closed(properties: Json<'_>) -> Json<'_> {
+    let required = Json::array(properties.members().iter().map(|(name, _)| Json::String(name.clone())));
+    typed(Types::OBJECT)
+        .with("properties", properties)
+        .with("required", required)
+        .with("additionalProperties", Json::Bool(false))
+}
+
+fn with_bounds<'a>(node: Json<'a>, original: &Json<'a>, only: Types) -> Json<'a> {
+    let bounds = BOUNDS.into_iter().filter(|name| keyword::lookup(name).judges.overlaps(only));
+    bounds.fold(node, |node, name| match original.get(name).filter(|bound| bound.as_f64().is_some()) {
+        Some(bound) => node.with(name, bound.clone()),
+        None => node,
+    })
+}
