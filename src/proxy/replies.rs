@@ -36,9 +36,9 @@ impl Replies {
         Arc::new(Self { total, own_path, gap, ledgers: Mutex::new((shared, Ledger::default())) })
     }
 
-    /// The same settings, with a budget that nobody shares.
-    pub fn separate(&self) -> Arc<Self> {
-        Self::new(self.total, self.own_path.clone(), self.gap, None)
+    /// The same settings, with a budget that nobody shares. Calls that may be anybody's are grouped only by an id.
+    pub fn separate(&self, is_anonymous: bool) -> Arc<Self> {
+        Self::new(self.total, self.own_path.clone(), if is_anonymous { Duration::ZERO } else { self.gap }, None)
     }
 
     /// The ticket for a call with this `_meta`.

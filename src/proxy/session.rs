@@ -153,8 +153,8 @@ impl Session {
 
     /// A fresh session for one of several clients. It has its own budget, and serves only its own references.
     #[cfg_attr(not(all(feature = "http", not(target_family = "wasm"))), allow(dead_code))]
-    pub(super) fn for_client(&self) -> Self {
-        let replies = self.replies.as_ref().map(|replies| replies.separate());
+    pub(super) fn for_client(&self, is_anonymous: bool) -> Self {
+        let replies = self.replies.as_ref().map(|replies| replies.separate(is_anonymous));
         Self::of(
             self.options.clone(),
             self.journal.clone(),
@@ -192,7 +192,15 @@ impl Session {
     /// Takes one line from the server, and gives the line for the client.
     pub fn from_server<'l>(&self, line: &'l [u8]) -> Cow<'l, [u8]> {
         let text = crate::json::encoding::lossy_utf8(line);
-        let (messages, _) = Fields::of_line(&text).unwrap_or_default();
+        let Some((messages, _)) = Fields::of_line(&text) else {
+            // The body of an HTTP reply may hold a message on each line.
+            let lines = || line.split_inclusive(|&byte| byte == b'\n');
+            return if lines().nth(1).is_some() {
+                lines().map(|line| self.from_server(line)).collect::<Vec<_>>().concat().into()
+            } else {
+                line.into()
+            };
+        };
         let mut edits: Vec<Edit> = messages.iter().filter_map(|message| self.edits(message)).flatten().collect();
         edits.sort_by_key(|(span, _)| span.start);
         if edits.is_empty() { line.into() } else { splice(&text, &edits).into_bytes().into() }

@@ -193,3 +193,12 @@ fn the_log_has_sizes_and_references_but_no_content() {
     );
     assert!(lines.len() == 2 && !log.contains("secret") && !log.contains("PASS"));
 }
+
+#[test]
+fn a_body_with_a_message_on_each_line_is_capped() {
+    let proxy = proxy(|_| {});
+    call(&proxy, 1);
+    let body =
+        line_for(&proxy, &format!("{}\n{}\n", json!({"method": "notifications/progress"}), reply(json!(1), big())));
+    assert!(body.lines().count() == 2 && body.len() <= LIMIT + 120, "{body:.200}");
+}

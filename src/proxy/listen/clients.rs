@@ -99,7 +99,7 @@ impl Clients {
             let message = format!("the proxy is at its limit of {} sessions", self.most);
             return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message));
         }
-        let session = self.template.for_client();
+        let session = self.template.for_client(matches!(key, Key::Credential(None)));
         let upstream = match &self.relay {
             Some(relay) => Upstream::Url(Arc::new(Url::new(session, relay.clone()))),
             None => {
