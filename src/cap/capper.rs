@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::content::{self, Media, ProtocolMeta};
 use super::failure::Detector;
 use super::fit::Job;
+use super::focus::Focus;
 use super::guide::OutputSchema;
 use super::notice::Retrieval;
 use super::store::{Kind, Store, StoreError};
@@ -27,6 +28,8 @@ pub struct CapOptions {
     pub max_media_bytes: usize,
     /// Regular expressions for further lines to keep as failure lines.
     pub keep: Vec<String>,
+    /// The lines and records that contain one of these texts, in any letter case, get their place first.
+    pub focus: Vec<String>,
     /// Where originals go. By default the user's cache folder; with `None`, what is cut is gone.
     pub store: Option<Store>,
     /// The tool through which the model retrieves. With `None` the notice names the command.
@@ -40,6 +43,7 @@ impl Default for CapOptions {
             tokenizer: Tokenizer::default(),
             max_media_bytes: 1 << 20,
             keep: Vec::new(),
+            focus: Vec::new(),
             store: Some(Store::in_user_cache()),
             retrieve_tool: None,
         }
@@ -116,13 +120,21 @@ impl Capper {
             .map(|pattern| compile(pattern).map(|_| format!("(?:{pattern})")))
             .collect::<Result<_, _>>()?;
         let keep = (!patterns.is_empty()).then(|| compile(&patterns.join("|"))).transpose()?;
-        Ok(Self { options: Arc::new(options), detector: Detector { keep }, schema: None })
+        let detector = Detector { keep, focus: Focus::on(&options.focus) };
+        Ok(Self { options: Arc::new(options), detector, schema: None })
     }
 
     /// A capper for a tool whose `structuredContent` must go on satisfying `schema`.
     #[must_use]
     pub fn with_output_schema(&self, schema: OutputSchema) -> Self {
         Self { schema: Some(schema), ..self.clone() }
+    }
+
+    /// A capper that also puts first what contains one of `terms`, such as the arguments of the call.
+    #[must_use]
+    pub fn with_focus(&self, terms: &[String]) -> Self {
+        let focus = Focus::on(&[&self.options.focus, terms].concat());
+        Self { detector: Detector { focus, ..self.detector.clone() }, ..self.clone() }
     }
 
     /// Caps a tool result, its JSON-RPC reply, or any other JSON. `name` stands for it in an error.

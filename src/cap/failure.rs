@@ -31,6 +31,7 @@ pub(crate) struct FailureLine {
 pub(crate) struct Detector {
     /// The user's own patterns.
     pub keep: Option<Regex>,
+    pub focus: super::focus::Focus,
 }
 
 impl Detector {

@@ -26,6 +26,7 @@ mod cursor;
 mod excerpt;
 mod failure;
 mod fit;
+mod focus;
 mod guide;
 mod limit;
 mod lines;

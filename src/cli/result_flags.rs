@@ -69,6 +69,9 @@ pub struct ResultFlags {
     /// An image or audio block up to this size passes whole and is not counted [default: 1 MiB]
     #[arg(long, value_name = "N")]
     max_media_bytes: Option<usize>,
+    /// Put the lines and records that contain this text first; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    focus: Vec<String>,
     #[command(flatten)]
     cutting: CuttingFlags,
 }
@@ -80,6 +83,7 @@ impl ResultFlags {
         options.limit = limit_of(self.max_result_tokens.or(file.max_tokens), self.max_result_bytes.or(file.max_bytes))
             .unwrap_or(options.limit);
         options.max_media_bytes = self.max_media_bytes.or(file.max_media_bytes).unwrap_or(options.max_media_bytes);
+        options.focus.clone_from(&self.focus);
         self.cutting.apply(&mut options, config);
         options
     }
