@@ -86,7 +86,7 @@ impl Session {
         let work = async {
             socket.set_nonblocking(true).map_err(cannot_listen)?;
             let socket = TcpListener::from_std(socket).map_err(cannot_listen)?;
-            let clients = Arc::new(Clients::new(self.for_client(), server, options)?);
+            let clients = Arc::new(Clients::new(self.for_client(false), server, options)?);
             let (calls, is_draining) = Default::default();
             Ok(serve(Arc::new(Listener { options: options.clone(), clients, calls, is_draining }), socket, server)
                 .await)
