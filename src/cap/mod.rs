@@ -34,6 +34,8 @@ mod notice;
 mod preview;
 mod query;
 mod ranking;
+mod records;
+mod rows;
 mod shrink;
 mod spelling;
 mod store;

@@ -53,6 +53,9 @@ impl Retrieval {
                 let _ = write!(out, " ({})", places.join(", "));
             }
         }
+        if let Some(summary) = omissions.summary().filter(|_| detailed) {
+            let _ = write!(out, ". In the longest list, {summary}");
+        }
         out.push_str(". Repeating the call will not help. ");
         let _ = match self {
             Self::Command(reference) => write!(out, "For the rest run: schemacap retrieve {reference} [--grep RE]]"),

@@ -1,15 +1,15 @@
 //! Brings a JSON value down to an allowance of bytes and keeps its shape.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cursor::{self, is_cursor};
+use super::cursor::is_cursor;
 use super::failure::Detector;
 use super::guide::Guide;
 use super::preview::Outline;
-use super::ranking::{Ranking, Signature};
+use super::ranking::Signature;
+use super::rows::Favoured;
 use super::view::{address, is_base64, is_short};
 use crate::json::{Json, Text, pointer, recurse};
 
@@ -21,10 +21,28 @@ const TOKEN_BYTES: usize = 72;
 const RECORD_MEMBERS: usize = 32;
 
 /// What one attempt left out.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Omissions {
     /// How many items or members went from each container, by its pointer.
     pub places: Vec<(String, usize)>,
+    /// The container that lost the most.
+    largest: Option<OmittedRows>,
+}
+
+#[derive(Clone)]
+struct OmittedRows {
+    omitted: usize,
+    kept: Vec<usize>,
+    of: Rc<Favoured>,
+}
+
+impl Omissions {
+    /// What the rows hold that went from the list that lost the most.
+    pub fn summary(&self) -> Option<String> {
+        // An attempt that was given up may have left its record.
+        let rows = self.largest.as_ref().filter(|rows| self.places.iter().any(|(_, count)| *count == rows.omitted))?;
+        Some(rows.of.table.as_ref()?.summary(|row| rows.kept.binary_search(&row).is_err()))
+    }
 }
 
 /// What is learnt of the original once and used by every attempt, by the address of each part.
@@ -42,14 +60,6 @@ pub(super) struct Shrinker<'s, 'a> {
     pub omissions: Omissions,
     /// The pointer to the value at hand.
     pub at: String,
-}
-
-/// The parts of a container that get a place before the others, by their indexes.
-struct Favoured {
-    /// Each with the bytes that its cursors need.
-    cursors: BTreeMap<usize, usize>,
-    /// The most telling first.
-    failing: Vec<usize>,
 }
 
 /// One item or member.
@@ -146,6 +156,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     /// JSON in a string grows by its escapes, so its allowance is found by trying.
     fn json_text(&mut self, inner: &Json<'a>, allowance: usize) -> Json<'a> {
         let noted = self.omissions.places.len();
+        let largest = self.omissions.largest.clone();
         let (mut inner_allowance, mut tries) = (allowance, 0);
         loop {
             let text = Json::string(&self.shrink(inner, inner_allowance, &Guide::default()).compact());
@@ -153,6 +164,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
                 return text;
             }
             self.omissions.places.truncate(noted);
+            self.omissions.largest = largest.clone();
             // Layers multiply their tries, so each try gives up more than the last.
             tries += 1;
             let scale = (1.0 - 0.03 * f64::from(tries * tries)).max(0.0) * allowance as f64 / text.bytes() as f64;
@@ -185,10 +197,14 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         }
 
         let omitted = length_of(container) - kept.len();
+        kept.sort_by_key(|(part, _)| part.index);
         if omitted > 0 {
             self.omissions.places.push((self.at.clone(), omitted));
         }
-        kept.sort_by_key(|(part, _)| part.index);
+        if omitted > self.omissions.largest.as_ref().map_or(0, |largest| largest.omitted) {
+            let kept = kept.iter().map(|(part, _)| part.index).collect();
+            self.omissions.largest = Some(OmittedRows { omitted, kept, of: self.favoured(container) });
+        }
         match container.is_array() {
             true => Json::array(kept.into_iter().map(|(_, value)| value)),
             false => container
@@ -196,12 +212,12 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         }
     }
 
-    /// The parts that get a place: what must stay, cursors, failing rows, and then the two ends.
+    /// The parts that get a place: what must stay, cursors, rows in focus, failing rows, unusual ones, and the two ends.
     fn choose<'p, 'g>(&mut self, container: &'p Json<'a>, room: usize, guide: &Guide<'g>) -> Vec<Part<'p, 'a, 'g>> {
         let length = length_of(container);
         let is_record = container.is_object() && length <= RECORD_MEMBERS;
         let all_stay = self.items_only && container.is_object();
-        let Favoured { cursors, failing } = &*self.favoured(container);
+        let Favoured { cursors, focused, failing, unusual, .. } = &*self.favoured(container);
         let (mut parts, mut taken, mut spent) = (Vec::new(), FxHashSet::default(), 0);
         let mut offer = |index: usize, most: usize| {
             if taken.contains(&index) {
@@ -236,8 +252,19 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         let pinned =
             |&index: &usize| cursors.contains_key(&index) || container.items().get(index).is_some_and(is_media);
         (0..length).filter(pinned).for_each(|index| _ = offer(index, room));
-        let _ =
-            failing.iter().enumerate().all(|(rank, &index)| offer(index, if rank == 0 { room } else { room * 3 / 4 }));
+        // The first of each kind comes before the rest of any.
+        [focused, failing, unusual]
+            .into_iter()
+            .filter_map(|rows| rows.first())
+            .for_each(|&index| _ = offer(index, room));
+        if !is_record && length > 0 {
+            for end in [0, length - 1] {
+                offer(end, room / 2);
+            }
+        }
+        for (rows, most) in [(focused, room * 7 / 8), (failing, room * 3 / 4), (unusual, room * 3 / 4)] {
+            let _ = rows.iter().all(|&index| offer(index, most));
+        }
         // A part that is too large must not end the head, but a full container does.
         let forward = |most: usize, offer: &mut dyn FnMut(usize, usize) -> bool| {
             let mut misses = 0;
@@ -255,20 +282,9 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     }
 
     fn favoured(&mut self, container: &Json<'a>) -> Rc<Favoured> {
-        let rank = || {
-            let mut ranking = Ranking::new();
-            for (index, child) in container.children().enumerate().filter(|_| length_of(container) > 1) {
-                let key = container.members().get(index).map_or("", |(key, _)| key.as_str());
-                if let Some(signature) =
-                    self.detector.and_then(|detector| detector.row(key, child, &mut self.signatures))
-                {
-                    ranking.add(index, signature);
-                }
-            }
-            let failing = ranking.ranked().into_iter().map(|(index, _)| index).collect();
-            let cursors = cursor::holders(container).into_iter().collect();
-            (container.clone(), Rc::new(Favoured { cursors, failing }))
-        };
+        let has_rows = container.is_array() || length_of(container) > RECORD_MEMBERS;
+        let rank =
+            || (container.clone(), Rc::new(Favoured::of(container, has_rows, self.detector, &mut self.signatures)));
         self.favoured.entry(container.id()).or_insert_with(rank).1.clone()
     }
 }

@@ -1,5 +1,6 @@
 //! Caps whatever answers a call: a result, an error, or either one inside a task.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,6 +10,10 @@ use crate::cap::{Capper, Limit};
 use crate::json::Json;
 use crate::mcp::message::Fields;
 
+const MOST_TERMS: usize = 8;
+const TERM_BYTES: Range<usize> = 3..200;
+const MOST_ARGUMENT_BYTES: usize = 64 << 10;
+
 /// A span of a line, and what replaces it.
 pub(super) type Edit = (Range<usize>, String);
 
@@ -17,12 +22,28 @@ pub(super) type Edit = (Range<usize>, String);
 pub(super) struct Call {
     pub tool: String,
     pub ticket: Option<Arc<Ticket>>,
+    /// What the model asked for, and so is looking for in the result.
+    pub focus: Vec<String>,
 }
 
 impl Call {
     pub fn leave(&self) {
         self.ticket.iter().for_each(|ticket| ticket.leave());
     }
+}
+
+/// The strings among the arguments of a call that are of a length to be found in a result.
+pub(super) fn focus_of(params: &Fields<'_>) -> Vec<String> {
+    let arguments =
+        params.raw("arguments").filter(|text| text.len() <= MOST_ARGUMENT_BYTES).and_then(|_| params.json("arguments"));
+    let (mut terms, mut pending) = (Vec::new(), VecDeque::from_iter(&arguments));
+    while let Some(value) = pending.pop_front().filter(|_| terms.len() < MOST_TERMS) {
+        terms.extend(
+            value.as_str().filter(|text| TERM_BYTES.contains(&text.len()) && !text.contains('\n')).map(str::to_owned),
+        );
+        pending.extend(value.children());
+    }
+    terms
 }
 
 impl Session {
@@ -73,7 +94,7 @@ impl Session {
         if call.ticket.is_none() && tokens.into_iter().chain(bytes).all(|most| answer.len() <= most) {
             return None;
         }
-        let capper = self.tools.capper_for(&call.tool)?;
+        let capper = self.tools.capper_for(&call.tool)?.with_focus(&call.focus);
         self.cap_json(&capper, answer, call).unwrap_or_else(|_| {
             // It is nested too deep to be read, so it is cut as text.
             let text = Json::fields([("type", Json::string("text")), ("text", Json::string(answer))]);

@@ -11,7 +11,7 @@ use super::ProxyOptions;
 use super::bounded::Bounded;
 use super::journal::Journal;
 use super::replies::Replies;
-use super::results::{Call, Edit};
+use super::results::{Call, Edit, focus_of};
 use super::retrieve::{self, Retriever};
 use super::survey::Survey;
 use super::tools::Tools;
@@ -313,7 +313,11 @@ impl Session {
             let ticket = self.replies.as_ref().map(|replies| Arc::new(replies.begin(params.json("_meta").as_ref())));
             self.wait_for(
                 message,
-                if self.tools.capper.is_some() { Awaited::Result(Call { tool, ticket }) } else { Awaited::Other },
+                if self.tools.capper.is_some() {
+                    Awaited::Result(Call { tool, ticket, focus: focus_of(&params) })
+                } else {
+                    Awaited::Other
+                },
             );
         }
         route

@@ -23,6 +23,7 @@ mod processes;
 mod profiles;
 mod proxy;
 mod readme;
+mod records;
 mod rewrite_properties;
 mod robustness;
 mod setups;

@@ -1,0 +1,127 @@
+//! Which items or members of a JSON container get a place before the others.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::cursor;
+use super::failure::Detector;
+use super::ranking::{Ranking, Signature};
+use super::records::{Cell, Table};
+use crate::json::{Json, recurse};
+
+/// The fields of nested objects count as a row's own down to this level.
+const MOST_LEVELS: usize = 3;
+const MOST_COLUMNS: usize = 64;
+/// A term that more than one row of so many contains singles out none.
+const FOCUS_ONE_IN: usize = 3;
+
+/// Parts of a container, by their indexes.
+pub(super) struct Favoured {
+    /// Each with the bytes that its cursors need.
+    pub cursors: BTreeMap<usize, usize>,
+    pub focused: Vec<usize>,
+    /// The most telling first.
+    pub failing: Vec<usize>,
+    pub unusual: Vec<usize>,
+    /// `None` for one record, whose members are no rows.
+    pub table: Option<Table>,
+}
+
+impl Favoured {
+    pub fn of(
+        container: &Json<'_>,
+        has_rows: bool,
+        detector: Option<&Detector>,
+        signatures: &mut FxHashMap<usize, Option<Signature>>,
+    ) -> Self {
+        let key_at = |index: usize| container.members().get(index).map_or("", |(key, _)| key.as_str());
+        let length = container.items().len() + container.members().len();
+        let detector = detector.filter(|_| length > 1);
+        let mut ranking = Ranking::new();
+        for (index, child) in container.children().enumerate() {
+            if let Some(signature) = detector.and_then(|detector| detector.row(key_at(index), child, signatures)) {
+                ranking.add(index, signature);
+            }
+        }
+        let patterns = detector.map_or(&[][..], |detector| detector.focus.patterns());
+        let mut focused: Vec<Vec<usize>> = patterns
+            .iter()
+            .map(|pattern| {
+                let rows = container
+                    .children()
+                    .enumerate()
+                    .filter(|&(index, child)| pattern.is_match(key_at(index)) || mentions(child, pattern));
+                rows.map(|(index, _)| index).collect()
+            })
+            .collect();
+        focused.retain(|rows| rows.len() <= (length / FOCUS_ONE_IN).max(1));
+        focused.sort_by_key(Vec::len);
+        let table = detector.filter(|_| has_rows).map(|_| table_of(container));
+        Self {
+            cursors: cursor::holders(container).into_iter().collect(),
+            focused: focused.concat(),
+            failing: ranking.ranked().into_iter().map(|(index, _)| index).collect(),
+            unusual: table.as_ref().map(Table::unusual).unwrap_or_default(),
+            table,
+        }
+    }
+}
+
+fn mentions(value: &Json<'_>, pattern: &regex::Regex) -> bool {
+    match (value.source(), value) {
+        // The text as it was read has keys and numbers too, and is searched at once.
+        (Some(text), _) if !text.contains('\\') => pattern.is_match(text),
+        (_, Json::String(text) | Json::Number(text)) => pattern.is_match(text.as_str()),
+        _ => {
+            value.keys().any(|key| pattern.is_match(key))
+                || value.children().any(|child| recurse(|| mentions(child, pattern)))
+        }
+    }
+}
+
+fn table_of(container: &Json<'_>) -> Table {
+    let (mut table, mut names, mut cells) = (Table::new(), String::new(), Vec::new());
+    for row in container.children() {
+        names.clear();
+        add_cells(row, 0..0, MOST_LEVELS, &mut names, &mut cells);
+        table.add_row(cells.drain(..).map(|(name, cell)| (&names[name], cell)));
+    }
+    table
+}
+
+/// Each cell's name is a span of `names`, so that a row costs no allocation.
+fn add_cells<'v>(
+    value: &'v Json<'_>,
+    name: Range<usize>,
+    levels: usize,
+    names: &mut String,
+    cells: &mut Vec<(Range<usize>, Cell<'v>)>,
+) {
+    // A row that is a list, as from a database, has its columns for fields.
+    if levels == 0 || value.children().next().is_none() || (value.is_array() && levels < MOST_LEVELS) {
+        return cells.push((
+            name,
+            match value {
+                Json::String(text) => Cell::Text(text.as_str()),
+                Json::Bool(is_true) => Cell::Text(if *is_true { "true" } else { "false" }),
+                Json::Array(_) if value.items().is_empty() => Cell::Text("[]"),
+                _ => value.as_f64().map_or(Cell::Other, Cell::Number),
+            },
+        ));
+    }
+    for (index, child) in value.children().enumerate().take(MOST_COLUMNS) {
+        let start = names.len();
+        if !name.is_empty() {
+            names.extend_from_within(name.clone());
+            names.push('.');
+        }
+        let _ = match value.members().get(index) {
+            Some((key, _)) => write!(names, "{:.60}", key.as_str()),
+            None => write!(names, "[{index}]"),
+        };
+        add_cells(child, start..names.len(), levels - 1, names, cells);
+    }
+}
