@@ -35,7 +35,7 @@ jobs:
         run: |
           version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
           rustup toolchain install "$version" --profile minimal
-          for features in "" http o200k cli; do
+          for features in "" http jq o200k cli; do
             cargo "+$version" check --locked --no-default-features --features "$features"
           done
 

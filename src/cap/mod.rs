@@ -28,6 +28,7 @@ mod failure;
 mod fit;
 mod focus;
 mod guide;
+mod jq;
 mod limit;
 mod lines;
 mod notice;
@@ -39,12 +40,15 @@ mod rows;
 mod shrink;
 mod spelling;
 mod store;
+pub(crate) mod tool;
 mod view;
 
 pub use crate::tokens::Tokenizer;
 pub use budget::ReplyBudget;
 pub use capper::{CapOptions, Capped, Capper, OptionsError};
 pub use guide::OutputSchema;
+#[cfg(all(feature = "jq", not(target_family = "wasm")))]
+pub use jq::serve_jq;
 pub use limit::Limit;
 pub use query::Query;
 pub use store::{Store, StoreError};

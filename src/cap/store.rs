@@ -76,6 +76,9 @@ pub struct Store {
     pub max_age: Duration,
     /// Above this size, the oldest originals go. By default 1 GiB.
     pub max_bytes: u64,
+    /// The program in which [`Query::jq`] runs: the `schemacap` binary, or one whose `main` starts with
+    /// `serve_jq`. By default there is none, so no process is started and no filter is offered.
+    pub jq_program: Option<PathBuf>,
     folder: Option<PathBuf>,
     /// When this process last swept, and the size of the store as far as it knows.
     swept: Shared<Option<(Instant, u64)>>,
@@ -85,7 +88,7 @@ impl Store {
     /// The store in `folder`, which is made when it is first needed.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
         let max_age = Duration::from_secs(7 * 24 * 3600);
-        Self { max_age, max_bytes: 1 << 30, folder: Some(folder.into()), swept: Shared::default() }
+        Self { max_age, max_bytes: 1 << 30, jq_program: None, folder: Some(folder.into()), swept: Shared::default() }
     }
 
     /// The store in `schemacap/store` under the user's cache folder.
@@ -100,7 +103,7 @@ impl Store {
         if query.is_empty() {
             return Ok(original);
         }
-        query.answer(kind, &original).map(String::into_bytes).map_err(StoreError::Query)
+        query.answer(kind, &original, self.jq_program.as_deref()).map(String::into_bytes).map_err(StoreError::Query)
     }
 
     pub(crate) fn get(&self, reference: &str) -> Result<(Kind, Vec<u8>), StoreError> {

@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use schemacap::Catalog;
 use schemacap::cap::{Capper, OutputSchema};
 
 use super::config::Config;
@@ -20,14 +21,29 @@ pub struct Arguments {
     /// The tool's output schema, which `structuredContent` must go on satisfying
     #[arg(long, value_name = "FILE", conflicts_with = "text")]
     output_schema: Option<PathBuf>,
+    /// The tool whose schema to take, if --output-schema is a catalog
+    #[arg(long, value_name = "NAME", requires = "output_schema")]
+    tool: Option<String>,
+    /// Have notices tell the model to call this tool, instead of running `schemacap retrieve`
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    retrieve_tool: Option<String>,
     #[command(flatten)]
     result: ResultFlags,
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
-    let mut capper = Capper::new(arguments.result.options(Default::default(), config))?;
+    let mut options = arguments.result.options(Default::default(), config);
+    options.retrieve_tool.clone_from(&arguments.retrieve_tool);
+    let mut capper = Capper::new(options)?;
     if let Some(source) = arguments.output_schema.clone().map(Source::File) {
-        capper = capper.with_output_schema(OutputSchema::parse(&source.name(), source.read()?)?);
+        let (name, bytes) = (source.name(), source.read()?);
+        capper = capper.with_output_schema(match &arguments.tool {
+            Some(tool) => OutputSchema::of_tool(&Catalog::parse(&name, bytes)?, tool)?,
+            None => OutputSchema::parse(&name, bytes).map_err(|error| {
+                let flag = if error.cause.ends_with("name the tool") { " with --tool" } else { "" };
+                Failure(format!("{error}{flag}"))
+            })?,
+        });
     }
     let source = Source::of(arguments.file.as_deref(), "a file with a tool result")?;
     let input = source.read()?;

@@ -43,6 +43,9 @@ pub struct Arguments {
     /// The form of the replay's table
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     format: Format,
+    /// Have notices tell the model to call this tool, instead of running `schemacap retrieve`
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    retrieve_tool: Option<String>,
     #[command(flatten)]
     cutting: CuttingFlags,
 }
@@ -57,6 +60,7 @@ impl Arguments {
         self.cutting.apply(&mut cutting, config);
         let mut options = CompactOptions::default();
         (options.tokenizer, options.keep, options.store) = (cutting.tokenizer, cutting.keep, cutting.store);
+        options.retrieve_tool.clone_from(&self.retrieve_tool);
         options.policy = self.policy.unwrap_or_default();
         options.window = self.window;
         options.cap_above = self.cap_above;

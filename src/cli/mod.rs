@@ -106,6 +106,9 @@ impl<E: std::error::Error> From<E> for Failure {
 type Outcome<T = Status> = Result<T, Failure>;
 
 pub fn run() -> ExitCode {
+    if let Some(code) = schemacap::cap::serve_jq() {
+        return code;
+    }
     let arguments = Arguments::parse_from(names::spread_profiles(std::env::args_os()));
     ExitCode::from(dispatch(arguments).unwrap_or_else(|failure| failure.report() as u8))
 }

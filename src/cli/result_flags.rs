@@ -28,6 +28,7 @@ impl StoreFlags {
         let mut store = self.store.as_ref().or(file.store.as_ref()).map_or_else(Store::in_user_cache, Store::at);
         store.max_age = self.store_max_age.or(file.store_max_age).unwrap_or(store.max_age);
         store.max_bytes = self.store_max_bytes.or(file.store_max_bytes).map_or(store.max_bytes, |bytes| bytes as u64);
+        store.jq_program = std::env::current_exe().ok();
         store
     }
 }

@@ -84,6 +84,8 @@ pub struct CompactOptions {
     pub keep: Vec<String>,
     /// Where the results that are cut go. By default the user's cache folder.
     pub store: Option<Store>,
+    /// The tool through which the model retrieves. With `None` the notices name the command.
+    pub retrieve_tool: Option<String>,
 }
 
 impl Default for CompactOptions {
@@ -99,6 +101,7 @@ impl Default for CompactOptions {
             tokenizer: Tokenizer::default(),
             keep: Vec::new(),
             store: Some(Store::in_user_cache()),
+            retrieve_tool: None,
         }
     }
 }
@@ -108,7 +111,15 @@ impl CompactOptions {
         // A preview is never larger than a result that needs one.
         let preview = self.preview.min(self.cap_above.max(Limit::MIN_TOKENS));
         let (limit, keep, store) = (Limit::tokens(preview), self.keep.clone(), self.store.clone());
-        Capper::new(CapOptions { limit, tokenizer: self.tokenizer, keep, store, ..CapOptions::default() })
+        let retrieve_tool = self.retrieve_tool.clone();
+        Capper::new(CapOptions {
+            limit,
+            tokenizer: self.tokenizer,
+            keep,
+            store,
+            retrieve_tool,
+            ..CapOptions::default()
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use super::retrieve;
 use super::session::{Route, Session};
 use crate::calls::{CallMode, InputSchema, Judgement};
+use crate::cap::tool::text_result;
 use crate::json::{Json, splice};
 use crate::mcp::message::{self, Fields, PROTOCOL_VERSION_KEY};
 
@@ -12,8 +13,7 @@ impl Session {
     pub(super) fn route_call(&self, message: &Fields<'_>, params: &Fields<'_>, tool: &str) -> Route {
         let id = message.raw("id");
         let is_modern = || params.json("_meta").is_some_and(|meta| meta.has(PROTOCOL_VERSION_KEY));
-        let is_ours = self.tools.capper.is_some() && (tool == retrieve::NAME || tool == self.tools.retrieve_name);
-        if is_ours {
+        if self.is_own_tool(tool) {
             let answer = |id| Some(message::response(id, &self.retrieve(params, is_modern())?));
             return id.and_then(answer).map_or(Route::Pass, Route::Answer);
         }
@@ -45,7 +45,7 @@ impl Session {
             Some(Judgement::Invalid(cause))
                 if self.options.calls == CallMode::Check && params.raw("task").is_none() =>
             {
-                let result = |text: &str| retrieve::text_result(text, true, is_modern());
+                let result = |text: &str| text_result(text, true, is_modern());
                 let result =
                     self.tools.limit_for(tool).map_or_else(|| result(&cause), |capper| capper.start_of(&cause, result));
                 return id.map_or(Route::Drop, |id| Route::Answer(message::response(id, &result)));
@@ -56,6 +56,10 @@ impl Session {
             let start = message.span.start;
             Route::Replace(splice(message.text(), &[(span.start - start..span.end - start, arguments)]))
         })
+    }
+
+    pub(super) fn is_own_tool(&self, tool: &str) -> bool {
+        self.tools.capper.is_some() && (tool == retrieve::NAME || tool == self.tools.retrieve_name)
     }
 
     /// `None` if a proxy behind this one is to answer.

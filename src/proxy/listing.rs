@@ -44,7 +44,7 @@ impl Session {
                 true => {
                     self.warn(&format!("{} is not listed, since the provider takes no more tools", tools.retrieve_name))
                 }
-                false => kept.push(retrieve::definition(&tools.retrieve_name)),
+                false => kept.extend(retrieve::definition(tools)),
             }
         }
         let is_same = kept.len() == served.len() && kept.iter().zip(&served).all(|(new, old)| new == old.text());

@@ -14,6 +14,8 @@
 mod blocking;
 mod bounded;
 mod calling;
+#[cfg(not(target_family = "wasm"))]
+mod filtering;
 mod journal;
 mod ledger;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]

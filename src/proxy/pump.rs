@@ -10,8 +10,8 @@ use tokio::sync::{Mutex, Notify, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::Session;
 use super::survey::{self, Survey};
+use super::{Session, filtering};
 use crate::mcp::connection::{Connection, Frame};
 use crate::mcp::server::Running;
 
@@ -20,8 +20,10 @@ const EXIT_GRACE: Duration = Duration::from_secs(1);
 const ANSWER_GRACE: Duration = Duration::from_secs(5);
 /// A larger message is capped off the runtime's thread, so that it holds up no other work.
 const INLINE_BYTES: usize = 2 << 20;
-/// With so many lines waiting for a survey, the client has to wait too.
-const MOST_SURVEYS: usize = 256;
+/// How long the filters that a client has left behind get to end.
+const FILTER_GRACE: Duration = Duration::from_secs(10);
+/// With so many lines waiting for a survey or a filter, the client has to wait too.
+const MOST_DELAYED: usize = 256;
 
 struct Shared {
     session: Session,
@@ -109,6 +111,12 @@ pub(super) async fn pump(
     }
 }
 
+impl AsRef<Session> for Shared {
+    fn as_ref(&self) -> &Session {
+        &self.session
+    }
+}
+
 impl Shared {
     /// Waits for the answers that are due, and then for as long as a server needs to end.
     async fn settle(&self) {
@@ -156,7 +164,7 @@ fn replacement(line: Cow<'_, [u8]>) -> Option<Vec<u8>> {
 
 async fn relay_client(shared: Arc<Shared>, mut client: Receiver<Frame>, server: Sender<Frame>) {
     // The server may need an answer from the client before it lists its tools, so other lines go on meanwhile.
-    let mut surveys = JoinSet::new();
+    let (mut surveys, mut filters) = (JoinSet::new(), JoinSet::new());
     while let Some(frame) = client.recv().await {
         let Frame::Message(line) = frame else {
             let _ = server.send(frame).await;
@@ -165,8 +173,16 @@ async fn relay_client(shared: Arc<Shared>, mut client: Receiver<Frame>, server: 
         while surveys.try_join_next().is_some() {}
         if let Some(survey) = shared.session.survey_for(&line) {
             surveys.spawn(relay_after_survey(shared.clone(), line, survey, server.clone()));
-            if surveys.len() > MOST_SURVEYS {
+            if surveys.len() > MOST_DELAYED {
                 surveys.join_next().await;
+            }
+            continue;
+        }
+        if shared.session.runs_filter(&line) {
+            while filters.try_join_next().is_some() {}
+            filters.spawn(relay_after_filter(shared.clone(), line, None, server.clone()));
+            if filters.len() > MOST_DELAYED {
+                filters.join_next().await;
             }
             continue;
         }
@@ -176,11 +192,16 @@ async fn relay_client(shared: Arc<Shared>, mut client: Receiver<Frame>, server: 
             return;
         }
     }
-    let _ = timeout(ANSWER_GRACE, surveys.join_all()).await;
+    let _ = tokio::join!(timeout(ANSWER_GRACE, surveys.join_all()), timeout(FILTER_GRACE, filters.join_all()));
+}
+
+async fn relay_after_filter(shared: Arc<Shared>, line: Vec<u8>, survey: Option<Option<Survey>>, server: Sender<Frame>) {
+    let routed = filtering::route(shared.clone(), line, survey).await;
+    shared.deliver(routed.to_server.map(Cow::into_owned), routed.to_client, &server).await;
 }
 
 async fn relay_after_survey(shared: Arc<Shared>, line: Vec<u8>, mut survey: Survey, server: Sender<Frame>) {
-    let _turn = shared.surveying.lock().await;
+    let turn = shared.surveying.lock().await;
     let read = async {
         while let Some((id, request)) = survey.request().filter(|_| shared.session.still_needs_survey(&line)) {
             let (sender, reply) = oneshot::channel();
@@ -191,6 +212,10 @@ async fn relay_after_survey(shared: Arc<Shared>, line: Vec<u8>, mut survey: Surv
         Some(())
     };
     let is_read = timeout(survey::TIMEOUT, read).await.is_ok_and(|read| read.is_some());
+    if shared.session.runs_filter(&line) {
+        drop(turn);
+        return relay_after_filter(shared, line, Some(is_read.then_some(survey)), server).await;
+    }
     let routed = shared.session.after_survey(&line, is_read.then_some(survey));
     shared.deliver(routed.to_server.map(Cow::into_owned), routed.to_client, &server).await;
 }

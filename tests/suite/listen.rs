@@ -131,6 +131,18 @@ fn a_reference_is_for_its_session_and_a_credential_that_the_server_takes() {
 }
 
 #[test]
+fn a_filter_is_answered_over_http() {
+    let (proxy, server) = start("");
+    let session = server.open(&proxy, "", "one");
+    let mut reply = proxy.post(&session, &request(1, "tools/call", json!({"name": "t"})));
+    server.next().result(text_result(&test_log("FAIL")));
+    let mut params = retrieval(&reply.message());
+    params["arguments"]["jq"] = json!(r#"split("\n")[899]"#);
+    let answer = proxy.post(&session, &request(2, "tools/call", params)).message();
+    assert_eq!(answer["result"], text_result("1:PASS case 900 (60 ms)\n"));
+}
+
+#[test]
 fn each_credential_has_its_own_references_and_budget() {
     let (proxy, server) = start("--reply-bytes 2000 --reply-gap 1h");
     let call = |credential: &str, failure: &str| {

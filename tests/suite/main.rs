@@ -22,6 +22,7 @@ mod precision;
 mod processes;
 mod profiles;
 mod proxy;
+mod queries;
 mod readme;
 mod records;
 mod rewrite_properties;

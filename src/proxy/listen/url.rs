@@ -15,8 +15,8 @@ use super::reply::{self, INTERNAL_ERROR, Refusal, UNANSWERED};
 use crate::json::encoding::lossy_utf8;
 use crate::mcp::http::{Event, Relay, Relayed};
 use crate::mcp::message::{Fields, error_response};
-use crate::proxy::Session;
 use crate::proxy::survey::{self, Survey};
+use crate::proxy::{Session, filtering};
 
 /// A larger message is capped off the runtime's thread, so that it holds up no other client.
 const INLINE_BYTES: usize = 64 << 10;
@@ -40,6 +40,12 @@ fn is_denial(status: StatusCode) -> bool {
     matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
 }
 
+impl AsRef<Session> for Url {
+    fn as_ref(&self) -> &Session {
+        &self.session
+    }
+}
+
 impl Url {
     pub fn new(session: Session, relay: Relay) -> Self {
         Self { session, relay, session_id: Mutex::default(), accepted: Mutex::default() }
@@ -52,13 +58,18 @@ impl Url {
         mut message: Incoming,
     ) -> Result<Response, Refusal> {
         let line = message.take_line();
-        let routed = match self.session.survey_for(&line) {
+        let survey = match self.session.survey_for(&line) {
             Some(survey) => {
                 let survey = tokio::time::timeout(survey::TIMEOUT, self.survey(survey, headers)).await.ok().flatten();
                 // A list is the server's word that it takes this credential.
                 survey.iter().for_each(|_| lease.set_accepted(true));
-                self.session.after_survey(&line, survey)
+                Some(survey)
             }
+            None => None,
+        };
+        let routed = match survey {
+            survey if self.session.runs_filter(&line) => filtering::route(self.clone(), line, survey).await,
+            Some(survey) => self.session.after_survey(&line, survey),
             None => self.session.from_client(&line),
         };
         if let Some(answer) = routed.to_client {

@@ -1,0 +1,85 @@
+//! Runs a jq filter in a process of its own.
+//!
+//! A model writes the filter, and nothing inside a process can stop one that loops, recurses or
+//! allocates without end. The child reads the filter as a JSON string on the first line and then the
+//! data. It writes the answer, or ends with status 2 and the cause on standard error.
+
+#[cfg(all(feature = "jq", not(target_family = "wasm")))]
+mod child;
+pub(super) mod input;
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+#[cfg(all(feature = "jq", not(target_family = "wasm")))]
+pub use child::serve_jq;
+
+use crate::json::Json;
+
+const SUBCOMMAND: &str = "__schemacap-jq";
+const REFUSED: u8 = 2;
+const MOST_TIME: Duration = Duration::from_secs(5);
+const MOST_OUTPUT_BYTES: usize = 32 << 20;
+const MOST_MEMORY_BYTES: usize = 1 << 30;
+const MOST_CAUSE_BYTES: u64 = 4096;
+
+fn too_slow() -> String {
+    format!("the filter did not end within {} seconds", MOST_TIME.as_secs())
+}
+
+fn too_greedy() -> String {
+    format!("the filter needs more than {} GiB of memory", MOST_MEMORY_BYTES >> 30)
+}
+
+/// The outputs of `filter` for the JSON in `data`, one on each line.
+pub(super) fn run(program: &Path, filter: &str, data: String) -> Result<String, String> {
+    let cannot_run = |error: io::Error| format!("the filter could not be run: {error}");
+    let mut command = Command::new(program);
+    command.arg(SUBCOMMAND).env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(cannot_run)?;
+    let output =
+        exchange(&mut child, Json::string(filter).compact() + "\n", data).map_err(cannot_run).and_then(|output| {
+            match output.recv_timeout(MOST_TIME).map_err(|_| too_slow())?.map_err(cannot_run)? {
+                output if output.len() <= MOST_OUTPUT_BYTES => Ok(output),
+                _ => Err(format!("the filter gives more than {} MiB", MOST_OUTPUT_BYTES >> 20)),
+            }
+        });
+    if output.is_err() {
+        // It may have ended meanwhile.
+        let _ = child.kill();
+    }
+    let (status, output) = (child.wait().map_err(cannot_run)?, output?);
+    if status.success() {
+        return Ok(String::from_utf8_lossy(&output).into_owned());
+    }
+    let said = child.stderr.take().and_then(|stderr| read_up_to(stderr, MOST_CAUSE_BYTES).ok()).unwrap_or_default();
+    Err(match String::from_utf8_lossy(&said).trim() {
+        cause if status.code() == Some(REFUSED.into()) => cause.to_owned(),
+        // The last words of Rust's runtime.
+        said if said.contains("overflowed its stack") => "the filter recurses too deeply".to_owned(),
+        said if said.contains("memory allocation of") => too_greedy(),
+        _ => format!("the filter ended abnormally ({status})"),
+    })
+}
+
+/// Talks to the child on a thread, so that the caller can keep the time.
+fn exchange(child: &mut Child, header: String, data: String) -> io::Result<mpsc::Receiver<io::Result<Vec<u8>>>> {
+    let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let (sender, output) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        // A child that stops reading tells why by its status.
+        let _ = stdin.write_all(header.as_bytes()).and_then(|()| stdin.write_all(data.as_bytes()));
+        drop((stdin, data));
+        sender.send(read_up_to(stdout, MOST_OUTPUT_BYTES as u64 + 1))
+    })?;
+    Ok(output)
+}
+
+fn read_up_to(source: impl Read, most: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(most).read_to_end(&mut bytes).map(|_| bytes)
+}

@@ -1,0 +1,100 @@
+//! Retrieval as a tool that a model calls.
+
+use serde_json::{Value, json};
+
+use super::{Capper, Query};
+use crate::json::Json;
+
+impl Capper {
+    /// The tool that the notices name, for a server's own list. `None` without a
+    /// [`retrieve_tool`](super::CapOptions::retrieve_tool).
+    pub fn retrieve_tool(&self) -> Option<Value> {
+        let name = self.options.retrieve_tool.as_ref()?;
+        Some(self.tool_definition(name, "Read what was cut from a result.", "offload://…"))
+    }
+
+    /// The result of a call of [that tool](Self::retrieve_tool), within the limit. A bad call gets an error result.
+    ///
+    /// It serves any reference in the store, and blocks while a filter runs.
+    pub fn retrieve(&self, arguments: &Value) -> Value {
+        let arguments = arguments.to_string();
+        let arguments = Json::parse(&arguments).unwrap_or(Json::Null);
+        let found = reference_in(&arguments).and_then(|reference| self.find(reference, &query_in(&arguments)?));
+        serde_json::from_str(&self.tool_result(&arguments, &found, false)).unwrap_or_default()
+    }
+
+    pub(crate) fn jq_program(&self) -> Option<&std::path::Path> {
+        self.options.store.as_ref()?.jq_program.as_deref()
+    }
+
+    pub(crate) fn tool_definition(&self, name: &str, description: &str, references: &str) -> Value {
+        // It is in every request, so every word counts.
+        let mut properties = json!({
+            "ref": {"type": "string", "description": references},
+            "grep": {"type": "string", "description": "regex"},
+            "context": {"type": "integer", "description": "lines around matches"},
+            "lines": {"type": "string", "description": "as 100-160"},
+            "pointer": {"type": "string", "description": "JSON Pointer"},
+            "offset": {"type": "integer"},
+        });
+        if self.jq_program().is_some() {
+            properties["jq"] = json!({"type": "string", "description": "filter on the data"});
+        }
+        json!({
+            "name": name,
+            "description": description,
+            "inputSchema": {"type": "object", "required": ["ref"], "properties": properties},
+            "annotations": {"readOnlyHint": true, "idempotentHint": true, "openWorldHint": false},
+        })
+    }
+
+    pub(crate) fn find(&self, reference: &str, query: &Query) -> Result<String, String> {
+        let store = self.options.store.as_ref().ok_or(UNKNOWN_REFERENCE)?;
+        let (kind, original) = store.get(reference).map_err(|error| error.to_string())?;
+        query.answer(kind, &original, self.jq_program())
+    }
+
+    /// The result of a call that has `found` this, as JSON.
+    pub(crate) fn tool_result(&self, arguments: &Json<'_>, found: &Result<String, String>, is_modern: bool) -> String {
+        let result = |text: &str| text_result(text, found.is_err(), is_modern);
+        let is_given = |name| argument(arguments, name).is_some();
+        match found {
+            Ok(text) if text.is_empty() && is_given("jq") && !is_given("grep") => result("The filter gives nothing."),
+            Ok(text) if text.is_empty() => result("No line matches."),
+            Ok(text) => {
+                let offset = argument(arguments, "offset").and_then(|offset| offset.parse::<f64>().ok());
+                self.excerpt(text, offset.unwrap_or(0.0) as usize, result)
+            }
+            Err(cause) => self.start_of(cause, result),
+        }
+    }
+}
+
+pub(crate) const UNKNOWN_REFERENCE: &str = "Unknown reference. Give the offload:// reference from a notice.";
+
+pub(crate) fn reference_in<'a>(arguments: &'a Json<'_>) -> Result<&'a str, String> {
+    arguments.get_str("ref").ok_or_else(|| "`ref` is required: the offload:// reference from a notice.".to_owned())
+}
+
+pub(crate) fn query_in(arguments: &Json<'_>) -> Result<Query, String> {
+    let [pointer, jq, lines, grep, context] =
+        ["pointer", "jq", "lines", "grep", "context"].map(|name| argument(arguments, name));
+    let context = context.map_or(Some(0.0), |count| count.trim().parse().ok()).filter(|&count: &f64| count >= 0.0);
+    Ok(Query { pointer, jq, lines, grep, context: context.ok_or("`context` is a number of lines.")? as usize })
+}
+
+/// Models send "" and null for what they mean to leave out, and mix up numbers and strings.
+pub(crate) fn argument(arguments: &Json<'_>, name: &str) -> Option<String> {
+    match arguments.get(name)? {
+        Json::Null => None,
+        value => Some(value.as_str().map_or_else(|| value.compact(), str::to_owned)).filter(|text| !text.is_empty()),
+    }
+}
+
+/// A result of one block of text, as JSON. `is_modern` is for the protocol whose results have a `resultType`.
+pub(crate) fn text_result(text: &str, is_error: bool, is_modern: bool) -> String {
+    let kind = is_modern.then(|| ("resultType", Json::string("complete")));
+    let flag = is_error.then_some(("isError", Json::Bool(true)));
+    let content = ("content", Json::array([super::content::text_block(text)]));
+    Json::fields(kind.into_iter().chain([content]).chain(flag)).compact()
+}
