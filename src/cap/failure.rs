@@ -5,15 +5,11 @@ use std::ops::Range;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::lines::{ceil_boundary, floor_boundary, line_around, line_breaks};
+use super::lines::{WHOLE_LINE, WINDOW, ceil_boundary, floor_boundary, line_around};
 use super::ranking::{Ranking, Signature};
 use super::spelling::{CANDIDATE, Strength, is_bad_status, judge, without_escapes};
 use crate::json::{Json, recurse};
 
-/// A failure line of up to this many bytes is kept whole.
-const WHOLE_LINE: usize = 600;
-/// The bytes of a longer line that are kept on each side of the word that marks it.
-const WINDOW: usize = 200;
 /// Below this, a second thread costs more than it saves.
 const SPLIT_BYTES: usize = 256 << 10;
 
@@ -21,10 +17,6 @@ const SPLIT_BYTES: usize = 256 << 10;
 #[derive(Clone, Debug)]
 pub(crate) struct FailureLine {
     pub span: Range<usize>,
-    /// Counted from 0.
-    pub line: usize,
-    /// Where the word that marks it starts.
-    pub mark: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -130,16 +122,13 @@ fn first_match_from(pattern: &Regex, text: &str, from: usize) -> usize {
 }
 
 fn scan(text: &str, mut from: usize, pattern: &Regex, asked: bool, ranking: &mut Ranking<FailureLine>) {
-    let (mut counted, mut line) = (0, 0);
     while let Some(mark) = Some(first_match_from(pattern, text, from)).filter(|&mark| mark < text.len()) {
         let whole = Some(line_around(text, mark, WHOLE_LINE + 8)).filter(|span| span.len() <= WHOLE_LINE);
         let span = whole.unwrap_or_else(|| line_around(text, mark, WINDOW));
-        line += line_breaks(&text[counted..mark]);
-        counted = mark;
         from = ceil_boundary(text, span.end.max(mark + 1));
         let words = without_escapes(&text[span.clone()]);
         if let Some(strength) = if asked { Some(Strength::Asked) } else { judge(&words) } {
-            ranking.add(FailureLine { span, line, mark }, Signature::of(&words, strength));
+            ranking.add(FailureLine { span }, Signature::of(&words, strength));
         }
     }
 }

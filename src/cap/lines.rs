@@ -1,6 +1,77 @@
-//! Places in a text that are safe to cut at.
+//! The lines of a text, and the places that are safe to cut at.
 
 use std::ops::Range;
+
+use crate::json::escaped_len;
+
+/// A line of up to this many bytes is kept whole.
+pub(super) const WHOLE_LINE: usize = 600;
+/// The bytes of a longer line that are kept on each side of the word that marks it.
+pub(super) const WINDOW: usize = 200;
+
+/// A line without its line feed, or a part of one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Line {
+    pub span: Range<usize>,
+    /// Counted from 0.
+    pub index: usize,
+}
+
+impl Line {
+    pub fn is_whole(&self, text: &str) -> bool {
+        let (before, after) = (&text[..self.span.start], &text[self.span.end..]);
+        (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'))
+    }
+
+    /// The starts of the lines after this one.
+    pub fn below(&self, text: &str) -> impl Iterator<Item = Self> {
+        let (from, first) = (self.span.end, self.index);
+        let lines = spans(&text[from..]).enumerate().skip(1);
+        lines.map(move |(count, span)| Self::start_of(text, from + span.start..from + span.end, first + count))
+    }
+
+    /// The starts of the lines before this one, the nearest first.
+    pub fn above(&self, text: &str) -> impl Iterator<Item = Self> {
+        let mut breaks = memchr::memrchr_iter(b'\n', &text.as_bytes()[..self.span.start]).peekable();
+        (0..self.index).rev().map_while(move |index| {
+            let end = breaks.next()?;
+            Some(Self::start_of(text, breaks.peek().map_or(0, |at| at + 1)..end, index))
+        })
+    }
+
+    /// The line at an `offset` before this one.
+    pub fn back_at(&self, text: &str, offset: usize) -> Self {
+        let index = self.index - line_breaks(&text[offset..self.span.start]);
+        Self { span: line_around(text, offset, WINDOW), index }
+    }
+
+    fn start_of(text: &str, span: Range<usize>, index: usize) -> Self {
+        Self { span: span.start..floor_boundary(text, span.end.min(span.start + WHOLE_LINE)), index }
+    }
+}
+
+/// The places of all lines, without their line feeds.
+pub(super) fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.map(move |end| std::mem::replace(&mut start, end + 1)..end)
+}
+
+/// The bytes that `text` takes in a JSON string.
+pub(super) fn cost(text: &str) -> usize {
+    text.bytes().map(escaped_len).sum()
+}
+
+/// How many of `bytes` fit in `room`.
+pub(super) fn affordable(bytes: impl Iterator<Item = u8>, room: usize) -> usize {
+    let mut spent = 0;
+    bytes
+        .take_while(|&byte| {
+            spent += escaped_len(byte);
+            spent <= room
+        })
+        .count()
+}
 
 /// The line that holds `offset`, without its line end, and no more than `reach` bytes of it on each side.
 pub(super) fn line_around(text: &str, offset: usize, reach: usize) -> Range<usize> {

@@ -40,6 +40,7 @@ mod rows;
 mod shrink;
 mod spelling;
 mod store;
+mod text;
 pub(crate) mod tool;
 mod view;
 

@@ -19,7 +19,7 @@ pub(super) static CANDIDATE: LazyLock<Option<Regex>> = LazyLock::new(|| {
         (?i-u: err|fail|fatal|panic|exception|traceback|assert|abort|crash|critical|severe|denied|refused|killed
             | timed\ out|timeout|segmentation|segfault|core\ dumped|overflow|deadlock|not\ ok|not\ found|no\ such
             | cannot\ |could\ not|unable\ to|undefined|unresolved|unhandled|uncaught|expected|out\ of\ memory
-            | exit(?:ed\ with)?\ (?:code|status) )
+            | exit(?:(?:ed|ing)\ with)?\ (?:code|status) )
         | SIG[A-Z] | ENOENT | EACCES | EPERM | ENOSPC | EADDR | ECONN | ETIMEDOUT | DATA\ RACE | Bail\ out
         | KeyboardInterrupt | Sanitizer: | rspec\ \. | \.go:[0-9] | [✗✘✕✖×❌●] | \*\*\*\x20
         | ^[Ee]: | ^E\x20\x20 | ^[EF][0-9]{4}\x20 | ^\x20{2}[0-9]+\)\x20";
@@ -46,7 +46,7 @@ static LIKELY: LazyLock<Option<Regex>> = LazyLock::new(|| {
         \b(?:err|errors?|errored|errno|fail(?:s|ed|ing|ures?)?|fatal|panic|exceptions?|traceback|abort(?:ed)?|crash(?:ed)?
             |denied|refused|timed\ out|timeout\ [\x20-~]*exceeded|killed|segfault|stack\ overflow|deadlock|unresolved|not\ found
             |no\ such\ file|cannot|could\ not|unable\ to|out\ of\ memory|expected\b[\x20-~]*\b(?:got|received|but|actual|found)
-            |exit(?:ed\ with)?\ (?:code|status):?\ -?[1-9][0-9]*
+            |exit(?:(?:ed|ing)\ with)?\ (?:code|status):?\ -?[1-9][0-9]*
             |(?-i:SEVERE|ERR(?:OR)?_[A-Z_]+|ENOENT|EACCES|EPERM|ENOSPC|EADDRINUSE|ECONN[A-Z]+|ETIMEDOUT))\b
         (?:\x22?[:=]\ ?(?:0|null|false|none)\b)?
         | (?-i:^E[0-9]{4}\x20) | ^\x20{2}[0-9]+\)\x20";
@@ -67,6 +67,11 @@ pub(super) fn without_escapes(line: &str) -> Cow<'_, str> {
         return line.into();
     }
     ESCAPE_CODE.as_ref().map_or(line.into(), |code| code.replace_all(line, ""))
+}
+
+/// Whether `line` is worth judging.
+pub(super) fn is_suspect(line: &str) -> bool {
+    CANDIDATE.as_ref().is_some_and(|pattern| pattern.is_match(line))
 }
 
 pub(super) fn judge(line: &str) -> Option<Strength> {

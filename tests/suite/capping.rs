@@ -92,8 +92,9 @@ fn both_copies_get_the_failure_the_notice_and_a_fair_share() {
 
 #[test]
 fn keep_adds_failure_lines() {
-    let run = |flags: &str| Sandbox::new().pipe(&format!("cap --text --max-result-bytes 900 {flags}"), test_log("odd"));
-    assert!(run("--keep ^odd$ --keep other").stdout.contains("1138: odd") && !run("").stdout.contains("odd"));
+    let run = |flags: &str| Sandbox::new().pipe(&format!("cap --text --max-result-bytes 900 {flags}"), test_log("ok"));
+    assert!(run("--keep ^PASS.case.700 --keep other").stdout.contains("700: PASS case 700"));
+    assert!(!run("").stdout.contains("case 700"));
     run("--keep (").assert_refused(&["no regular expression"]);
 }
 

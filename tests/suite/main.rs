@@ -19,6 +19,7 @@ mod listen;
 mod peers;
 mod portable;
 mod precision;
+mod previews;
 mod processes;
 mod profiles;
 mod proxy;
