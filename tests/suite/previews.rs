@@ -65,6 +65,14 @@ fn a_rare_line_stays_and_a_common_one_is_counted() {
 }
 
 #[test]
+fn a_line_with_an_odd_number_stays() {
+    let requests = |odd: &str| lines(odd, |n| format!("GET /shelf/{} 200 {}ms", n % 9, n % 80 + 10));
+    for odd in ["GET /shelf/3 200 48000ms", "GET /shelf/3 503 12ms"] {
+        assert_has(&preview(&requests(odd)), &[&format!("1000: {odd}")]);
+    }
+}
+
+#[test]
 fn a_count_of_zero_does_not_hide_a_failure_of_the_same_shape() {
     let kept = preview(&lines("batch 1000: 3 failed", |n| format!("batch {n}: 0 failed")));
     assert_has(&kept, &["1000: batch 1000: 3 failed"]);

@@ -56,7 +56,7 @@ pub(super) fn block(text: &str, failure: &Line, survey: &Survey) -> Vec<(Line, f
             location *= if matches(&LIBRARY, words) { 0.8 } else { 0.5 };
         }
         block.push((line, share));
-        nearness *= 0.65;
+        nearness = if nearness > 0.2 { nearness * 0.65 } else { nearness * 0.9 };
         location *= 0.97;
         comparison *= 0.98;
     }
@@ -87,7 +87,7 @@ fn frame_above(text: &str, message: &Line) -> Vec<(Line, f32)> {
             let source = lines.filter(|line| line.index > frame.index).map(|line| (line, 0.5));
             source.chain([(frame.clone(), 0.95)]).collect()
         }
-        None => lines.zip([0.25, 0.1]).collect(),
+        None => lines.zip([0.25, 0.15, 0.12, 0.1]).collect(),
     }
 }
 

@@ -54,7 +54,9 @@ impl Seen {
         let turn = candidate.template.and_then(|template| self.templates.get(&template)).copied().unwrap_or(0.0);
         // A very short line is cheap, but says as little.
         let size = (candidate.line.span.len().min(width).max(80) + 80) as f32 / 160.0;
-        if new == 0.0 { 0.0 } else { worth * (new / all / size / (1.0 + turn / 4.0)).sqrt() }
+        // A new kind of failure is news even in familiar words.
+        let least = if candidate.failures > 0 && turn == 0.0 { 0.3 } else { 0.0 };
+        if new == 0.0 { 0.0 } else { worth * ((new / all).max(least) / size / (1.0 + turn / 4.0)).sqrt() }
     }
 }
 

@@ -4,6 +4,7 @@ mod blobs;
 mod blocks;
 mod choice;
 mod noise;
+mod numbers;
 mod steps;
 mod tables;
 mod templates;

@@ -1,12 +1,13 @@
 //! Reads CSV, TSV and text tables as rows.
 
-use crate::cap::lines::{Line, spans};
+use crate::cap::lines::{Line, floor_boundary, spans};
 use crate::cap::records::{Cell, Table};
 
 /// The header is among so many first lines.
 const HEADER_LINES: usize = 12;
 /// So many lines below a header must mostly agree with it.
 const PROOF_LINES: std::ops::RangeInclusive<usize> = 8..=40;
+const PROOF_BYTES: usize = 128 << 10;
 const MOST_COLUMNS: usize = 256;
 const LONGEST_NAME: usize = 64;
 /// A quoted cell may hold so many lines.
@@ -41,6 +42,7 @@ pub(in crate::cap) struct Rows {
 
 impl Layout {
     pub fn of(text: &str) -> Option<Self> {
+        let text = &text[..floor_boundary(text, PROOF_BYTES)];
         let separators = b"\t,|;".map(Separator::Byte).into_iter().chain([Separator::Gap, Separator::Space]);
         let headers = spans(text).take(HEADER_LINES).enumerate().map(|(index, span)| Line { span, index });
         let layouts =

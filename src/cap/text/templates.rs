@@ -46,6 +46,9 @@ const CLASSES: [u8; 256] = {
 pub(super) struct Shape {
     pub first: Line,
     pub last: Line,
+    /// The line with the most digits. `digits` is how many it has, and how many the runner-up has.
+    pub widest: Line,
+    pub digits: [usize; 2],
     pub count: usize,
     pub strength: Option<Strength>,
     pub template: usize,
@@ -99,7 +102,7 @@ impl Survey {
 
     fn add(&mut self, text: &str, line: Line, buffer: &mut [u8; LONGEST_LINE]) {
         let words = &text[line.span.clone()];
-        let mut key = shape_key(words, buffer);
+        let (mut key, digits) = shape_key(words, buffer);
         let most = SHAPES + text.len() / BYTES_PER_SHAPE;
         let mut known = self.index.get(&key).copied();
         let is_suspect = known.map_or_else(|| is_suspect(words), |shape| shape == SUSPECT);
@@ -115,6 +118,10 @@ impl Survey {
             if shape.strength.is_some() && shape.count < REPEATS && self.repeats.len() < SHAPES {
                 self.repeats.push((line.clone(), place));
             }
+            shape.digits[1] = shape.digits[1].max(digits.min(shape.digits[0]));
+            if digits > shape.digits[0] {
+                (shape.widest, shape.digits[0]) = (line.clone(), digits);
+            }
             (shape.last, shape.count) = (line, shape.count + 1);
             return;
         }
@@ -123,8 +130,17 @@ impl Survey {
         let reserve = strength.map_or(0, |strength| if strength == Strength::Likely { SHAPES } else { 2 * SHAPES });
         if self.shapes.len() < most + reserve {
             self.index.insert(key, self.shapes.len());
-            let first = line.clone();
-            self.shapes.push(Shape { first, last: line, count: 1, strength, template: 0, has_rare_word: false });
+            let (first, widest, digits) = (line.clone(), line.clone(), [digits, 0]);
+            self.shapes.push(Shape {
+                first,
+                last: line,
+                widest,
+                digits,
+                count: 1,
+                strength,
+                template: 0,
+                has_rare_word: false,
+            });
         }
     }
 
@@ -173,7 +189,7 @@ impl Survey {
     }
 
     pub fn shape_of(&self, line: &str) -> Option<&Shape> {
-        let key = shape_key(line, &mut [0; LONGEST_LINE]);
+        let (key, _) = shape_key(line, &mut [0; LONGEST_LINE]);
         let place = self.index.get(&key).filter(|&&place| place != SUSPECT);
         self.shapes.get(*place.or_else(|| self.index.get(&with_zeros(key, line)))?)
     }
@@ -184,16 +200,17 @@ impl Survey {
     }
 }
 
-/// Every byte of a text goes through this loop, so it has no branch.
-fn shape_key(line: &str, buffer: &mut [u8; LONGEST_LINE]) -> u64 {
-    let (mut length, mut in_number) = (0, 0);
+/// With the length of the numbers. Every byte of a text goes through this loop, so it has no branch.
+fn shape_key(line: &str, buffer: &mut [u8; LONGEST_LINE]) -> (u64, usize) {
+    let (mut length, mut digits, mut in_number) = (0, 0, 0);
     for &byte in &line.as_bytes()[..line.len().min(LONGEST_LINE)] {
         let class = CLASSES[usize::from(byte)];
         in_number = (in_number | class) & (class >> 1) & DIGIT;
+        digits += usize::from(in_number);
         buffer[length % LONGEST_LINE] = byte;
         length += usize::from(in_number | (class & SPACE) == 0);
     }
-    FxBuildHasher.hash_one(&buffer[..length])
+    (FxBuildHasher.hash_one(&buffer[..length]), digits)
 }
 
 /// Tells `0 failed` from `3 failed`.

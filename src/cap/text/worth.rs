@@ -12,7 +12,7 @@ use super::noise::Cleaned;
 use super::steps::{ERROR_MARK, RUNNER_MARK, Steps};
 use super::tables::{Layout, Rows};
 use super::templates::Survey;
-use super::{Pattern, matches, wanted, words};
+use super::{Pattern, matches, numbers, wanted, words};
 use crate::cap::failure::Detector;
 use crate::cap::lines::{Line, WHOLE_LINE, WINDOW, floor_boundary, line_around, line_breaks};
 use crate::cap::spelling::{CANDIDATE, Strength, judge};
@@ -56,7 +56,7 @@ pub(super) struct Candidate {
     pub template: Option<usize>,
     /// How many lines have its shape, if it is a failure, and else 0.
     pub failures: usize,
-    /// Hashes of its words and pairs of words. Those that say less, pairs and words with a digit, are odd.
+    /// Hashes of its words, its pairs of words, and its whole wording. Those that say less, pairs and words with a digit, are odd.
     pub words: Vec<u32>,
     /// The candidates that are worth a share of this one once it is shown.
     pub block: Vec<(usize, f32)>,
@@ -101,6 +101,10 @@ impl Candidates {
         found.common.retain(|(line, _)| line.is_whole(text) && text[line.span.clone()].contains(char::is_alphanumeric));
         found.common.sort_by_key(|&(_, lines)| Reverse(lines));
         found.common.truncate(MOST_COMMON);
+        for line in [numbers::outlying(&survey), numbers::bad_statuses(text, &found.common)].concat() {
+            let worth = if steps.failed.is_empty() { 0.8 } else { 0.1 } * steps.weight(&line);
+            found.add(text, &survey, line, None, worth);
+        }
         found
     }
 
@@ -122,7 +126,9 @@ impl Candidates {
             };
             let mut words: Vec<u32> = words(&text[line.span.clone()]).map(hash).collect();
             let pairs: Vec<u32> = words.windows(2).map(|pair| FxBuildHasher.hash_one(pair) as u32 | 1).collect();
-            words.extend(pairs);
+            let sentence =
+                words.iter().filter(|&word| word & 1 == 0).fold(0, |all, word| FxBuildHasher.hash_one((all, word)));
+            words.extend(pairs.into_iter().chain([(sentence as u32) << 1]));
             words.sort_unstable();
             words.dedup();
             let template = shape.map(|shape| shape.template);
@@ -226,7 +232,7 @@ impl Candidates {
         if total * 3.0 > survey.lines as f32 && steps.failed.is_empty() {
             return;
         }
-        let surprise = (SURPRISES / total).clamp(0.1, 1.0);
+        let surprise = (SURPRISES / total).clamp(0.06, 1.0);
         // Where a step is known to have failed, its failure comes before any surprise.
         let surprise = if steps.failed.is_empty() { surprise } else { surprise.min(0.3) };
         for (worth, line) in &mut rare {
