@@ -31,9 +31,10 @@ impl Cleaned {
         cleaned.replace_blobs(original);
         let text = cleaned.text(original);
         let start = if keeps_starts { Start::default() } else { Start::of(text) };
-        let has_codes = memchr::memchr(0x1b, text.as_bytes()).is_some() || text.contains("^[[");
+        let has = |part: &str| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+        let has_codes = has("\x1b") || has("^[[");
         // Without any line feed, a carriage return may be the end of a line.
-        let has_returns = text.contains('\r') && (text.contains('\n') || text.contains('%'));
+        let has_returns = has("\r") && (has("\n") || has("%"));
         if !has_codes && !has_returns && !start.has_stamp && start.before.is_empty() {
             return cleaned;
         }
@@ -44,7 +45,8 @@ impl Cleaned {
             let plain = if has_codes { without_codes(whole) } else { whole.into() };
             is_coloured |= plain.len() < whole.len();
             let mut line = start.strip(plain.trim_end_matches('\r'));
-            if let Some((earlier, last)) = has_returns.then(|| line.trim_end().rsplit_once('\r')).flatten() {
+            let is_drawn_over = has_returns && memchr::memchr(b'\r', line.as_bytes()).is_some();
+            if let Some((earlier, last)) = is_drawn_over.then(|| line.trim_end().rsplit_once('\r')).flatten() {
                 for failure in earlier.split('\r').filter(|drawn| is_suspect(drawn) && judge(drawn).is_some()) {
                     out.extend([failure, " "]);
                 }
@@ -119,10 +121,14 @@ impl Start {
     }
 
     fn strip<'l>(&self, line: &'l str) -> &'l str {
-        let line = line.strip_prefix(&self.before).unwrap_or(line);
+        let line = without_prefix(line, &self.before);
         let line = self.has_stamp.then(|| after_stamp(line)).flatten().unwrap_or(line);
-        line.strip_prefix(&self.after).unwrap_or(line)
+        without_prefix(line, &self.after)
     }
+}
+
+fn without_prefix<'l>(line: &'l str, prefix: &str) -> &'l str {
+    if prefix.is_empty() { line } else { line.strip_prefix(prefix).unwrap_or(line) }
 }
 
 /// The starts of lines from all over the text. They are picked by count, since picking by place favours long ones.
@@ -197,6 +203,7 @@ fn without_codes(line: &str) -> Cow<'_, str> {
             [b'\\' | b'7' | b'8' | b'=' | b'>' | b'M', ..] => 1,
             _ => 0,
         };
+        out.reserve(line.len() - out.len());
         out.push_str(&line[from..at]);
         from = body + length;
     }
