@@ -17,7 +17,7 @@ pub struct Arguments {
     /// The full log; `-` or nothing reads standard input
     file: Option<PathBuf>,
     /// How much is done [default: full]
-    #[arg(long, ignore_case = true, value_parser = one_of::<Policy>(&["naive", "cap", "cap+errors", "full"]))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Policy>(&["naive", "cap", "cap+errors", "full", "cache"]))]
     policy: Option<Policy>,
     /// The model's context window, in tokens
     #[arg(long, value_name = "N", value_parser = positive, default_value_t = CompactOptions::default().window)]
@@ -90,14 +90,12 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     if view.dropped_turns > 0 {
         output::say("note", &format!("oldest turns left out: {}", view.dropped_turns));
     }
-    let size = format!("{}: the view has {} tokens, and the window {}", source.name(), view.tokens, options.window);
     if !view.fits {
-        output::say(
-            "error",
-            &format!("{size}; the system prompt, the first user message and the recent turns do not fit"),
-        );
-    } else if view.tokens > options.window {
-        output::say("warning", &format!("{size}; only --policy full drops turns"));
+        let largest: Vec<_> = view.largest.iter().map(|(what, tokens)| format!("{what} {tokens}")).collect();
+        let hint = if options.policy < Policy::Full { "; only --policy full and cache drop turns" } else { "" };
+        let (name, tokens, window, largest) = (source.name(), view.tokens, options.window, largest.join(", "));
+        let size = format!("the view's {tokens} tokens do not fit the window of {window}");
+        output::say("error", &format!("{name}: {size}; the most go to {largest}{hint}"));
     }
     Ok(Status::attention_if(!view.fits))
 }

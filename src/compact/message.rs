@@ -1,120 +1,236 @@
-//! The three forms of a conversation log, read into one model and written back.
+//! One message in any form: what a model reads of it, and which pieces of that can be replaced.
 
-use std::collections::HashMap;
+use super::media::{self, Media};
+use crate::cap::Tokenizer;
+use crate::json::{Json, recurse};
 
-use super::body::{map_results, prose, text_in};
-use crate::json::{Json, Layout, Reader, Syntax};
+/// Keys that address a message or a part. A model is not given their values as text.
+const FRAME: &[&str] = &[
+    "role",
+    "type",
+    "turn",
+    "tool",
+    "id",
+    "call_id",
+    "tool_call_id",
+    "tool_use_id",
+    "toolCallId",
+    "approvalId",
+    "status",
+    "signature",
+    "thoughtSignature",
+    "thought_signature",
+    "cache_control",
+    "providerOptions",
+    "providerMetadata",
+];
 
-/// A replay makes a call for every turn number, so a number cannot be just anything.
-const MOST_TURNS: f64 = 100_000.0;
+/// Sealed text is base64 of about four bytes a token.
+const SEALED_CHARS_PER_TOKEN: usize = 6;
 
-pub(super) struct Conversation<'a> {
-    /// The array of messages or the request around it; `None` for JSON Lines.
-    document: Option<Json<'a>>,
-    pub messages: Vec<Message<'a>>,
-    /// A system prompt that stands beside the messages.
-    pub system: String,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    System,
+    User,
+    Assistant,
+    Tool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Result,
+    /// Arguments, or reasoning that has no signature. Only a large piece of these becomes a stub.
+    Authored,
+    /// A second copy of a call's arguments, which the SDK does not send.
+    Echo,
+    Media {
+        tokens: usize,
+    },
+}
+
+/// Gives the holder of a piece with another text in the piece's place.
+pub(super) type Write<'a> = Box<dyn Fn(&Json<'a>, &str) -> Json<'a> + 'a>;
+
+pub(super) struct Piece<'a> {
+    pub kind: Kind,
+    /// What the store keeps when the piece is cut.
+    pub text: String,
+    /// What stays of it beside a stub.
+    pub remainder: String,
+    pub call: Call,
+    /// The [`Json::id`] of the object that holds it.
+    pub holder: usize,
+    pub write: Write<'a>,
+}
+
+/// A call, as far as a part names it.
+#[derive(Clone, Default)]
+pub(super) struct Call {
+    pub id: Option<String>,
+    pub tool: Option<String>,
+}
+
+impl Call {
+    pub fn new(id: Option<&str>, tool: Option<&str>) -> Self {
+        Self { id: id.map(Into::into), tool: tool.map(Into::into) }
+    }
+}
+
+pub(super) struct Answer {
+    pub call: Call,
+    /// The tool goes on, and a later result will follow.
+    pub is_running: bool,
+}
+
+/// What a model reads and no policy replaces.
+#[derive(Default)]
+pub(super) struct Fixed {
+    texts: Vec<String>,
+    estimate: usize,
+}
+
+impl Fixed {
+    /// Counts a string as its text, media by their estimate, and anything else as JSON.
+    pub fn add(&mut self, value: &Json<'_>) {
+        match self.without_opaque(value) {
+            Json::String(text) => self.texts.push(text.as_str().into()),
+            rest if rest.children().next().is_some() => self.texts.push(rest.compact()),
+            _ => {}
+        }
+    }
+
+    /// Counts the members of `holder` other than its frame and those that were `read` already.
+    pub fn add_members(&mut self, holder: &Json<'_>, read: &[&str]) {
+        for (key, value) in holder.members() {
+            match key.as_str() {
+                key if FRAME.contains(&key) || read.contains(&key) => {}
+                key if is_sealed(holder, key) => self.add_sealed(value),
+                _ => self.add(value),
+            }
+        }
+    }
+
+    pub fn tokens(&self, tokenizer: Tokenizer) -> usize {
+        self.estimate + self.texts.iter().map(|text| tokenizer.count(text)).sum::<usize>()
+    }
+
+    fn add_sealed(&mut self, value: &Json<'_>) {
+        self.estimate += value.bytes() / SEALED_CHARS_PER_TOKEN;
+    }
+
+    fn without_opaque<'a>(&mut self, value: &Json<'a>) -> Json<'a> {
+        if let Some(Media { tokens, .. }) = media::of(value) {
+            self.estimate += tokens;
+            return Json::Null;
+        }
+        value.map_children(|key, child| {
+            if key.is_some_and(|key| is_sealed(value, key)) {
+                self.add_sealed(child);
+                return Json::Null;
+            }
+            recurse(|| self.without_opaque(child))
+        })
+    }
+}
+
+fn is_sealed(holder: &Json<'_>, key: &str) -> bool {
+    matches!(key, "encrypted_content" | "encryptedContent")
+        || key == "data" && holder.get_str("type") == Some("redacted_thinking")
 }
 
 pub(super) struct Message<'a> {
     pub value: Json<'a>,
+    pub role: Role,
     pub turn: usize,
-    /// A system prompt or the first user message.
-    pub stays: bool,
-    /// The turn of the earliest call that it answers, or else its own.
-    pub answers_turn: usize,
-    /// Its texts other than tool results.
-    pub prose: Vec<String>,
-    pub results: Vec<String>,
+    pub prose: Fixed,
+    pub pieces: Vec<Piece<'a>>,
+    pub calls: Vec<Call>,
+    pub answers: Vec<Answer>,
+    /// The [`Json::id`] of each signed thinking block, and what they hold.
+    pub thoughts: Vec<usize>,
+    pub thinking: Fixed,
+    /// How many of the pieces stand before a signed thinking block.
+    pub signed_pieces: usize,
+    /// It has text that is no tool's result.
+    pub has_words: bool,
+    /// It has a summary of the conversation or a part that is not known, so its turn is never dropped.
+    pub holds_turn: bool,
 }
 
-impl<'a> Conversation<'a> {
-    pub fn read(text: &'a str) -> Result<Self, String> {
-        let mut reader = Reader::new(text, Syntax::Relaxed);
-        let mut values = Vec::new();
-        while reader.peek().is_some() {
-            values.push(reader.value().map_err(|error| format!("invalid JSON: {}", error.describe(text)))?);
+impl<'a> Message<'a> {
+    pub fn new(value: &Json<'a>, role: Role) -> Self {
+        Self {
+            value: value.clone(),
+            role,
+            turn: 0,
+            prose: Fixed::default(),
+            pieces: Vec::new(),
+            calls: Vec::new(),
+            answers: Vec::new(),
+            thoughts: Vec::new(),
+            thinking: Fixed::default(),
+            signed_pieces: 0,
+            has_words: false,
+            holds_turn: false,
         }
-        let (document, values) = match values.as_slice() {
-            [] => return Err("empty; expected a conversation log".into()),
-            [only] if only.is_array() => (Some(only.clone()), only.items().to_vec()),
-            [only] if only.get("messages").is_some_and(Json::is_array) => {
-                (Some(only.clone()), only.get_items("messages").to_vec())
-            }
-            _ => (None, values),
-        };
-        let system =
-            document.as_ref().and_then(|document| document.get("system")).map(text_in).unwrap_or_default().into_owned();
-        Ok(Self { messages: read_messages(values)?, document, system })
     }
 
-    pub fn last_turn(&self) -> usize {
-        self.messages.iter().map(|message| message.turn).max().unwrap_or(0)
+    /// What an error calls it.
+    pub fn label(&self) -> &'static str {
+        match self.role {
+            _ if self.holds_turn => "a summary or an unknown part, which stays",
+            _ if self.has_results() => "tool results",
+            Role::System => "system",
+            Role::User => "user",
+            Role::Assistant | Role::Tool => "assistant",
+        }
     }
 
-    /// `source` with `messages` in the place of its own.
-    pub fn write(&self, source: &str, messages: Vec<Json<'a>>) -> String {
-        if messages.len() == self.messages.len()
-            && messages.iter().zip(&self.messages).all(|(new, old)| new.is(&old.value))
-        {
-            return source.to_owned();
-        }
-        let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
-        let values = match &self.document {
-            Some(request) if request.is_object() => {
-                vec![(request.origin(), request.with("messages", Json::array(messages)))]
+    pub fn has_results(&self) -> bool {
+        !self.answers.is_empty() || self.pieces.iter().any(|piece| piece.kind == Kind::Result)
+    }
+
+    pub fn piece(
+        &mut self,
+        kind: Kind,
+        text: String,
+        call: &Call,
+        holder: &Json<'a>,
+        write: impl Fn(&Json<'a>, &str) -> Json<'a> + 'a,
+    ) {
+        let (call, holder) = (call.clone(), holder.id());
+        self.pieces.push(Piece { kind, text, remainder: String::new(), call, holder, write: Box::new(write) });
+    }
+
+    /// Takes the string at `key` as a piece. Any other value there is only counted.
+    pub fn string(&mut self, kind: Kind, call: &Call, holder: &Json<'a>, key: &'static str) {
+        match holder.get(key) {
+            Some(Json::String(text)) => {
+                self.piece(kind, text.as_str().into(), call, holder, move |old, text| {
+                    old.with(key, Json::string(text))
+                });
             }
-            Some(list) => vec![(list.origin(), Json::array(messages))],
-            None => messages.into_iter().map(|message| (message.origin(), message)).collect(),
-        };
-        let mut out = String::new();
-        for (origin, value) in values {
-            Layout::of(origin).write(&value, &mut out);
-            out.push_str(newline);
+            other => other.into_iter().for_each(|value| self.prose.add(value)),
         }
-        out
+    }
+
+    pub fn answer(&mut self, call: &Call, part: &Json<'_>) {
+        self.answers.push(Answer { call: call.clone(), is_running: is_running(part) });
+    }
+
+    pub fn thought(&mut self, block: &Json<'_>) {
+        self.thoughts.push(block.id());
+        self.thinking.add_members(block, &["extras"]);
+        self.signed_pieces = self.pieces.len();
+    }
+
+    pub fn unknown(&mut self, part: &Json<'_>) {
+        self.prose.add(part);
+        self.holds_turn = true;
     }
 }
 
-fn read_messages(values: Vec<Json<'_>>) -> Result<Vec<Message<'_>>, String> {
-    let mut messages: Vec<Message<'_>> = Vec::with_capacity(values.len());
-    let mut calls: HashMap<String, usize> = HashMap::new();
-    let (mut turn, mut after_assistant, mut seen_user) = (0, false, false);
-    for (number, value) in (1..).zip(values) {
-        let role = value.get_str("role").map(|role| role.trim().to_ascii_lowercase());
-        let role = role.ok_or_else(|| format!("not a conversation log: message {number} has no `role`"))?;
-        if !["system", "developer", "user", "assistant", "tool", "function"].contains(&role.as_str()) {
-            return Err(format!(
-                "message {number} has the unknown role `{}`",
-                role.chars().take(40).collect::<String>()
-            ));
-        }
-        if !["text", "content", "tool_calls", "function_call", "refusal"].iter().any(|key| value.has(key)) {
-            return Err(format!("message {number} has neither `content` nor `text`"));
-        }
-        turn = match value.get("turn") {
-            Some(given) => {
-                let given = given.as_f64().or_else(|| given.as_str()?.trim().parse().ok());
-                let valid = given.filter(|given| given.fract() == 0.0 && (0.0..=MOST_TURNS).contains(given));
-                valid.ok_or_else(|| format!("the `turn` of message {number} is no whole number from 0 to 100,000"))?
-                    as usize
-            }
-            None => turn + usize::from(role == "assistant" && !after_assistant),
-        };
-        after_assistant = role == "assistant";
-
-        let mut results = Vec::new();
-        map_results(&value, |text| {
-            results.push(text.to_owned());
-            None
-        });
-        let parts = || value.get_items("content").iter().chain(value.get_items("tool_calls"));
-        calls.extend(parts().filter_map(|call| Some((call.get_str("id")?.to_owned(), turn))));
-        let answered = parts().filter_map(|part| part.get_str("tool_use_id")).chain(value.get_str("tool_call_id"));
-        let answers_turn = answered.filter_map(|id| calls.get(id).copied()).fold(turn, usize::min);
-        let first_user = role == "user" && results.is_empty() && !std::mem::replace(&mut seen_user, true);
-        let stays = first_user || role == "system" || role == "developer";
-        messages.push(Message { prose: prose(&value), value, turn, stays, answers_turn, results });
-    }
-    Ok(messages)
+pub(super) fn is_running(part: &Json<'_>) -> bool {
+    matches!(part.get_str("status"), Some("running" | "in_progress" | "calling" | "searching" | "interpreting"))
+        || ["willContinue", "will_continue"].iter().any(|key| matches!(part.get(key), Some(Json::Bool(true))))
 }

@@ -16,9 +16,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod body;
+mod content;
+mod conversation;
+mod form;
+mod media;
 mod message;
 mod replay;
+mod shown;
+mod turns;
 mod view;
 
 use serde::{Deserialize, Serialize};
@@ -28,8 +33,12 @@ pub use replay::Replay;
 use crate::InputError;
 use crate::cap::{CapOptions, Capper, Limit, OptionsError, Store, StoreError, Tokenizer};
 use crate::json::encoding::{self, Encoding};
-use message::Conversation;
+use conversation::Conversation;
+use shown::Renderer;
 use view::Viewer;
+
+/// How many of the largest things in a view are named.
+const MOST_NAMED: usize = 3;
 
 /// How much is done to a log. Each policy includes the one before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,9 +52,11 @@ pub enum Policy {
     /// A preview keeps the failure lines too.
     #[serde(rename = "cap+errors")]
     CapErrors,
-    /// Old results become stubs, and near the window's end the oldest turns go.
+    /// Old results, images and large arguments become stubs, and near the window's end the oldest turns go.
     #[default]
     Full,
+    /// Old messages change only when that pays under prompt caching, or when the window needs it.
+    Cache,
 }
 
 impl Policy {
@@ -56,6 +67,7 @@ impl Policy {
             Self::Cap => "cap",
             Self::CapErrors => "cap+errors",
             Self::Full => "full",
+            Self::Cache => "cache",
         }
     }
 }
@@ -129,17 +141,20 @@ impl CompactOptions {
 pub struct View {
     /// The messages, in the form and encoding of the log.
     pub bytes: Vec<u8>,
-    /// The sum of their tokens.
+    /// The tokens of all that a model reads: tools and system prompt too, and media by an estimate.
     pub tokens: usize,
     /// The turns that were left out.
     pub dropped_turns: usize,
-    /// Whether the window holds what must stay: the system prompt, the first user message and the recent turns.
+    /// Whether the window holds the view.
     pub fits: bool,
+    /// What takes the most room, largest first: a key of the request, or a message by its number in the log.
+    pub largest: Vec<(String, usize)>,
     /// Why a result could not be stored.
     pub store_error: Option<StoreError>,
 }
 
-/// A full conversation: OpenAI chat messages, Anthropic messages, or `{turn, role, text}` records.
+/// A full conversation, in the form of OpenAI chat or Responses, Anthropic, Gemini, the Vercel AI SDK
+/// or LangChain, or as `{turn, role, text}` records.
 #[derive(Clone, Debug)]
 pub struct Log {
     text: String,
@@ -147,7 +162,7 @@ pub struct Log {
 }
 
 impl Log {
-    /// Reads an array of messages, a request with `messages`, or JSON Lines.
+    /// Reads an array of messages, a request that holds one, or JSON Lines.
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
         let (text, encoding) = encoding::decode(bytes.into()).map_err(|cause| InputError::new(name, cause))?;
         Conversation::read(&text).map_err(|cause| InputError::new(name, cause))?;
@@ -157,23 +172,43 @@ impl Log {
     /// The view for the next call.
     pub fn compact(&self, options: &CompactOptions) -> Result<View, OptionsError> {
         let conversation = Conversation::read(&self.text).map_err(OptionsError::Invalid)?;
-        let mut viewer = Viewer::new(&conversation, options, options.capper()?, true);
-        let plan = viewer.plan(options.policy, usize::MAX);
-        let text = conversation.write(&self.text, viewer.messages(&plan));
+        let mut renderer = Renderer::new(&conversation.messages, options, options.capper()?);
+        let mut sizes = conversation.head_tokens(options.tokenizer);
+        let mut viewer = Viewer::new(&mut renderer, options.policy, &sizes);
+        viewer.advance(usize::MAX);
+
+        let (mut messages, mut store_error) = (Vec::new(), None);
+        for (&index, entry) in &viewer.entries {
+            let unstored = viewer.renderer.store(index, &entry.shown).err();
+            let shown = unstored.as_ref().map_or(&*entry.shown, |unstored| &unstored.0);
+            let message = &conversation.messages[index];
+            messages.extend(shown::write(message, shown, entry.keeps_thinking));
+            sizes.push((format!("message {} ({})", index + 1, message.label()), shown.tokens(entry.keeps_thinking)));
+            store_error = unstored.map(|unstored| unstored.1).or(store_error);
+        }
+        let tokens = sizes.iter().map(|(_, tokens)| tokens).sum();
+        sizes.sort_by_key(|(_, tokens)| std::cmp::Reverse(*tokens));
+        sizes.truncate(MOST_NAMED);
         Ok(View {
-            bytes: self.encoding.encode(text),
-            tokens: plan.tokens(),
-            dropped_turns: plan.dropped_turns,
-            fits: plan.least_tokens <= options.window,
-            store_error: viewer.store_error,
+            bytes: self.encoding.encode(conversation.write(&self.text, messages)),
+            tokens,
+            dropped_turns: viewer.dropped_turns(),
+            fits: tokens <= options.window,
+            largest: sizes,
+            store_error,
         })
     }
 
     /// What every call of the log would have cost under each policy. Nothing is stored.
     pub fn replay(&self, options: &CompactOptions) -> Result<Vec<Replay>, OptionsError> {
         let conversation = Conversation::read(&self.text).map_err(OptionsError::Invalid)?;
-        let mut viewer = Viewer::new(&conversation, options, options.capper()?, false);
-        let policies = [Policy::Naive, Policy::Cap, Policy::CapErrors, Policy::Full];
-        Ok(policies.map(|policy| replay::replay(&mut viewer, policy, conversation.last_turn(), options.window)).into())
+        let mut renderer = Renderer::new(&conversation.messages, options, options.capper()?);
+        let head = conversation.head_tokens(options.tokenizer);
+        let policies = [Policy::Naive, Policy::Cap, Policy::CapErrors, Policy::Full, Policy::Cache];
+        let replay = |policy| {
+            let viewer = Viewer::new(&mut renderer, policy, &head);
+            replay::replay(viewer, policy, conversation.last_turn(), options.window)
+        };
+        Ok(policies.map(replay).into())
     }
 }

@@ -3,11 +3,7 @@
 use serde::Serialize;
 
 use super::Policy;
-use super::view::{Plan, Viewer};
-
-/// The prices of a token that is read from, and written to, a prompt cache, in hundredths.
-const CACHE_READ: usize = 10;
-const CACHE_WRITE: usize = 125;
+use super::view::{CACHE_READ, CACHE_WRITE, Viewer};
 
 /// The figures of one policy, in tokens. Call `c` sees the messages whose turn is below `c`.
 #[derive(Clone, Debug, Serialize)]
@@ -27,26 +23,20 @@ pub struct Replay {
     pub cached_cost: usize,
 }
 
-pub(super) fn replay(viewer: &mut Viewer<'_, '_>, policy: Policy, last_turn: usize, window: usize) -> Replay {
+pub(super) fn replay(mut viewer: Viewer<'_, '_, '_>, policy: Policy, last_turn: usize, window: usize) -> Replay {
     let mut replay =
         Replay { policy, billed: 0, peak: 0, overflow_call: None, failure_calls: Vec::new(), cached_cost: 0 };
-    let mut previous: Option<Plan> = None;
     let mut hundredths = 0;
+    viewer.finds_failures = true;
     for call in 1..=last_turn + 1 {
-        let plan = viewer.plan(policy, call);
-        let tokens = plan.tokens();
+        let changed = viewer.advance(call);
+        let tokens = viewer.tokens;
         replay.billed += tokens;
         replay.peak = replay.peak.max(tokens);
         replay.overflow_call = replay.overflow_call.or((tokens > window).then_some(call));
-        if plan.shown.iter().any(|shown| viewer.shows_failure(shown)) {
-            replay.failure_calls.push(call);
-        }
-        let cached = previous.map_or(0, |previous| {
-            let same = previous.shown.iter().zip(&plan.shown).take_while(|(before, now)| before == now);
-            plan.system_tokens + same.map(|(_, now)| now.tokens).sum::<usize>()
-        });
-        hundredths += cached * CACHE_READ + (tokens - cached) * CACHE_WRITE;
-        previous = Some(plan);
+        replay.failure_calls.extend((viewer.failures > 0).then_some(call));
+        let written = if call == 1 { tokens } else { changed };
+        hundredths += (tokens - written) * CACHE_READ + written * CACHE_WRITE;
     }
     replay.cached_cost = (hundredths + 50) / 100;
     replay

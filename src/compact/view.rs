@@ -1,178 +1,312 @@
-//! Decides which messages a call sees, and in which form.
+//! The view as it changes from call to call. It depends on the log and the options alone, so the
+//! views that earlier calls were sent can be rebuilt, with their cache and their signatures.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::body::map_results;
-use super::message::Conversation;
-use super::{CompactOptions, Policy};
-use crate::cap::{Capper, Job, Kind, Limit, StoreError};
-use crate::json::Json;
+use super::Policy;
+use super::message::{Kind, Message};
+use super::shown::{Form, Renderer, Shown};
+use super::turns::Turns;
 
-/// How the results of a message are shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Form {
-    Whole,
-    Preview { failure_lines: bool },
-    Stub,
+/// The prices of a token that is read from, and written to, a prompt cache, in hundredths.
+pub(super) const CACHE_READ: usize = 10;
+pub(super) const CACHE_WRITE: usize = 125;
+
+/// Stubs pay once the old text has cost as much as they would, counting this many calls ahead.
+const CALLS_AHEAD: usize = 2;
+
+/// Half of the smallest limit that a provider puts on one request.
+const MOST_OLD_MEDIA_BYTES: usize = 10_000_000;
+
+pub(super) struct Entry {
+    pub shown: Rc<Shown>,
+    pub keeps_thinking: bool,
+    shows_failure: bool,
 }
 
-/// One message in one form.
-#[derive(PartialEq, Eq)]
-pub(super) struct Shown {
-    index: usize,
-    /// What stands in the place of each result, if anything does.
-    replacements: Vec<Option<String>>,
-    pub tokens: usize,
-}
+impl Entry {
+    fn looks(&self) -> (&[Option<String>], bool) {
+        (&self.shown.replacements, self.keeps_thinking)
+    }
 
-pub(super) struct Plan {
-    pub system_tokens: usize,
-    pub shown: Vec<Rc<Shown>>,
-    pub dropped_turns: usize,
-    /// The size of what must stay.
-    pub least_tokens: usize,
-}
-
-impl Plan {
     pub fn tokens(&self) -> usize {
-        self.system_tokens + self.shown.iter().map(|shown| shown.tokens).sum::<usize>()
+        self.shown.tokens(self.keeps_thinking)
     }
 }
 
-pub(super) struct Viewer<'v, 'a> {
-    conversation: &'v Conversation<'a>,
-    options: &'v CompactOptions,
-    capper: Capper,
-    /// A replay only needs to know how long a reference is.
-    stores: bool,
-    system_tokens: usize,
-    shown: HashMap<(usize, Form), Rc<Shown>>,
-    /// The most telling failure line of each result of each message.
-    failures: HashMap<usize, Vec<Option<&'v str>>>,
-    pub store_error: Option<StoreError>,
+pub(super) struct Viewer<'r, 'v, 'a> {
+    pub renderer: &'r mut Renderer<'v, 'a>,
+    messages: &'v [Message<'a>],
+    policy: Policy,
+    /// The view depends on the views before it, so each change should last.
+    is_steady: bool,
+    /// Only a replay asks which views show a failure.
+    pub finds_failures: bool,
+    /// The messages that are still to come, the next one last.
+    coming: Vec<usize>,
+    /// The messages that no call has seen.
+    arrived: Vec<usize>,
+    turns: Turns,
+    /// The messages with pieces that are no stubs yet.
+    unstubbed: BTreeSet<usize>,
+    /// The messages in view whose signed thinking is valid.
+    thinking: BTreeSet<usize>,
+    /// The turns that left, in the steps that they left in.
+    dropped: Vec<Vec<usize>>,
+    is_dropped: BTreeSet<usize>,
+    /// What reading the old text from the cache has cost since the last stubs.
+    wasted: usize,
+    /// What the last call saw of each message that was set since.
+    sent: BTreeMap<usize, Option<Entry>>,
+    pub entries: BTreeMap<usize, Entry>,
+    pub tokens: usize,
+    pub failures: usize,
 }
 
-impl<'v, 'a> Viewer<'v, 'a> {
-    pub fn new(conversation: &'v Conversation<'a>, options: &'v CompactOptions, capper: Capper, stores: bool) -> Self {
-        let system_tokens = options.tokenizer.count(&conversation.system);
+impl<'r, 'v, 'a> Viewer<'r, 'v, 'a> {
+    pub fn new(renderer: &'r mut Renderer<'v, 'a>, policy: Policy, head: &[(String, usize)]) -> Self {
+        let messages = renderer.messages;
+        let mut coming: Vec<usize> = (0..messages.len()).collect();
+        coming.sort_by_key(|&index| std::cmp::Reverse((messages[index].turn, index)));
         Self {
-            conversation,
-            options,
-            capper,
-            stores,
-            system_tokens,
-            shown: HashMap::new(),
-            failures: HashMap::new(),
-            store_error: None,
+            renderer,
+            messages,
+            policy,
+            is_steady: policy == Policy::Cache,
+            finds_failures: false,
+            coming,
+            arrived: Vec::new(),
+            turns: Turns::default(),
+            unstubbed: BTreeSet::new(),
+            thinking: BTreeSet::new(),
+            dropped: Vec::new(),
+            is_dropped: BTreeSet::new(),
+            wasted: 0,
+            sent: BTreeMap::new(),
+            entries: BTreeMap::new(),
+            tokens: head.iter().map(|(_, tokens)| tokens).sum(),
+            failures: 0,
         }
     }
 
-    /// The view of the call that sees the turns below `call`.
-    pub fn plan(&mut self, policy: Policy, call: usize) -> Plan {
-        let messages = &self.conversation.messages;
-        let visible = || messages.iter().enumerate().filter(|(_, message)| message.turn < call);
-        let last_turn = visible().map(|(_, message)| message.turn).max().unwrap_or(0);
-        let last_old_turn = last_turn.saturating_sub(self.options.recent_turns);
-        let batch = self.options.elide_batch.max(1);
-        let last_elided = last_old_turn - last_old_turn % batch;
-
-        let form = |turn: usize| match policy {
-            Policy::Naive => Form::Whole,
-            Policy::Full if turn <= last_elided && last_elided > 0 => Form::Stub,
-            _ => Form::Preview { failure_lines: policy >= Policy::CapErrors },
-        };
-        let shown: Vec<_> = visible().map(|(index, message)| self.show(index, form(message.turn))).collect();
-        let mut plan = Plan { system_tokens: self.system_tokens, shown, dropped_turns: 0, least_tokens: 0 };
-
-        // The tokens that go with each old turn, and the last turn that must go with it.
-        let mut turns: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
-        for shown in plan.shown.iter().filter(|shown| !messages[shown.index].stays) {
-            let message = &messages[shown.index];
-            turns.entry(message.turn).or_default().0 += shown.tokens;
-            let tied = &mut turns.entry(message.answers_turn).or_default().1;
-            *tied = message.turn.max(*tied);
+    /// Moves on to the call that sees the turns below `call`. Returns how many tokens at the end of
+    /// its view the last view did not have in their place.
+    pub fn advance(&mut self, call: usize) -> usize {
+        while let Some(index) = self.coming.pop_if(|index| self.messages[*index].turn < call) {
+            let message = &self.messages[index];
+            let is_signed = !message.thoughts.is_empty() && self.policy >= Policy::Full;
+            // The model wrote this message at a call of its own.
+            if is_signed || self.is_steady && message.turn > self.turns.last {
+                self.settle();
+            }
+            self.is_steady |= is_signed;
+            self.add(index);
         }
-        let is_old = |turn: usize| turn + self.options.recent_turns <= last_turn;
-        let target = self.options.window.saturating_mul(self.options.drop_above_percent) / 100;
-        let (mut left, mut tied_to, mut dropped_through) = (plan.tokens(), 0, None);
-        let mut dropping = policy == Policy::Full && left > target;
-        plan.least_tokens = left;
-        for (count, (&turn, &(tokens, tied))) in (1..).zip(turns.iter().take_while(|(turn, _)| is_old(**turn))) {
-            (left, tied_to) = (left - tokens, tied_to.max(tied));
-            if tied_to <= turn {
-                plan.least_tokens = left;
-                if dropping {
-                    (plan.dropped_turns, dropped_through) = (count, Some(turn));
-                    dropping = left > target || turn % batch != 0;
+        self.settle();
+        let mut sent = std::mem::take(&mut self.sent).into_iter();
+        let changed =
+            sent.find(|(index, sent)| sent.as_ref().map(Entry::looks) != self.entries.get(index).map(Entry::looks));
+        changed.map_or(0, |(index, _)| self.tokens_from(index))
+    }
+
+    pub fn dropped_turns(&self) -> usize {
+        let has_left =
+            |&&turn: &&usize| self.turns.messages(turn).iter().any(|index| !self.entries.contains_key(index));
+        self.is_dropped.iter().filter(has_left).count()
+    }
+
+    fn tokens_from(&self, index: usize) -> usize {
+        self.entries.range(index..).map(|(_, entry)| entry.tokens()).sum()
+    }
+
+    fn add(&mut self, index: usize) {
+        let message = &self.messages[index];
+        for request in self.turns.add(index, message).into_iter().flatten() {
+            // A steady view would rather keep an old request until other turns leave.
+            if !self.is_steady && self.is_dropped.contains(&self.messages[request].turn) {
+                self.arrived.push(request);
+            }
+        }
+        self.arrived.push(index);
+        if !message.pieces.is_empty() {
+            self.unstubbed.insert(index);
+        }
+        if !message.thoughts.is_empty() {
+            self.thinking.insert(index);
+        }
+    }
+
+    fn settle(&mut self) {
+        let arrived = std::mem::take(&mut self.arrived);
+        let Some(&first_new) = arrived.iter().min() else { return };
+        if self.policy < Policy::Full {
+            return arrived.into_iter().for_each(|index| self.refresh(index));
+        }
+        let old = self.old_messages();
+        if !self.is_steady {
+            // Before the new messages are shown, so that no preview is built in vain.
+            self.stub(&old);
+        }
+        for index in arrived {
+            self.refresh(index);
+            // A second result may come for a call that has left.
+            let is_answer = !self.messages[index].answers.is_empty();
+            while is_answer
+                && !self.turns.group(self.messages[index].turn).is_disjoint(&self.is_dropped)
+                && self.restore()
+            {}
+        }
+        let options = self.renderer.options;
+        let target = options.window.saturating_mul(options.drop_above_percent) / 100;
+        if self.is_steady && (self.tokens > target || self.should_stub(&old, first_new)) {
+            self.stub(&old);
+        }
+        if !self.is_steady {
+            while self.tokens <= target && self.restore() {}
+        }
+        if self.tokens > target {
+            // Room for some calls, since each drop ends the cache and the signatures.
+            self.drop_to(if self.is_steady { target / 4 * 3 } else { target });
+        }
+    }
+
+    fn is_old(&self, turn: usize) -> bool {
+        turn.saturating_add(self.renderer.options.recent_turns) <= self.turns.last
+    }
+
+    /// The messages whose pieces may become stubs now.
+    fn old_messages(&self) -> Vec<usize> {
+        let options = self.renderer.options;
+        let last_old = self.turns.last.saturating_sub(options.recent_turns);
+        let last_old = last_old - last_old % options.elide_batch.max(1);
+        let may_change = |&index: &usize| {
+            let message = &self.messages[index];
+            (1..).contains(&last_old)
+                && message.turn <= last_old
+                && !self.turns.stays(index, message)
+                && !self.turns.is_running(index)
+        };
+        self.unstubbed.iter().copied().filter(may_change).collect()
+    }
+
+    /// Whether to change old messages although the window has room.
+    fn should_stub(&mut self, old: &[usize], first_new: usize) -> bool {
+        let (mut first, mut saved, mut media_bytes) = (None, 0, 0);
+        for &index in old {
+            let Some(entry) = self.entries.get(&index) else { continue };
+            let stub = self.renderer.show(index, Form::Stub);
+            if stub.replacements != entry.shown.replacements {
+                first.get_or_insert(index);
+                saved += entry.shown.tokens(false).saturating_sub(stub.tokens(false));
+            }
+            let media = self.messages[index].pieces.iter().filter(|piece| matches!(piece.kind, Kind::Media { .. }));
+            media_bytes += media.map(|piece| piece.text.len()).sum::<usize>();
+        }
+        let Some(first) = first else { return true };
+        self.wasted += saved * CACHE_READ;
+        let pays = self.policy != Policy::Cache || {
+            let rewritten = self.tokens_from(first).saturating_sub(self.tokens_from(first_new) + saved);
+            self.wasted + CALLS_AHEAD * saved * CACHE_READ >= rewritten * (CACHE_WRITE - CACHE_READ)
+        };
+        media_bytes > MOST_OLD_MEDIA_BYTES || pays && (self.turns.is_at_request || !self.is_signed_after(first))
+    }
+
+    fn stub(&mut self, old: &[usize]) {
+        self.wasted = 0;
+        for &index in old {
+            self.unstubbed.remove(&index);
+            if self.entries.contains_key(&index) {
+                self.refresh(index);
+            }
+        }
+    }
+
+    fn drop_to(&mut self, target: usize) {
+        let in_view = self.entries.keys().map(|&index| self.messages[index].turn);
+        let old: BTreeSet<usize> = in_view.filter(|&turn| self.is_old(turn)).collect();
+        let mut step = Vec::new();
+        for turn in old {
+            let group = self.turns.group(turn);
+            if group.iter().any(|&turn| !self.is_old(turn) || self.turns.is_held(turn, self.messages)) {
+                continue;
+            }
+            step.extend(group.iter().filter(|&&turn| self.is_dropped.insert(turn)));
+            group.iter().for_each(|&turn| self.refresh_turn(turn));
+            if turn % self.renderer.options.elide_batch.max(1) == 0 {
+                self.dropped.extend((!step.is_empty()).then(|| std::mem::take(&mut step)));
+                if self.tokens <= target {
+                    break;
                 }
             }
         }
-        plan.shown.retain(|shown| messages[shown.index].stays || Some(messages[shown.index].turn) > dropped_through);
-        plan
+        self.dropped.extend((!step.is_empty()).then_some(step));
     }
 
-    pub fn messages(&self, plan: &Plan) -> Vec<Json<'a>> {
-        let message = |shown: &Rc<Shown>| {
-            let mut replacements = shown.replacements.iter();
-            map_results(&self.conversation.messages[shown.index].value, |_| replacements.next()?.clone())
-        };
-        plan.shown.iter().map(message).collect()
-    }
-
-    /// Whether a message still shows the most telling failure line of one of its results.
-    pub fn shows_failure(&mut self, shown: &Shown) -> bool {
-        let results = &self.conversation.messages[shown.index].results;
-        let failure = |text: &'v String| Some(&text[self.capper.detector.lines(text).first()?.0.span.clone()]);
-        let failures = self.failures.entry(shown.index).or_insert_with(|| results.iter().map(failure).collect());
-        failures.iter().zip(&shown.replacements).any(|(failure, replacement)| {
-            failure.is_some_and(|line| replacement.as_ref().is_none_or(|text| text.contains(line)))
-        })
-    }
-
-    fn show(&mut self, index: usize, form: Form) -> Rc<Shown> {
-        let message = &self.conversation.messages[index];
-        let form = if message.results.is_empty() { Form::Whole } else { form };
-        if let Some(shown) = self.shown.get(&(index, form)) {
-            return shown.clone();
+    /// Brings back the turns that left last, if any have.
+    fn restore(&mut self) -> bool {
+        let Some(step) = self.dropped.pop() else { return false };
+        for turn in step {
+            self.is_dropped.remove(&turn);
+            self.refresh_turn(turn);
         }
-        let replacements: Vec<_> = message.results.iter().map(|text| self.replace(text, form)).collect();
-        let results = message.results.iter().zip(&replacements).map(|(text, new)| new.as_ref().unwrap_or(text));
-        let tokens = message.prose.iter().chain(results).map(|text| self.options.tokenizer.count(text)).sum();
-        self.shown.entry((index, form)).or_insert(Rc::new(Shown { index, replacements, tokens })).clone()
+        true
     }
 
-    fn replace(&mut self, text: &str, form: Form) -> Option<String> {
-        let tokenizer = self.options.tokenizer;
-        let stub = |reference: Option<String>| {
-            format!("[{} bytes elided: {}]", text.len(), reference.as_deref().unwrap_or("not stored"))
+    fn refresh_turn(&mut self, turn: usize) {
+        for index in self.turns.messages(turn).to_vec() {
+            self.refresh(index);
+        }
+    }
+
+    /// Whether a change to the pieces of a message would make a signature stale.
+    fn is_signed_after(&self, index: usize) -> bool {
+        self.thinking
+            .last()
+            .is_some_and(|&last| last > index || last == index && self.messages[index].signed_pieces > 0)
+    }
+
+    /// Shows a message as it should be now, or takes it out.
+    fn refresh(&mut self, index: usize) {
+        let message = &self.messages[index];
+        let is_in_view = !self.is_dropped.contains(&message.turn) || self.turns.stays(index, message);
+        let form = match self.policy {
+            Policy::Naive => Form::Whole,
+            _ if self.unstubbed.contains(&index) => Form::Preview { failure_lines: self.policy >= Policy::CapErrors },
+            _ => Form::Stub,
         };
-        match form {
-            Form::Whole => None,
-            Form::Stub => {
-                let reference = self.options.store.as_ref().map(|_| Kind::Text.reference(text.as_bytes()));
-                let saves = !tokenizer.fits(text, tokenizer.count(&stub(reference.clone())))
-                    && text.len() > stub(reference).len();
-                saves.then(|| stub(self.store(text)))
-            }
-            Form::Preview { .. } if tokenizer.fits(text, self.options.cap_above.max(Limit::MIN_TOKENS)) => None,
-            Form::Preview { failure_lines } => {
-                let reference = self.store(text);
-                let detector = failure_lines.then_some(&self.capper.detector);
-                let retrieval = &self.capper.retrieval(reference);
-                Some(
-                    Job { limit: self.capper.options.limit, tokenizer, detector, retrieval, is_spent: false }
-                        .text(text),
-                )
+        let shown = is_in_view.then(|| self.renderer.show(index, form));
+        let before = self.entries.get(&index).map(|entry| &entry.shown.replacements);
+        if before == shown.as_ref().map(|shown| &shown.replacements) {
+            return;
+        }
+        let was_sent = before.is_some() || self.entries.last_key_value().is_some_and(|(&last, _)| last > index);
+        if was_sent && self.policy >= Policy::Full && self.is_signed_after(index) {
+            // Blocks go from the front, so those before a stale one go too.
+            for signed in std::mem::take(&mut self.thinking) {
+                let shown = self.entries.get(&signed).map(|entry| entry.shown.clone());
+                self.set(signed, shown);
             }
         }
+        if shown.is_none() {
+            self.thinking.remove(&index);
+        }
+        self.set(index, shown);
     }
 
-    fn store(&mut self, text: &str) -> Option<String> {
-        let store = self.options.store.as_ref()?;
-        if !self.stores {
-            return Some(Kind::Text.reference(text.as_bytes()));
+    fn set(&mut self, index: usize, shown: Option<Rc<Shown>>) {
+        let before = self.entries.remove(&index);
+        if let Some(entry) = &before {
+            self.tokens -= entry.tokens();
+            self.failures -= usize::from(entry.shows_failure);
         }
-        store.put(Kind::Text, text.as_bytes()).map_err(|error| self.store_error = Some(error)).ok()
+        if let Some(shown) = shown {
+            let shows_failure = self.finds_failures && self.renderer.shows_failure(index, &shown);
+            let entry = Entry { shown, keeps_thinking: self.thinking.contains(&index), shows_failure };
+            self.tokens += entry.tokens();
+            self.failures += usize::from(shows_failure);
+            self.entries.insert(index, entry);
+        }
+        self.sent.entry(index).or_insert(before);
     }
 }

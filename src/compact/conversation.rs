@@ -1,0 +1,126 @@
+//! A whole log: its messages in their turns, and the request around them.
+
+use std::collections::HashMap;
+
+use super::form;
+use super::message::{Fixed, Message, Role};
+use crate::cap::Tokenizer;
+use crate::json::{Json, Layout, Reader, Syntax};
+
+/// A replay makes a call for every turn number, so a number cannot be just anything.
+const MOST_TURNS: f64 = 100_000.0;
+
+/// Where a request keeps its messages.
+const LIST_KEYS: [&str; 4] = ["messages", "input", "contents", "prompt"];
+
+pub(super) struct Conversation<'a> {
+    /// The array of messages or the request around it; `None` for JSON Lines.
+    document: Option<Json<'a>>,
+    pub messages: Vec<Message<'a>>,
+    /// What a model reads of the request beside its messages, by key.
+    head: Vec<(String, Fixed)>,
+}
+
+impl<'a> Conversation<'a> {
+    pub fn read(text: &'a str) -> Result<Self, String> {
+        let mut reader = Reader::new(text, Syntax::Relaxed);
+        let mut values = Vec::new();
+        while reader.peek().is_some() {
+            values.push(reader.value().map_err(|error| format!("invalid JSON: {}", error.describe(text)))?);
+        }
+        let (document, values) = match values.as_slice() {
+            [] => return Err("empty; expected a conversation log".into()),
+            [only] if only.is_array() => (Some(only.clone()), only.items().to_vec()),
+            [only] => match list_key(only) {
+                Some(key) => (Some(only.clone()), only.get_items(key).to_vec()),
+                None => (None, values),
+            },
+            _ => (None, values),
+        };
+        let head = document.as_ref().map(head).unwrap_or_default();
+        Ok(Self { messages: read_messages(&values)?, document, head })
+    }
+
+    pub fn head_tokens(&self, tokenizer: Tokenizer) -> Vec<(String, usize)> {
+        self.head.iter().map(|(key, fixed)| (format!("`{key}`"), fixed.tokens(tokenizer))).collect()
+    }
+
+    pub fn last_turn(&self) -> usize {
+        self.messages.iter().map(|message| message.turn).max().unwrap_or(0)
+    }
+
+    /// `source` with `messages` in the place of its own.
+    pub fn write(&self, source: &str, messages: Vec<Json<'a>>) -> String {
+        if messages.len() == self.messages.len()
+            && messages.iter().zip(&self.messages).all(|(new, old)| new.is(&old.value))
+        {
+            return source.to_owned();
+        }
+        let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
+        let values = match &self.document {
+            Some(document) => {
+                let list = Json::array(messages);
+                vec![(document.origin(), list_key(document).map_or(list.clone(), |key| document.with(key, list)))]
+            }
+            None => messages.into_iter().map(|message| (message.origin(), message)).collect(),
+        };
+        let mut out = String::new();
+        for (origin, value) in values {
+            Layout::of(origin).write(&value, &mut out);
+            out.push_str(newline);
+        }
+        out
+    }
+}
+
+/// A request whose only message is a bare string has no list, and all of it is its head.
+fn list_key(request: &Json<'_>) -> Option<&'static str> {
+    let is_message = request.has("role") || request.has("type");
+    let list = LIST_KEYS.into_iter().find(|key| request.get(key).is_some_and(Json::is_array));
+    list.or_else(|| LIST_KEYS.into_iter().find(|key| !is_message && request.get_str(key).is_some()))
+}
+
+fn head(request: &Json<'_>) -> Vec<(String, Fixed)> {
+    let list = list_key(request).filter(|key| request.get_str(key).is_none());
+    let members = request.members().iter().map(|(key, value)| (key.as_str(), value));
+    let read = members.filter(|(key, _)| Some(*key) != list && !["model", "metadata", "user"].contains(key));
+    read.map(|(key, value)| {
+        let mut fixed = Fixed::default();
+        fixed.add(value);
+        (key.to_owned(), fixed)
+    })
+    .collect()
+}
+
+fn read_messages<'a>(values: &[Json<'a>]) -> Result<Vec<Message<'a>>, String> {
+    let mut messages: Vec<Message<'a>> = Vec::with_capacity(values.len());
+    let mut tools: HashMap<String, String> = HashMap::new();
+    for (number, value) in (1..).zip(values) {
+        let mut message = form::read(value).map_err(|cause| format!("message {number} {cause}"))?;
+        let before = messages.last();
+        message.turn = match value.get("turn") {
+            Some(given) => {
+                let given = given.as_f64().or_else(|| given.as_str()?.trim().parse().ok());
+                let valid = given.filter(|given| given.fract() == 0.0 && (0.0..=MOST_TURNS).contains(given));
+                valid.ok_or_else(|| format!("the `turn` of message {number} is no whole number from 0 to 100,000"))?
+                    as usize
+            }
+            None => {
+                let begins =
+                    message.role == Role::Assistant && before.is_none_or(|before| before.role != Role::Assistant);
+                before.map_or(0, |before| before.turn) + usize::from(begins)
+            }
+        };
+        tools.extend(message.calls.iter().filter_map(|call| call.id.clone().zip(call.tool.clone())));
+        for call in message.pieces.iter_mut().map(|piece| &mut piece.call).filter(|call| call.tool.is_none()) {
+            call.tool = call.id.as_ref().and_then(|id| tools.get(id)).cloned();
+        }
+        messages.push(message);
+    }
+    let is_foreign =
+        |message: &Message<'_>| message.holds_turn && !message.value.has("role") && !message.value.has("parts");
+    if !messages.is_empty() && messages.iter().all(is_foreign) {
+        return Err("message 1 has no `role`, and is in no other form of a conversation log".into());
+    }
+    Ok(messages)
+}

@@ -1,0 +1,74 @@
+//! Images, audio and binary documents, in the spelling of any SDK.
+
+use crate::json::Json;
+
+/// About what the large providers charge for a screenshot or a photograph.
+const IMAGE_TOKENS: usize = 1600;
+
+/// A page of a PDF costs some 2,000 tokens, and takes some 64 KB.
+const BASE64_CHARS_PER_TOKEN: usize = 43;
+
+const PART_TYPES: &[&str] = &[
+    "image",
+    "image_url",
+    "input_image",
+    "image-data",
+    "image-url",
+    "image-file-id",
+    "computer_screenshot",
+    "image_generation_call",
+    "audio",
+    "input_audio",
+    "video",
+    "media",
+    "file",
+    "input_file",
+    "file-data",
+    "file-url",
+    "file-id",
+    "document",
+];
+const PAYLOAD_KEYS: &[&str] = &[
+    "source",
+    "data",
+    "base64",
+    "image",
+    "image_url",
+    "url",
+    "file",
+    "file_id",
+    "fileId",
+    "file_url",
+    "file_data",
+    "input_audio",
+    "result",
+];
+const GEMINI_KEYS: &[&str] = &["inlineData", "inline_data", "fileData", "file_data"];
+const MIME_KEYS: &[&str] = &["mediaType", "mimeType", "mime_type", "media_type"];
+
+pub(super) struct Media {
+    pub is_image: bool,
+    pub tokens: usize,
+}
+
+pub(super) fn of(part: &Json<'_>) -> Option<Media> {
+    let given = |keys: &[&str]| keys.iter().filter_map(|key| part.get(key)).find(|value| !matches!(value, Json::Null));
+    let (kind, payload) = match part.get_str("type") {
+        Some(kind) if PART_TYPES.contains(&kind) => (kind, given(PAYLOAD_KEYS)?),
+        Some(_) => return None,
+        None => ("", given(GEMINI_KEYS).filter(|payload| payload.is_object())?),
+    };
+    if matches!(payload.get_str("type"), Some("text" | "content")) {
+        return None;
+    }
+    let mime = [part, payload].into_iter().find_map(|holder| MIME_KEYS.iter().find_map(|key| holder.get_str(key)));
+    let mime = mime.unwrap_or_default();
+    let is_image = kind.contains("image") || kind == "computer_screenshot" || mime.starts_with("image");
+    let tokens = match is_image {
+        true => IMAGE_TOKENS,
+        // A model reads a text file as text: base64 takes four characters for three bytes.
+        false if mime.starts_with("text/") => part.bytes() * 3 / 16,
+        false => IMAGE_TOKENS.max(part.bytes() / BASE64_CHARS_PER_TOKEN),
+    };
+    Some(Media { is_image, tokens })
+}
