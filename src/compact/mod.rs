@@ -41,7 +41,7 @@ use view::Viewer;
 const MOST_NAMED: usize = 3;
 
 /// How much is done to a log. Each policy includes the one before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Policy {
@@ -119,10 +119,13 @@ impl Default for CompactOptions {
 }
 
 impl CompactOptions {
+    /// A preview is never larger than a result that needs one.
+    fn preview_tokens(&self) -> usize {
+        self.preview.min(self.cap_above.max(Limit::MIN_TOKENS))
+    }
+
     fn capper(&self) -> Result<Capper, OptionsError> {
-        // A preview is never larger than a result that needs one.
-        let preview = self.preview.min(self.cap_above.max(Limit::MIN_TOKENS));
-        let (limit, keep, store) = (Limit::tokens(preview), self.keep.clone(), self.store.clone());
+        let (limit, keep, store) = (Limit::tokens(self.preview_tokens()), self.keep.clone(), self.store.clone());
         let retrieve_tool = self.retrieve_tool.clone();
         Capper::new(CapOptions {
             limit,

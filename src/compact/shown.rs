@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::CompactOptions;
 use super::message::{Kind, Message, Piece};
+use super::{CompactOptions, Policy};
 use crate::cap::{self, Capper, Job, Limit, StoreError};
 use crate::json::{Json, recurse};
 
@@ -16,7 +16,8 @@ const MOST_NAME_CHARS: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Form {
     Whole,
-    Preview { failure_lines: bool },
+    /// `Full` shows what `CapErrors` does.
+    Preview(Policy),
     Stub,
 }
 
@@ -87,8 +88,8 @@ impl<'v, 'a> Renderer<'v, 'a> {
             match form {
                 Form::Stub => self.stub(piece, message.turn, reference),
                 // The model had read such a result whole when it signed the thinking after it.
-                Form::Preview { failure_lines } if piece.kind == Kind::Result && at >= message.signed_pieces => {
-                    self.preview(&piece.text, failure_lines, reference)
+                Form::Preview(policy) if piece.kind == Kind::Result && at >= message.signed_pieces => {
+                    self.preview(&piece.text, policy, reference)
                 }
                 _ => None,
             }
@@ -123,14 +124,19 @@ impl<'v, 'a> Renderer<'v, 'a> {
         saves.then_some(stub)
     }
 
-    fn preview(&self, text: &str, failure_lines: bool, reference: impl Fn() -> Option<String>) -> Option<String> {
+    fn preview(&self, text: &str, policy: Policy, reference: impl Fn() -> Option<String>) -> Option<String> {
         let tokenizer = self.options.tokenizer;
         if tokenizer.fits(text, self.options.cap_above.max(Limit::MIN_TOKENS)) {
             return None;
         }
-        let detector = failure_lines.then_some(&self.capper.detector);
+        let detector = (policy >= Policy::CapErrors).then_some(&self.capper.detector);
+        // Writing previews to the cache is most of a run's cost, and those without a failure tell the least.
+        let limit = match policy == Policy::Cache && self.capper.detector.lines(text).is_empty() {
+            true => Limit::tokens((self.options.preview_tokens() / 5 * 4).max(Limit::MIN_TOKENS)),
+            false => self.capper.options.limit,
+        };
         let retrieval = &self.capper.retrieval(reference());
-        Some(Job { limit: self.capper.options.limit, tokenizer, detector, retrieval, is_spent: false }.text(text))
+        Some(Job { limit, tokenizer, detector, retrieval, is_spent: false }.text(text))
     }
 }
 

@@ -272,8 +272,9 @@ impl<'r, 'v, 'a> Viewer<'r, 'v, 'a> {
         let is_in_view = !self.is_dropped.contains(&message.turn) || self.turns.stays(index, message);
         let form = match self.policy {
             Policy::Naive => Form::Whole,
-            _ if self.unstubbed.contains(&index) => Form::Preview { failure_lines: self.policy >= Policy::CapErrors },
-            _ => Form::Stub,
+            _ if !self.unstubbed.contains(&index) => Form::Stub,
+            Policy::Full => Form::Preview(Policy::CapErrors),
+            policy => Form::Preview(policy),
         };
         let shown = is_in_view.then(|| self.renderer.show(index, form));
         let before = self.entries.get(&index).map(|entry| &entry.shown.replacements);

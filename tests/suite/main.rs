@@ -8,6 +8,7 @@ mod command_line;
 mod compacting;
 mod completions;
 mod config;
+mod conversations;
 mod formats;
 mod generate;
 mod greeting;
