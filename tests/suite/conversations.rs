@@ -179,7 +179,7 @@ fn summaries_running_calls_and_unknown_parts_stay() {
     log[1]["content"][0] = json!({"type": "compaction", "content": "So far."});
     log[6]["content"][0]["status"] = "running".into();
     log[9]["content"][0] = json!({"type": "hologram", "text": "in three dimensions"});
-    let (view, text) = view(log, &options(Policy::Full, 900));
+    let (view, text) = view(log, &options(Policy::Full, 760));
     let kept: Vec<_> = (1..10).filter(|turn| text.contains(&format!("call_{turn}_"))).collect();
     assert_eq!((view.fits, kept), (true, vec![1, 3, 5, 8, 9]));
     assert!(text.contains("So far.") && text.contains("in three dimensions"));
