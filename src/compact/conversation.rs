@@ -95,22 +95,23 @@ fn head(request: &Json<'_>) -> Vec<(String, Fixed)> {
 fn read_messages<'a>(values: &[Json<'a>]) -> Result<Vec<Message<'a>>, String> {
     let mut messages: Vec<Message<'a>> = Vec::with_capacity(values.len());
     let mut tools: HashMap<String, String> = HashMap::new();
+    let (mut turn, mut is_answering) = (0, false);
     for (number, value) in (1..).zip(values) {
         let mut message = form::read(value).map_err(|cause| format!("message {number} {cause}"))?;
-        let before = messages.last();
-        message.turn = match value.get("turn") {
+        turn = match value.get("turn") {
             Some(given) => {
                 let given = given.as_f64().or_else(|| given.as_str()?.trim().parse().ok());
                 let valid = given.filter(|given| given.fract() == 0.0 && (0.0..=MOST_TURNS).contains(given));
                 valid.ok_or_else(|| format!("the `turn` of message {number} is no whole number from 0 to 100,000"))?
                     as usize
             }
-            None => {
-                let begins =
-                    message.role == Role::Assistant && before.is_none_or(|before| before.role != Role::Assistant);
-                before.map_or(0, |before| before.turn) + usize::from(begins)
-            }
+            None => turn + usize::from(message.role == Role::Assistant && !is_answering),
         };
+        message.turn = turn;
+        // A Responses item that stays, such as a list of tools, may stand in the middle of an answer.
+        if message.role != Role::System || value.has("role") || value.has("data") {
+            is_answering = message.role == Role::Assistant;
+        }
         tools.extend(message.calls.iter().filter_map(|call| call.id.clone().zip(call.tool.clone())));
         for call in message.pieces.iter_mut().map(|piece| &mut piece.call).filter(|call| call.tool.is_none()) {
             call.tool = call.id.as_ref().and_then(|id| tools.get(id)).cloned();

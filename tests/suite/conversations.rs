@@ -186,6 +186,16 @@ fn summaries_running_calls_and_unknown_parts_stay() {
 }
 
 #[test]
+fn a_reasoning_item_leaves_with_its_call_across_an_item_that_stays() {
+    let mut log = conversation("responses", &vec![Step::Call(0, 30); 3]);
+    log.insert(2, json!({"type": "mcp_list_tools", "id": "listed", "tools": []}));
+    for window in (200..300).step_by(5) {
+        let (_, text) = view(log.clone(), &options(Policy::Full, window));
+        assert!(text.contains("listed") && text.contains("rs_1") == text.contains("call_1_"), "{window}");
+    }
+}
+
+#[test]
 fn an_error_names_what_took_the_room() {
     let bulk = "word ".repeat(4000);
     let asked = json!({"role": "user", "content": "Go."});
@@ -196,8 +206,9 @@ fn an_error_names_what_took_the_room() {
         (json!([{"role": "user", "content": [{"type": "image", "image": "AAAA"}]}]), "message 1 (user) 1600"),
         (json!([{"role": "user", "content": [{"toolResult": {"text": bulk}}]}]), "unknown part"),
     ] {
-        let run = Sandbox::new().pipe("compact --tokenizer chars4 --window 1000", log.to_string());
-        assert!(run.code == 1 && run.stderr.contains(what) && run.stdout == log.to_string(), "{}", run.stderr);
+        let log = log.to_string();
+        let run = Sandbox::new().pipe("compact --tokenizer chars4 --window 1000", &log);
+        assert!(run.code == 1 && run.stderr.contains(what) && run.stdout == log, "{}", run.stderr);
     }
     let foreign = json!([{"kind": "request", "parts": [{"part_kind": "user-prompt"}]}]);
     Sandbox::new().pipe("compact", foreign.to_string()).assert_refused(&["pydantic-ai"]);
