@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let mut limits = Limits::default();
         limits.max_depth = Some(1 + bytes.len() % 6);
         let checked = check(&catalog, &limits);
-        assert!(!unstable::findings_text(&catalog, &checked.findings, "", false).contains('\u{1b}'));
+        assert!(!unstable::findings_text(&catalog, &checked.findings, &str::to_owned, false).contains('\u{1b}'));
 
         let rewritten = rewrite(&catalog, &limits, &RewriteOptions::default());
         let is_changed = rewritten.is_changed();
