@@ -5,6 +5,12 @@ inputs:
   paths:
     description: Catalogs, or folders to search for them, one a line. Without any, the paths in schemacap.toml.
     default: ""
+  server:
+    description: The command that starts a server to check in place of paths, as a line of bash.
+    default: ""
+  live:
+    description: With `true`, the server that schemacap.toml names is started and checked.
+    default: "false"
   profile:
     description: The providers that must load the tools, as names or files with commas between them.
     default: ""
@@ -31,6 +37,8 @@ runs:
       # An expression inside the script would be read as code.
       env:
         INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_SERVER: ${{ inputs.server }}
+        INPUT_LIVE: ${{ inputs.live }}
         INPUT_PROFILE: ${{ inputs.profile }}
         INPUT_MAX_DEPTH: ${{ inputs.max-depth }}
         INPUT_ARGS: ${{ inputs.args }}
@@ -49,4 +57,6 @@ runs:
         while read -r argument; do
           if [[ -n $argument ]]; then arguments+=("$argument"); fi
         done <<<"${INPUT_ARGS//$'\r'/}"
+        if [[ $INPUT_LIVE == true ]]; then arguments+=(--live); fi
+        if [[ -n $INPUT_SERVER ]]; then arguments+=(-- bash -c "$INPUT_SERVER"); fi
         schemacap "${arguments[@]}" </dev/null

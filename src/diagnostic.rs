@@ -71,4 +71,7 @@ pub struct Finding {
     pub(crate) field: Field,
     #[serde(skip)]
     pub(crate) span: Range<usize>,
+    /// The line and column just past the place.
+    #[serde(skip)]
+    pub(crate) end: (usize, usize),
 }

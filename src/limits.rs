@@ -21,7 +21,7 @@ pub struct Limits {
     pub profiles: Vec<Profile>,
     /// Another severity for a rule, by its id. `None` turns the rule off.
     pub severities: BTreeMap<String, Option<Severity>>,
-    /// By the name of a tool, the ids of the rules that do not apply to it, or `*` for all.
+    /// By the name of a tool or a glob for it, the ids of the rules that do not apply to it, or `*` for all.
     pub exemptions: BTreeMap<String, Vec<String>>,
     /// The most characters in the description of a tool.
     pub max_description_chars: Option<usize>,
@@ -45,6 +45,16 @@ impl Limits {
         self.idle_globs_among(catalog.tools.iter().map(|tool| &tool.name)).collect()
     }
 
+    /// The names and globs in `exemptions` that match no tool of `catalog`.
+    pub fn idle_exemptions(&self, catalog: &Catalog) -> Vec<&str> {
+        let globs = self.exemptions.keys().map(String::as_str);
+        globs.filter(|glob| !catalog.tools.iter().any(|tool| matches(glob, &tool.name))).collect()
+    }
+
+    pub(crate) fn exempts(&self, tool: &str, rule: &str) -> bool {
+        self.exemptions.iter().any(|(glob, ids)| ids.iter().any(|id| id == "*" || id == rule) && matches(glob, tool))
+    }
+
     pub(crate) fn idle_globs_among<'n>(
         &self,
         names: impl IntoIterator<Item = &'n String> + Clone,
@@ -56,5 +66,5 @@ impl Limits {
 
 /// A name always matches itself, whatever characters it has.
 fn matches(glob: &str, name: &str) -> bool {
-    glob == name || glob::Pattern::new(glob).is_ok_and(|glob| glob.matches(name))
+    glob == name || (glob.contains(['*', '?', '[']) && glob::Pattern::new(glob).is_ok_and(|glob| glob.matches(name)))
 }

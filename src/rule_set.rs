@@ -219,7 +219,7 @@ impl<'l> RuleSet<'l> {
     }
 
     pub fn is_exempt(&self, tool: &Tool, rule: &Rule) -> bool {
-        self.limits.exemptions.get(&tool.name).is_some_and(|ids| ids.iter().any(|id| id == "*" || id == rule.id))
+        self.limits.exempts(&tool.name, rule.id)
     }
 
     pub fn for_tool<'r>(&'r self, tool: &'r Tool, field: Field) -> ToolRules<'r> {

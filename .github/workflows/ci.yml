@@ -18,7 +18,7 @@ jobs:
           persist-credentials: false
           # The API is compared with that of the released commit.
           fetch-depth: 0
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/schemacap-ci
           key: semver-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.ci/semver') }}

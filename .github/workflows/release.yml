@@ -59,7 +59,7 @@ jobs:
           cp README.md LICENSE-* "$name"
           python -c 'import shutil, sys; shutil.make_archive(*sys.argv[1:])' "dist/$name" "$ARCHIVE" . "$name"
           cp wheels/*.whl dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -73,7 +73,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - name: Attach everything to a release

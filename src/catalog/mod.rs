@@ -1,6 +1,7 @@
 //! A list of tools, in any of the forms in which people have one.
 
 mod discover;
+mod foreign;
 mod parallel;
 mod select;
 
@@ -21,11 +22,19 @@ pub struct InputError {
     pub cause: String,
     /// It does not look meant as a tool list, so a search through many files may pass over it.
     pub unrelated: bool,
+    /// It describes tools in a form that cannot be checked, such as YAML. The cause names the form.
+    pub foreign: bool,
 }
 
 impl InputError {
     pub(crate) fn new(name: &str, cause: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), cause: cause.into(), unrelated: false }
+        Self { name: name.to_owned(), cause: cause.into(), unrelated: false, foreign: false }
+    }
+
+    fn refusing(name: &str, text: &str, cause: String, unrelated: bool) -> Self {
+        let form = foreign::form(name, text);
+        let advice = |form| format!("this is {form}; name the server itself instead, with `-- COMMAND`");
+        Self { unrelated, foreign: form.is_some(), ..Self::new(name, form.map_or(cause, advice)) }
     }
 }
 
@@ -73,9 +82,9 @@ impl Catalog {
         let bytes = bytes.into();
         let unrelated = !discover::mentions_tools(&encoding::searchable(&bytes));
         let (text, encoding) =
-            encoding::decode(bytes).map_err(|cause| InputError { unrelated, ..InputError::new(name, cause) })?;
+            encoding::decode(bytes).map_err(|cause| InputError::refusing(name, "", cause.to_string(), unrelated))?;
         let found = discover::tools(&text)
-            .map_err(|refusal| InputError { unrelated: refusal.unrelated, ..InputError::new(name, refusal.cause) })?;
+            .map_err(|refusal| InputError::refusing(name, &text, refusal.cause, refusal.unrelated))?;
         Ok(Self {
             name: name.to_owned(),
             text,
@@ -95,6 +104,11 @@ impl Catalog {
     /// The decoded text.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Whether its list has no tool.
+    pub fn is_empty(&self) -> bool {
+        self.tools.is_empty()
     }
 
     /// Whether this is one schema with no tool around it.

@@ -92,6 +92,13 @@ pub fn check(catalog: &Catalog, limits: &Limits) -> Checked {
         let position = cursor.advance_to(finding.span.start);
         (finding.line, finding.column) = (position.line, position.column);
     }
+    // Places nest, so their ends come in another order.
+    let mut by_end: Vec<&mut Finding> = checked.findings.iter_mut().collect();
+    by_end.sort_by_key(|finding| finding.span.end);
+    for finding in by_end {
+        let position = cursor.advance_to(finding.span.end);
+        finding.end = (position.line, position.column);
+    }
     checked
 }
 
@@ -159,5 +166,6 @@ fn finding(catalog: &Catalog, tool: Option<&Tool>, diagnostic: Diagnostic, span:
         provider_error: diagnostic.provider_error,
         field: diagnostic.field,
         span,
+        end: (0, 0),
     }
 }

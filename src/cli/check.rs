@@ -1,7 +1,10 @@
 //! `schemacap check`.
 
+use std::path::PathBuf;
+
 use schemacap::{Checked, report, unstable};
 
+use super::baseline::Baseline;
 use super::config::Config;
 use super::flags::SchemaFlags;
 use super::input::{InputFlags, Source};
@@ -14,6 +17,9 @@ pub struct Arguments {
     /// The form of the report
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     format: Format,
+    /// An earlier report of `check --format json`; only findings that it lacks are reported
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
     #[command(flatten)]
     schema: SchemaFlags,
 }
@@ -30,9 +36,14 @@ enum Format {
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     let limits = arguments.schema.limits(config)?;
     let mut inputs = arguments.input.inputs(config)?;
-    let mut all = Checked::default();
+    let mut baseline = arguments.baseline.as_ref().map(|path| Baseline::read(path, inputs.sources())).transpose()?;
+    let (mut all, mut has_tools) = (Checked::default(), false);
     inputs.each_within(&limits, |source, catalog| {
-        let checked = schemacap::check(&catalog, &limits);
+        has_tools |= !catalog.is_empty();
+        let mut checked = schemacap::check(&catalog, &limits);
+        if let Some(baseline) = &mut baseline {
+            baseline.excuse(&mut checked);
+        }
         if arguments.format == Format::Text {
             let color = output::wants_color();
             output::styled(&unstable::findings_text(
@@ -45,12 +56,21 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         all.extend(checked);
         Ok(())
     });
+    if !has_tools {
+        inputs.refuse_as_empty();
+    }
+    let excused = baseline.map_or(0, |baseline| baseline.excused);
+    if excused > 0 {
+        output::say("note", &format!("findings left out because the baseline has them: {excused}"));
+    }
     match arguments.format {
         // "0 tools, none over" would read as a pass.
         Format::Text | Format::Github if inputs.status == Status::Failed && all.tools.is_empty() => {}
         Format::Text => {
             output::data(unstable::summary_text(&all, inputs.skipped))?;
-            if limits.profiles.len() > 1 || limits.profiles.iter().any(|profile| profile.name() == "all") {
+            let several = limits.profiles.len() > 1 || limits.profiles.iter().any(|profile| profile.name() == "all");
+            // A provider refuses a tool whether or not the baseline knows why.
+            if several && excused == 0 {
                 output::data(format!("\n{}", report::providers_text(&all, &limits.profiles)))?;
             }
         }

@@ -5,11 +5,11 @@ use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use schemacap::{Catalog, InputError, Limits, MAX_INPUT_BYTES, Server};
+use schemacap::{Catalog, InputError, Limits, MAX_INPUT_BYTES, Server, unstable};
 use walkdir::{DirEntry, WalkDir};
 
 use super::config::Config;
-use super::server::{ListingFlags, with_progress};
+use super::server::{ListingFlags, in_folder, with_progress};
 use super::{Failure, Outcome, Status, output};
 
 #[derive(clap::Args)]
@@ -18,19 +18,39 @@ pub struct InputFlags {
     /// in, or else the paths in schemacap.toml]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Pass over named files that hold no tool list, as in a folder
+    /// Pass over named files that hold no tool list, as in a folder, and succeed without any tool
     #[arg(long)]
     skip_unknown: bool,
     #[command(flatten)]
+    server: LiveFlags,
+}
+
+/// A server on the command line, or the one in the configuration.
+#[derive(clap::Args)]
+pub struct LiveFlags {
+    /// Start the `server` of schemacap.toml, and read its tools
+    #[arg(long, conflicts_with_all = ["command", "url"], help_heading = "Server")]
+    pub live: bool,
+    #[command(flatten)]
     listing: ListingFlags,
+}
+
+impl LiveFlags {
+    pub fn source(&self, config: &Config) -> Outcome<Option<Source>> {
+        let ListingFlags { server: flags, timeout } = &self.listing;
+        if self.live {
+            return Ok(Some(config.live_server()?.source(*timeout)));
+        }
+        Ok(flags.server()?.map(|server| Source::Live(server.clone(), *timeout, None, flags.command_line(&server))))
+    }
 }
 
 #[derive(Clone)]
 pub enum Source {
     Stdin,
     File(PathBuf),
-    /// With the flags that name it.
-    Live(Server, Duration, String),
+    /// With the folder in which it starts, and the flags that name it.
+    Live(Server, Duration, Option<PathBuf>, String),
 }
 
 impl Source {
@@ -51,10 +71,20 @@ impl Source {
         }
     }
 
-    fn catalog(&self) -> Outcome<Result<Catalog, InputError>> {
+    pub fn catalog(&self) -> Outcome<Result<Catalog, InputError>> {
         match self {
-            Self::Live(server, timeout, _) => {
-                with_progress(server, |progress| server.catalog(*timeout, progress)).map(Ok)
+            Self::Live(server, timeout, folder, _) => {
+                in_folder(folder.as_deref(), || with_progress(server, |progress| server.catalog(*timeout, progress)))
+                    .map(Ok)
+            }
+            Self::File(path) if has_extension(path, &["snap"]) => {
+                let bytes = self.read()?;
+                // Test runners use the ending too, and their text may well mention schemas.
+                let is_json = unstable::decode_lossy(&bytes).trim_start().starts_with(['{', '[']);
+                Ok(Catalog::parse(&self.name(), bytes).map_err(|mut error| {
+                    error.unrelated |= !is_json;
+                    error
+                }))
             }
             _ => Ok(Catalog::parse(&self.name(), self.read()?)),
         }
@@ -70,8 +100,9 @@ impl Source {
             if bytes.len() > MAX_INPUT_BYTES { Err(too_large()) } else { Ok(bytes) }
         };
         let bytes = match self {
-            Self::Live(server, timeout, _) => {
-                return with_progress(server, |progress| server.list_tools(*timeout, progress)).map(String::into_bytes);
+            Self::Live(server, timeout, folder, _) => {
+                let list = || with_progress(server, |progress| server.list_tools(*timeout, progress));
+                return in_folder(folder.as_deref(), list).map(String::into_bytes);
             }
             Self::Stdin => read(&mut io::stdin().lock(), 0),
             Self::File(path) => File::open(path).and_then(|file| read(&mut &file, file.metadata()?.len())),
@@ -80,28 +111,54 @@ impl Source {
     }
 }
 
+fn has_extension(path: &Path, known: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
 /// The inputs of one command.
 pub struct Inputs {
     /// Each with whether it may be passed over if it holds no tool list.
     sources: Vec<(Source, bool)>,
+    /// What was asked for, to name it if it holds no tools.
+    searched: Vec<String>,
+    /// The skipped files that describe tools in another form.
+    foreign: Vec<InputError>,
+    may_be_empty: bool,
     pub skipped: usize,
     pub status: Status,
 }
 
 impl InputFlags {
     pub fn inputs(&self, config: &Config) -> Outcome<Inputs> {
-        let mut inputs = Inputs { sources: Vec::new(), skipped: 0, status: Status::Fine };
-        if let Some(server) = self.listing.server.server()? {
+        let mut inputs = Inputs {
+            sources: Vec::new(),
+            searched: Vec::new(),
+            foreign: Vec::new(),
+            may_be_empty: self.skip_unknown,
+            skipped: 0,
+            status: Status::Fine,
+        };
+        let is_configured = self.paths.is_empty() && (!config.paths.is_empty() || config.server.is_some());
+        let mut server = self.server.source(config)?;
+        let configured = server.is_none() && is_configured && !is_input_piped(!config.paths.is_empty());
+        if let Some(only) = config.server.as_ref().filter(|_| configured && config.paths.is_empty()) {
+            if !config.is_named {
+                return Err(only.not_asked_for());
+            }
+            server = Some(only.source(self.server.listing.timeout));
+        }
+        if let Some(server) = server {
             if !self.paths.is_empty() {
                 return Err(Failure("name paths or a server, not both".into()));
             }
-            let flags = self.listing.server.command_line(&server);
-            inputs.sources.push((Source::Live(server, self.listing.timeout, flags), false));
+            inputs.searched.push(server.name());
+            inputs.sources.push((server, false));
             return Ok(inputs);
         }
-        let configured = self.paths.is_empty() && !config.paths.is_empty() && !is_input_piped();
         let paths = if configured { &config.paths } else { &self.paths };
+        inputs.searched.extend(paths.iter().map(|path| path.display().to_string()));
         if paths.is_empty() {
+            inputs.searched.push(Source::Stdin.name());
             inputs.sources.push((Source::of(None, "a catalog, such as a saved tools/list result")?, self.skip_unknown));
         }
         for path in paths {
@@ -116,12 +173,12 @@ impl InputFlags {
 }
 
 /// In CI standard input is no terminal, and yet holds nothing. What is peeked at stays in its buffer.
-fn is_input_piped() -> bool {
+fn is_input_piped(has_paths: bool) -> bool {
     if io::stdin().is_terminal() {
         return false;
     }
     let piped = io::stdin().lock().fill_buf().is_ok_and(|bytes| !bytes.is_empty());
-    if !piped {
+    if !piped && has_paths {
         // Otherwise a producer that failed in silence would go unnoticed.
         output::say("note", "standard input is empty, so the configured paths are read");
     }
@@ -135,10 +192,7 @@ impl Inputs {
             let ignored = name.starts_with('.') || name == "node_modules" || name == "target";
             entry.depth() == 0 || !entry.file_type().is_dir() || !ignored
         };
-        let is_json = |path: &Path| {
-            let extension = path.extension().unwrap_or_default();
-            ["json", "jsonl", "ndjson"].iter().any(|known| extension.eq_ignore_ascii_case(known)) && path.is_file()
-        };
+        let is_json = |path: &Path| has_extension(path, &["json", "jsonl", "ndjson", "snap"]) && path.is_file();
         for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(wanted) {
             match entry {
                 Ok(entry) if is_json(entry.path()) => self.sources.push((Source::File(entry.into_path()), true)),
@@ -154,13 +208,28 @@ impl Inputs {
 
     /// As `each`, with a warning for each glob of `limits` that matches no tool in any of them.
     pub fn each_within(&mut self, limits: &Limits, mut work: impl FnMut(&Source, Catalog) -> Outcome<()>) {
-        let mut idle: Option<Vec<&str>> = None;
+        let mut idle: Option<Vec<(&str, &str)>> = None;
         self.each(|source, catalog| {
-            let here = limits.idle_globs(&catalog);
+            let globs = limits.idle_globs(&catalog).into_iter().map(|glob| ("", glob));
+            let exemptions = limits.idle_exemptions(&catalog).into_iter().map(|glob| ("the exemption for ", glob));
+            let here: Vec<_> = globs.chain(exemptions).collect();
             idle.get_or_insert_with(|| here.clone()).retain(|glob| here.contains(glob));
             work(source, catalog)
         });
-        idle.into_iter().flatten().for_each(|glob| output::say("warning", &format!("`{glob}` matches no tool")));
+        for (kind, glob) in idle.into_iter().flatten() {
+            output::say("warning", &format!("{kind}`{glob}` matches no tool"));
+        }
+    }
+
+    /// Fails a run that found no tools, which would otherwise pass as a clean one.
+    pub fn refuse_as_empty(&mut self) {
+        if self.may_be_empty || self.status == Status::Failed {
+            return;
+        }
+        let cause =
+            "no tools were found; name a catalog, or a server with `-- COMMAND`, or allow this with --skip-unknown";
+        self.status = Failure::at(self.searched.join(", "), cause).report();
+        self.foreign.iter().take(5).for_each(|error| output::say("note", &error.to_string()));
     }
 
     /// Hands over each catalog in turn. A failure is reported and does not stop the others.
@@ -175,7 +244,8 @@ impl Inputs {
                     work(source, catalog)
                 }
                 Err(error) if !(*may_skip && error.unrelated) => Err(error.into()),
-                _ => {
+                passed_over => {
+                    self.foreign.extend(passed_over.err().filter(|error| error.foreign));
                     self.skipped += 1;
                     Ok(())
                 }
@@ -183,6 +253,9 @@ impl Inputs {
             if let Err(failure) = outcome {
                 self.status = failure.report();
             }
+        }
+        if self.skipped == self.sources.len() {
+            self.refuse_as_empty();
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Arguments, files, printing and exit codes.
 
+mod baseline;
 mod cap;
 mod check;
 mod compact;

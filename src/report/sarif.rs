@@ -1,9 +1,11 @@
 //! Findings as a SARIF 2.1.0 log.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::one_line;
 use crate::{Checked, Finding, Rule};
@@ -16,6 +18,7 @@ const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'
 /// The log of one run. `complete` says whether every input could be read.
 pub fn check_sarif(checked: &Checked, complete: bool) -> String {
     let rules: Vec<Value> = Rule::all().iter().map(|rule| descriptor(rule)).collect();
+    let mut seen = HashMap::new();
     let log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -23,7 +26,7 @@ pub fn check_sarif(checked: &Checked, complete: bool) -> String {
             "tool": {"driver": {"name": "schemacap", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "invocations": [{"executionSuccessful": complete}],
             "columnKind": "unicodeCodePoints",
-            "results": checked.findings.iter().map(result).collect::<Vec<_>>(),
+            "results": checked.findings.iter().map(|finding| result(finding, &mut seen)).collect::<Vec<_>>(),
         }],
     });
     format!("{log:#}\n")
@@ -38,15 +41,27 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(finding: &Finding) -> Value {
+/// It holds no line, so an alert outlives edits around it. `seen` tells apart findings that are otherwise alike.
+fn fingerprint(finding: &Finding, seen: &mut HashMap<String, usize>) -> String {
+    let identity = json!([uri(&finding.source), finding.tool, finding.rule, finding.field.name(), finding.pointer]);
+    let hash: String = Sha256::digest(identity.to_string()).iter().take(16).map(|byte| format!("{byte:02x}")).collect();
+    let count = seen.entry(hash.clone()).or_default();
+    *count += 1;
+    format!("{hash}:{count}")
+}
+
+fn result(finding: &Finding, seen: &mut HashMap<String, usize>) -> Value {
+    let start = (finding.line.max(1), finding.column.max(1));
+    let end = finding.end.max(start);
     let mut result = json!({
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": message(&one_line(finding)),
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": uri(&finding.source)},
-            "region": {"startLine": finding.line.max(1), "startColumn": finding.column.max(1)},
+            "region": {"startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1},
         }}],
+        "partialFingerprints": {"schemacap/v1": fingerprint(finding, seen)},
         "properties": {"tool": finding.tool, "pointer": finding.pointer, "profiles": finding.profiles},
     });
     if let Some(index) = Rule::all().iter().position(|rule| rule.id == finding.rule) {

@@ -10,6 +10,7 @@ mod completions;
 mod config;
 mod conversations;
 mod formats;
+mod gates;
 mod generate;
 mod greeting;
 #[cfg(feature = "http")]

@@ -23,6 +23,8 @@ pub struct File {
     _version: IgnoredAny,
     #[serde(deserialize_with = "values::spanned_list")]
     pub paths: Vec<Spanned<String>>,
+    #[serde(deserialize_with = "values::command")]
+    pub server: Vec<String>,
     #[serde(deserialize_with = "values::spanned_list")]
     pub profiles: Vec<Spanned<String>>,
     #[serde(deserialize_with = "values::at_least::<1, _>")]

@@ -2,6 +2,7 @@
 
 mod file;
 mod keys;
+mod server;
 mod values;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use schemacap::{Count, Cut, Profile, Severity, unstable};
 use toml::Spanned;
 
 use self::file::{File, Results};
+use self::server::ConfiguredServer;
 use super::input::Source;
 use super::result_flags::limit_of;
 use super::{Failure, Outcome, names};
@@ -34,7 +36,10 @@ pub struct ConfigFlags {
 /// What the file sets. Its paths are already relative to the working folder.
 #[derive(Default)]
 pub struct Config {
+    /// The user named the file; it was not found by a search.
+    pub is_named: bool,
     pub paths: Vec<PathBuf>,
+    pub server: Option<ConfiguredServer>,
     pub profiles: Vec<Profile>,
     pub max_depth: Option<usize>,
     pub count: Option<Count>,
@@ -67,7 +72,7 @@ impl Error {
 impl ConfigFlags {
     pub fn load(&self) -> Outcome<Config> {
         match self.config.clone().or_else(nearest) {
-            Some(path) if !self.no_config => Config::read(&path),
+            Some(path) if !self.no_config => Ok(Config { is_named: self.config.is_some(), ..Config::read(&path)? }),
             _ => Ok(Config::default()),
         }
     }
@@ -80,6 +85,12 @@ fn nearest() -> Option<PathBuf> {
 }
 
 impl Config {
+    /// The server that `--live` asks for.
+    pub fn live_server(&self) -> Outcome<&ConfiguredServer> {
+        let example = r#"such as server = ["node", "server.js"]"#;
+        self.server.as_ref().ok_or_else(|| Failure(format!("--live needs a `server` in {FILE_NAME}, {example}")))
+    }
+
     fn read(path: &Path) -> Outcome<Self> {
         let bytes = Source::File(path.to_owned()).read()?;
         unstable::refuse_unmarked_utf16(&bytes).map_err(|cause| Failure::at(path.display(), cause))?;
@@ -100,6 +111,11 @@ impl Config {
         (config.max_description_chars, config.max_catalog_tokens) =
             (file.max_description_chars, file.max_catalog_tokens);
         (config.only, config.hide, config.calls) = (file.only, file.hide, file.calls);
+        config.server = file.server.split_first().map(|(program, arguments)| ConfiguredServer {
+            program: program.clone(),
+            arguments: arguments.to_vec(),
+            folder: folder.to_owned(),
+        });
         for path in &file.paths {
             if path.get_ref().is_empty() {
                 return Err(Error::at(path, format!("in `paths`: {}", values::EMPTY_PATH)));
@@ -112,12 +128,20 @@ impl Config {
         config.severities = file.severity.into_iter().map(|(rule, level)| (rule, level.0)).collect();
 
         let rules = [names::rule_ids(), vec!["*"]].concat();
-        let rule_id = |rule: &Spanned<String>| {
-            names::find("rule", rule.get_ref(), &rules).map(str::to_owned).map_err(|error| Error::at(rule, error.0))
+        let rule_ids = |rule: &Spanned<String>| {
+            let glob = glob::Pattern::new(&rule.get_ref().to_lowercase().replace('_', "-")).ok();
+            let matched: Vec<&str> =
+                rules.iter().copied().filter(|id| glob.as_ref().is_some_and(|glob| glob.matches(id))).collect();
+            match names::find("rule", rule.get_ref(), &rules) {
+                Ok(id) => Ok(vec![id]),
+                Err(error) if matched.is_empty() => Err(Error::at(rule, error.0)),
+                Err(_) => Ok(matched),
+            }
         };
         for (name, tool) in file.tools {
             if !tool.exempt.is_empty() {
-                config.exemptions.insert(name.clone(), tool.exempt.iter().map(rule_id).collect::<Result<_, _>>()?);
+                let ids = tool.exempt.iter().map(rule_ids).collect::<Result<Vec<_>, _>>()?;
+                config.exemptions.insert(name.clone(), ids.into_iter().flatten().map(str::to_owned).collect());
             }
             let limit = limit_of(tool.max_result_tokens, tool.max_result_bytes);
             if tool.passes || limit.is_some() {

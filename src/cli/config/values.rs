@@ -82,6 +82,16 @@ pub fn is_pass<'de, D: Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
     Ok(word(value, &["cap", "pass"])? == "pass")
 }
 
+/// A list of words, or one string that is split as a shell would. Nothing in it is expanded.
+pub fn command<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {
+    let words = match Strings::deserialize(value)? {
+        Strings::One(line) => shlex::split(&line).ok_or_else(|| Error::custom("a quote is not closed"))?,
+        Strings::Many(words) => words.into_iter().map(Spanned::into_inner).collect(),
+    };
+    let has_program = words.first().is_some_and(|program| !program.is_empty());
+    if has_program { Ok(words) } else { Err(Error::custom(r#"expected a command, such as ["node", "server.js"]"#)) }
+}
+
 /// One string counts as a list of one.
 pub fn list<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {
     Ok(spanned_list(value)?.into_iter().map(Spanned::into_inner).collect())
