@@ -18,7 +18,7 @@
 //! | Job | Start at |
 //! |---|---|
 //! | Measure and mend input schemas | [`check`], [`rewrite`], [`Profile`], [`stats`] |
-//! | Compare two catalogs | [`verify`] |
+//! | Compare two catalogs | [`verify`], [`verify_release`] |
 //! | Repair, check and translate calls | [`calls`] |
 //! | Bound tool results | [`cap`] |
 //! | Shorten a conversation | [`compact`] |
@@ -74,7 +74,7 @@ pub use rewrite::{Change, Presentation, RewriteOptions, Rewritten, Size, ToolRew
 pub use rule::Rule;
 pub use schema::Count;
 pub use stats::{ToolCost, stats};
-pub use verify::{Verified, verify};
+pub use verify::{ReleaseChange, ReleaseChangeKind, Verified, verify, verify_release};
 pub use widen::Cut;
 
 /// Any bytes as text: UTF-16 after its byte order mark, or else UTF-8, with U+FFFD for what is malformed.
@@ -90,6 +90,8 @@ pub mod unstable {
     pub use crate::report::findings::{findings_text, summary_text};
     pub use crate::report::github::check_github;
     pub use crate::report::json::{check_json, stats_json};
+    pub use crate::report::release::{release_text, verify_github};
     pub use crate::report::rewrites::rewrite_text;
     pub use crate::report::stats::stats_text;
+    pub use crate::verify::has_capped_schema;
 }

@@ -47,7 +47,7 @@ enum Command {
     Check(check::Arguments),
     /// Widen the input schemas that break a limit; every valid call stays valid
     Rewrite(rewrite::Arguments),
-    /// Say for each tool whether NEW accepts every call that OLD accepts
+    /// Say for each tool whether NEW accepts every call that OLD accepts, or breaks its callers
     Verify(verify::Arguments),
     /// Show what each tool adds to every request, worst first
     Stats(stats::Arguments),
@@ -119,7 +119,7 @@ fn dispatch(Arguments { command, config }: Arguments) -> Outcome<u8> {
     let status = match command {
         Command::Check(arguments) => check::run(&arguments, &config.load()?),
         Command::Rewrite(arguments) => rewrite::run(&arguments, &config.load()?),
-        Command::Verify(arguments) => verify::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments, &config),
         Command::Stats(arguments) => stats::run(&arguments, &config.load()?),
         Command::Profiles(arguments) => profiles::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),

@@ -2,30 +2,60 @@
 
 use std::path::{Path, PathBuf};
 
-use schemacap::{Catalog, Verified, report};
+use schemacap::{Verified, report, unstable};
 
-use super::flags::Format;
-use super::input::Source;
-use super::{Outcome, Status, output};
+use super::config::{Config, ConfigFlags};
+use super::input::{LiveFlags, Source};
+use super::{Failure, Outcome, Status, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The catalog whose calls must go on working; `-` reads standard input
     old: PathBuf,
-    /// The catalog that replaces it
-    new: PathBuf,
+    /// The catalog that replaces it, unless a server is named
+    #[arg(required_unless_present_any = ["command", "url", "live"], conflicts_with_all = ["command", "url", "live"])]
+    new: Option<PathBuf>,
+    /// Ask whether NEW breaks the callers of OLD, by declared arguments and outputs
+    #[arg(long)]
+    release: bool,
     /// The form of the report
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    server: LiveFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
-    let read = |path: &Path| -> Outcome<Catalog> {
-        let source = Source::of(Some(path), "")?;
-        Ok(Catalog::parse(&source.name(), source.read()?)?)
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Github,
+}
+
+pub fn run(arguments: &Arguments, config: &ConfigFlags) -> Outcome {
+    let config = if arguments.server.live { config.load()? } else { Config::default() };
+    let file = |path: &Path| Source::of(Some(path), "");
+    let old = file(&arguments.old)?.catalog()??;
+    let new = match arguments.server.source(&config)? {
+        Some(server) => server,
+        None => file(arguments.new.as_deref().unwrap_or(Path::new("-")))?,
     };
-    let tools = schemacap::verify(&read(&arguments.old)?, &read(&arguments.new)?);
-    let render = if arguments.format == Format::Json { report::verify_json } else { report::verify_text };
-    output::data(render(&tools))?;
+    let compare = if arguments.release { schemacap::verify_release } else { schemacap::verify };
+    let tools = compare(&old, &new.catalog()??);
+    if arguments.release && tools.is_empty() {
+        return Err(Failure::at(old.name(), "no tools were found, so there is nothing to compare"));
+    }
+    // A capped NEW alone is the usual case here: the proof of a rewrite.
+    if !arguments.release && unstable::has_capped_schema(&old) {
+        let cause = "a capped schema is compared, so a change below the cut cannot be seen";
+        output::say("warning", &format!("{}: {cause}", old.name()));
+    }
+    output::data(match arguments.format {
+        Format::Json => report::verify_json(&tools),
+        Format::Github => unstable::verify_github(&tools, arguments.release),
+        Format::Text if arguments.release => unstable::release_text(&tools),
+        Format::Text => report::verify_text(&tools),
+    })?;
     Ok(Status::attention_if(!tools.iter().all(Verified::is_safe)))
 }

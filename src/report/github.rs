@@ -13,12 +13,17 @@ pub fn check_github(checked: &Checked, skipped: usize) -> String {
 
 fn annotation(finding: &Finding) -> String {
     let level = if finding.severity == Severity::Error { "error" } else { "warning" };
-    let path = if cfg!(windows) { finding.source.replace('\\', "/") } else { finding.source.clone() };
-    let file = data(path.trim_start_matches("./")).replace(':', "%3A").replace(',', "%2C");
+    let file = property(&finding.source);
     let Finding { line, column, rule, .. } = finding;
     format!("::{level} file={file},line={line},col={column},title=schemacap {rule}::{}\n", data(&one_line(finding)))
 }
 
-fn data(text: &str) -> String {
+/// A path as the value of `file`.
+pub(super) fn property(source: &str) -> String {
+    let path = if cfg!(windows) { source.replace('\\', "/") } else { source.to_owned() };
+    data(path.trim_start_matches("./")).replace(':', "%3A").replace(',', "%2C")
+}
+
+pub(super) fn data(text: &str) -> String {
     printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
 }

@@ -7,6 +7,7 @@ pub(crate) mod findings;
 pub(crate) mod github;
 pub(crate) mod json;
 mod profiles;
+pub(crate) mod release;
 mod replay;
 pub(crate) mod rewrites;
 mod sarif;

@@ -25,7 +25,7 @@ mod unions;
 pub(crate) use depth::{DepthLimit, DepthPass};
 pub(crate) use draft::{Draft, Facts, Note};
 pub(crate) use output::widen_output;
-pub(crate) use sketch::Hints;
+pub(crate) use sketch::{Hints, has_sketch};
 
 /// What becomes of a subschema on the last level that cannot be kept whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

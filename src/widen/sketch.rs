@@ -12,6 +12,16 @@ const MORE: &str = "…";
 const MOST_LEVELS: usize = 3;
 const MOST_NESTING: usize = 16;
 
+/// Whether the description of `node` holds a sketch. People write the lead too, but before other words.
+pub(crate) fn has_sketch(node: &Json<'_>) -> bool {
+    let starts = ["{", "[", "\"", "string", "number", "integer", "boolean", "null", "object", "array", "any"];
+    let text = node.get_str("description").unwrap_or_default();
+    let is_sketch = |rest: &str| starts.iter().any(|start| rest.trim_start_matches('(').starts_with(start));
+    // A member with no room for a description has its sketch in that of its holder.
+    let is_held = text.contains("`: ") && text.split(" shape: ").skip(1).any(is_sketch);
+    is_held || text.contains(CASES_LEAD) || text.split(LEAD).skip(1).any(is_sketch)
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Hints<'s, 'a> {
     schema: &'s Schema<'a>,

@@ -24,6 +24,7 @@ fn each_json_report_satisfies_its_schema() {
         ("check", "check old.json"),
         ("check", "check old.json --profile meta gemini openai-strict"),
         ("verify", "verify new.json old.json"),
+        ("verify", "verify --release old.json new.json"),
         ("stats", "stats old.json --tokenizer chars4"),
         ("profiles", "profiles"),
         ("replay", "compact log.json --replay --tokenizer chars4"),

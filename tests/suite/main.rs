@@ -28,6 +28,7 @@ mod proxy;
 mod queries;
 mod readme;
 mod records;
+mod releases;
 mod rewrite_properties;
 mod robustness;
 mod setups;

@@ -122,7 +122,7 @@ fn a_server_without_a_handshake_is_read_too() {
         r#"{"id":2,"result":{}}"#,
         r#"{"id":3,"result":{"tools":[]}}"#,
     ]);
-    assert_eq!(sandbox.run("check -- sh server.sh").code, 0);
+    assert_eq!(sandbox.run("check --skip-unknown -- sh server.sh").code, 0);
     assert!(sandbox.read("seen").lines().last().unwrap().contains("2026-07-28"));
 }
 
