@@ -87,9 +87,13 @@ pub fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
 #[doc(hidden)]
 pub mod unstable {
     pub use crate::json::encoding::{decode_lossy, refuse_unmarked_utf16};
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::mcp::server::Surroundings;
     pub use crate::report::findings::{findings_text, summary_text};
     pub use crate::report::github::check_github;
     pub use crate::report::json::{check_json, stats_json};
+    pub use crate::report::plain::{grouped, one_line, table};
+    pub use crate::report::recognise::error_text;
     pub use crate::report::release::{release_text, verify_github};
     pub use crate::report::rewrites::rewrite_text;
     pub use crate::report::stats::stats_text;

@@ -1,17 +1,31 @@
 //! `schemacap explain`.
 
-use schemacap::{Rule, report};
+use schemacap::{Rule, report, unstable};
 
-use super::{Outcome, Status, names, output};
+use super::input::Source;
+use super::{Failure, Outcome, Status, names, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The id of a rule, such as max-depth; without it, the rules are listed
-    rule: Option<String>,
+    /// The id of a rule, such as max-depth, or a provider's error text, or - to read that from standard input;
+    /// without it, the rules are listed
+    #[arg(value_name = "RULE | ERROR")]
+    words: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let id = arguments.rule.as_deref().map(|rule| names::find("rule", rule, &names::rule_ids())).transpose()?;
-    output::data(id.and_then(Rule::find).map_or_else(report::rules_text, report::explain_text))?;
+    let text = match arguments.words.as_slice() {
+        [] => return output::data(report::rules_text()).map(|()| Status::Fine),
+        [dash] if dash == "-" => unstable::decode_lossy(&Source::Stdin.read()?).into_owned(),
+        words => words.join(" "),
+    };
+    let explanation = match names::find("rule", &text, &names::rule_ids()) {
+        Ok(id) => Rule::find(id).map(report::explain_text),
+        Err(unknown) if text.split_whitespace().count() == 1 => Some(unstable::error_text(&text).ok_or(unknown)?),
+        Err(_) => unstable::error_text(&text),
+    };
+    let unknown =
+        "this is no rule, and no error text that is known; `schemacap doctor --profile all` checks your servers";
+    output::data(explanation.ok_or_else(|| Failure(unknown.into()))?)?;
     Ok(Status::Fine)
 }

@@ -3,9 +3,11 @@
 mod baseline;
 mod cap;
 mod check;
+mod clients;
 mod compact;
 mod completions;
 mod config;
+mod doctor;
 mod explain;
 mod fetch;
 mod files;
@@ -24,6 +26,7 @@ mod shell;
 mod signals;
 mod stats;
 mod verify;
+mod wrap;
 
 use std::process::ExitCode;
 
@@ -53,7 +56,11 @@ enum Command {
     Stats(stats::Arguments),
     /// List the provider profiles, or show one
     Profiles(profiles::Arguments),
-    /// List the rules, or give the reason for one with an example
+    /// Check every server in your clients' configuration, alone and together
+    Doctor(doctor::Arguments),
+    /// Put the proxy before the servers in a client's configuration, or take it out
+    Wrap(wrap::Arguments),
+    /// List the rules, or explain one, by its id or by a provider's error text
     Explain(explain::Arguments),
     /// Bound a tool result, any other JSON or plain text, and store the original
     Cap(cap::Arguments),
@@ -122,6 +129,8 @@ fn dispatch(Arguments { command, config }: Arguments) -> Outcome<u8> {
         Command::Verify(arguments) => verify::run(&arguments, &config),
         Command::Stats(arguments) => stats::run(&arguments, &config.load()?),
         Command::Profiles(arguments) => profiles::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(&arguments, &config.load()?),
+        Command::Wrap(arguments) => wrap::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Cap(arguments) => cap::run(&arguments, &config.load()?),
         Command::Retrieve(arguments) => retrieve::run(&arguments, &config.load()?),

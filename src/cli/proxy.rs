@@ -56,8 +56,16 @@ pub struct Arguments {
     listen: super::listen::ListenFlags,
 }
 
-/// The answer is the exit status.
-pub fn run(arguments: &Arguments, config: &Config) -> Outcome<u8> {
+impl Arguments {
+    /// Whether a proxy would start with these flags. It starts nothing and opens no log.
+    pub fn validate(&self, config: &Config) -> Outcome<()> {
+        let mut options = options(self, config)?;
+        (options.log, options.share) = (None, None);
+        Ok(Session::new(options, |_| {}).map(drop)?)
+    }
+}
+
+fn options(arguments: &Arguments, config: &Config) -> Outcome<ProxyOptions> {
     let file = &config.results;
     let mut options = ProxyOptions::default();
     options.limits = arguments.schema.limits(config)?;
@@ -75,7 +83,12 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome<u8> {
         limit_of(arguments.reply_tokens.or(file.reply_tokens), arguments.reply_bytes.or(file.reply_bytes));
     options.reply_id = arguments.reply_id.clone().or(file.reply_id.clone());
     options.reply_gap = arguments.reply_gap.or(file.reply_gap).unwrap_or(options.reply_gap);
+    Ok(options)
+}
 
+/// The answer is the exit status.
+pub fn run(arguments: &Arguments, config: &Config) -> Outcome<u8> {
+    let options = options(arguments, config)?;
     let speaker =
         arguments.name.as_ref().map_or("schemacap".to_owned(), |name| format!("schemacap ({})", printable(name)));
     let level = format!("{speaker}: warning");

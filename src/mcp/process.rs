@@ -11,6 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use super::connection::{Connection, SERVER_BACKLOG};
 use super::framing;
+use super::server::Surroundings;
 
 /// The time between asking a server to end and making it.
 const TERMINATION_GRACE: Duration = Duration::from_secs(1);
@@ -24,12 +25,21 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub fn spawn(program: &OsStr, arguments: &[OsString]) -> io::Result<(Connection, Self)> {
+    pub fn spawn(
+        program: &OsStr,
+        arguments: &[OsString],
+        surroundings: &Surroundings,
+    ) -> io::Result<(Connection, Self)> {
         // `Command` finds only `.exe` files, and `npx` is `npx.cmd`.
         #[cfg(windows)]
         let program = &which::which(program).map_or_else(|_| program.to_owned(), Into::into);
+        let log = surroundings.log.as_deref().map(std::fs::File::try_clone).transpose()?;
         let mut command = CommandWrap::with_new(program, |command| {
             command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+            command.envs(surroundings.variables.iter().cloned()).stderr(log.map_or_else(Stdio::inherit, Stdio::from));
+            if let Some(folder) = &surroundings.folder {
+                command.current_dir(folder);
+            }
         });
         // In a group or job of its own, the server can be ended along with all that it starts.
         #[cfg(unix)]

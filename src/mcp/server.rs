@@ -20,7 +20,41 @@ const SIGNAL_POLL: Duration = Duration::from_millis(25);
 #[derive(Clone, Debug)]
 pub struct Server {
     transport: Transport,
+    surroundings: Surroundings,
     interruption: Arc<Interruption>,
+}
+
+/// What a client's configuration gives a command beside its arguments.
+#[derive(Clone, Default)]
+pub struct Surroundings {
+    /// Set on top of our own environment.
+    pub variables: Vec<(String, String)>,
+    /// The working folder, if not ours.
+    pub folder: Option<std::path::PathBuf>,
+    /// Takes the server's standard error in place of ours.
+    pub log: Option<Arc<std::fs::File>>,
+}
+
+impl Surroundings {
+    /// `server`, to be started in these surroundings.
+    pub fn around(self, server: Server) -> Server {
+        Server { surroundings: self, ..server }
+    }
+
+    /// Short values are ordinary words.
+    fn redact(&self, words: String) -> String {
+        let mut values: Vec<&String> =
+            self.variables.iter().map(|(_, value)| value).filter(|value| value.len() >= 8).collect();
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        values.into_iter().fold(words, |words, value| words.replace(value, "[redacted]"))
+    }
+}
+
+// The values of variables may be secrets.
+impl std::fmt::Debug for Surroundings {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Surroundings").field("folder", &self.folder).finish_non_exhaustive()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -45,7 +79,7 @@ impl Server {
     /// A server that speaks over standard input and output. Its standard error is ours.
     pub fn command(program: impl Into<OsString>, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         let transport = Transport::Command(program.into(), arguments.into_iter().map(Into::into).collect());
-        Self { transport, interruption: Arc::default() }
+        Self { transport, surroundings: Surroundings::default(), interruption: Arc::default() }
     }
 
     /// A server that speaks Streamable HTTP. `headers` go with every request, and into no message.
@@ -53,7 +87,11 @@ impl Server {
     pub fn url(url: &str, headers: &[(String, String)]) -> Result<Self, InputError> {
         let endpoint = http::Endpoint::new(url, headers)
             .map_err(|cause| InputError::new("the server's URL and headers", cause))?;
-        Ok(Self { transport: Transport::Url(Arc::new(endpoint)), interruption: Arc::default() })
+        Ok(Self {
+            transport: Transport::Url(Arc::new(endpoint)),
+            surroundings: Surroundings::default(),
+            interruption: Arc::default(),
+        })
     }
 
     /// Ends the server and all work with it or a clone of it, now and later, as the signal of this number would.
@@ -83,7 +121,7 @@ impl Server {
 
     pub(super) fn redact(&self, words: String) -> String {
         match &self.transport {
-            Transport::Command(..) => words,
+            Transport::Command(..) => self.surroundings.redact(words),
             #[cfg(feature = "http")]
             Transport::Url(endpoint) => endpoint.redact(&words),
         }
@@ -105,7 +143,7 @@ impl Server {
     /// Starts the server, or a session with it, on the current runtime.
     pub(crate) fn connect(&self) -> Result<(Connection, Running), InputError> {
         match &self.transport {
-            Transport::Command(program, arguments) => Process::spawn(program, arguments)
+            Transport::Command(program, arguments) => Process::spawn(program, arguments, &self.surroundings)
                 .map(|(connection, process)| (connection, Running::Process(process)))
                 .map_err(|error| self.cannot_start(&error)),
             #[cfg(feature = "http")]

@@ -6,7 +6,9 @@ mod deprecated;
 pub(crate) mod findings;
 pub(crate) mod github;
 pub(crate) mod json;
+pub(crate) mod plain;
 mod profiles;
+pub(crate) mod recognise;
 pub(crate) mod release;
 mod replay;
 pub(crate) mod rewrites;
@@ -19,6 +21,7 @@ use std::borrow::Cow;
 #[allow(deprecated)]
 pub use deprecated::{check_github, check_json, findings_text, rewrite_text, stats_json, stats_text, summary_text};
 pub use json::{profiles_json, replay_json, rewrite_json, verify_json};
+use plain::{grouped, one_line, table};
 pub use profiles::{explain_text, profile_text, profiles_text, providers_text, rules_text};
 pub use replay::replay_text;
 pub use sarif::check_sarif;
@@ -48,51 +51,10 @@ fn brief(text: &str, most: usize) -> String {
     printable(&format!("{head}…{tail}")).into_owned()
 }
 
-/// All that a finding says, for formats that carry the file and line apart.
-fn one_line(finding: &crate::Finding) -> String {
-    let mut line = finding.tool.as_ref().map(|tool| format!("`{}`: ", brief(tool, 130))).unwrap_or_default();
-    line += &brief(&finding.message, 400);
-    if !finding.pointer.is_empty() {
-        line += &format!("; at {}", brief(&finding.pointer, 200));
-    }
-    if finding.more > 0 {
-        line += &format!(", and {}", counted(finding.more, "more place"));
-    }
-    if !finding.profiles.is_empty() {
-        line += &format!("; profiles: {}", brief(&finding.profiles.join(", "), 200));
-    }
-    if let Some(error) = &finding.provider_error {
-        line += &format!("; the provider says: {}", brief(error, 400));
-    }
-    line
-}
-
 fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
-/// 1234567 as 1,234,567.
-fn grouped(number: usize) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
-}
-
 fn depth_text(depth: Option<usize>) -> String {
     depth.map_or_else(|| "recursive".to_owned(), grouped)
-}
-
-/// Rows in columns. The columns in `left` are aligned left, and the others right.
-fn table(rows: &[Vec<String>], left: &[usize]) -> String {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| match left.contains(&column) {
-            true => format!("{cell:<width$}"),
-            false => format!("{cell:>width$}"),
-        });
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
 }

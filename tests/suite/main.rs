@@ -4,6 +4,7 @@
 mod calls;
 mod capping;
 mod catalog_budget;
+mod clients;
 mod command_line;
 mod compacting;
 mod completions;
