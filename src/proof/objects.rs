@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::case::Case;
 use super::cover::Prover;
-use crate::json::Json;
+use crate::json::{Json, Member};
 use crate::schema::keyword::{self, Role};
 use crate::schema::{Dialect, Types};
 
@@ -43,7 +43,11 @@ impl<'s, 'a> Prover<'s, 'a> {
                     .any(|names| names.keys().all(|name| self.accepts(value, &Json::string(name)) == Some(true)))
                     || self.covers_part(value, &Case::of(self.old, &old).only(Types::STRING))
             }
+            "dependentRequired" if value.members().iter().all(|entry| is_idle(entry, name, case)) => true,
             "dependentSchemas" | "dependencies" => value.members().iter().all(|(trigger, schema)| {
+                if case.property(trigger.as_str()).types == Types::NONE {
+                    return true;
+                }
                 let old: Vec<&Json<'a>> = case.all(name).filter_map(|all| all.get(trigger.as_str())).collect();
                 match schema.is_array() {
                     true => old.contains(&schema),
@@ -85,6 +89,12 @@ impl<'s, 'a> Prover<'s, 'a> {
             closed.is_some_and(|closed| self.other_properties(schema, new, &Case::of(self.old, &[closed])))
         })
     }
+}
+
+/// Whether a dependency asks nothing new: its trigger cannot be present, or a fact has the same entry.
+fn is_idle<'a>((trigger, names): &Member<'a>, keyword: &str, case: &Case<'_, 'a>) -> bool {
+    case.property(trigger.as_str()).types == Types::NONE
+        || case.all(keyword).any(|all| all.get(trigger.as_str()) == Some(names))
 }
 
 /// The `properties` of each fact that allows no others.

@@ -18,6 +18,8 @@ const STEPS: usize = 5_000_000;
 pub(super) struct Edits {
     /// Objects, with the only names that they take.
     closed: FxHashMap<usize, Names>,
+    /// Objects that stay open, with the names that only the new version declares.
+    unsent: FxHashMap<usize, Names>,
     opened: FxHashSet<usize>,
     /// What stands where the other version was cut, with whether that kept a type.
     blanked: FxHashMap<usize, bool>,
@@ -137,9 +139,19 @@ impl Survey {
         if is_output {
             return self.old.opened.extend(was.nodes.iter().map(Json::id));
         }
-        // An object that declares nothing is free-form, so its callers send any name.
+        let (before, required) = (was.members(), was.required());
+        // A plain map declares its values under every name.
+        if !before.is_empty() || was.values().is_empty() {
+            let is_new = |name: &&str| !before.contains_key(name) && !required.contains(name);
+            let added: Names = now.members().keys().copied().filter(is_new).map(str::to_owned).collect();
+            for node in was.nodes.iter().filter(|_| !added.is_empty()) {
+                *fuel = fuel.saturating_sub(added.len());
+                self.old.unsent.entry(node.id()).or_default().extend(added.iter().cloned());
+            }
+        }
+        // An object that declares nothing is free-form, so its callers send any other name.
         let is_empty_record = was.has("properties") && !was.has("additionalProperties");
-        if is_root || is_empty_record || !was.members().is_empty() {
+        if is_root || is_empty_record || !before.is_empty() {
             was.declare(&mut self.old.closed, fuel);
             if was.has_branches() || was.starts.len() > 1 {
                 now.declare(&mut self.new_branches.closed, fuel);
@@ -150,7 +162,7 @@ impl Survey {
 
 impl Edits {
     pub fn is_empty(&self) -> bool {
-        self.closed.is_empty() && self.opened.is_empty() && self.blanked.is_empty()
+        self.closed.is_empty() && self.unsent.is_empty() && self.opened.is_empty() && self.blanked.is_empty()
     }
 
     pub fn apply<'a>(&self, node: &Json<'a>) -> Json<'a> {
@@ -170,11 +182,13 @@ impl Edits {
         let is_open = ["additionalProperties", "unevaluatedProperties"]
             .into_iter()
             .all(|name| node.get(name).is_none_or(says_nothing));
-        let Some(names) = self.closed.get(&node.id()).filter(|_| is_open) else { return edited };
+        let closed = self.closed.get(&node.id()).filter(|_| is_open);
+        let Some(names) = closed.or(self.unsent.get(&node.id())) else { return edited };
         let mut members = edited.get_members("properties").to_vec();
         let own: FxHashSet<&str> = node.get("properties").into_iter().flat_map(Json::keys).collect();
         let others = names.iter().filter(|name| !own.contains(name.as_str()));
-        members.extend(others.map(|name| (name.as_str().into(), Json::empty())));
-        edited.with("properties", Json::object(members)).with("additionalProperties", Json::Bool(false))
+        members.extend(others.map(|name| (name.as_str().into(), Json::Bool(closed.is_some()))));
+        let edited = edited.with("properties", Json::object(members));
+        if closed.is_some() { edited.with("additionalProperties", Json::Bool(false)) } else { edited }
     }
 }

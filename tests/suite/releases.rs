@@ -62,6 +62,21 @@ fn arguments_are_judged_at_every_level() {
 }
 
 #[test]
+fn old_callers_send_no_name_that_is_new() {
+    let judge = |old: &Value, new: &Value| {
+        kinds(&catalog_of(&object(json!({"x": old}))), &catalog_of(&object(json!({"x": new}))))
+    };
+    let (free, old, new) =
+        (json!({"type": "object"}), object(json!({"a": {}})), object(json!({"a": {}, "b": {"type": "integer"}})));
+    let with_others = |schema: &Value| with(schema.clone(), "additionalProperties", json!({"type": "string"}));
+    assert_eq!(judge(&free, &new), "");
+    assert_eq!(judge(&with_others(&old), &with_others(&new)), "");
+    assert_eq!(judge(&old, &with(new.clone(), "dependentRequired", json!({"b": ["a"]}))), "");
+    assert_eq!(judge(&old, &with(new.clone(), "dependentRequired", json!({"a": ["b"]}))), "NarrowerArgument");
+    assert_eq!(judge(&free, &with(new, "additionalProperties", json!(false))), "NarrowerArgument");
+}
+
+#[test]
 fn an_output_must_keep_its_promises() {
     let catalog = |output: &Value| {
         let tool = json!({"name": "t", "inputSchema": {"type": "object"}, "outputSchema": output});
