@@ -74,8 +74,8 @@ async function measure(schemacap, calls, setup) {
     }));
     const perSecond = Math.round(done / ((performance.now() - start) / 1000));
     console.log(JSON.stringify({ setup, calls: done, lost, perSecond, megabytes: memory }));
-    // The first fifth is the warm-up.
-    if (lost || memory.at(-1) > memory[1] * 1.1) process.exitCode = 1;
+    // Each client remembers 256 calls, so memory may rise for the first 51,200.
+    if (lost || memory.at(-1) > memory[5] * 1.1) process.exitCode = 1;
   } finally {
     agent.destroy();
     proxy.kill();
