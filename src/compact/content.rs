@@ -61,22 +61,22 @@ impl<'a> Message<'a> {
         self.calls.push(call.clone());
         self.prose.add_members(holder, &[key, "partial_json"]);
         let Some(arguments) = holder.get(key) else { return };
-        let (text, remainder) = match arguments.as_str() {
-            Some(text) => (text.to_owned(), with_stub(&Json::parse(text).unwrap_or(Json::Null), "").compact()),
-            None => (arguments.compact(), with_stub(arguments, "").compact()),
-        };
-        self.piece(if is_echo { Kind::Echo } else { Kind::Authored }, text, call, holder, move |old, stub| {
-            let new = match old.get(key) {
-                Some(Json::String(text)) => {
-                    Json::string(&with_stub(&Json::parse(text.as_str()).unwrap_or(Json::Null), stub).compact())
-                }
-                arguments => with_stub(arguments.unwrap_or(&Json::Null), stub),
-            };
-            old.with(key, new)
-        });
+        let text = arguments.as_str().map_or_else(|| arguments.compact(), Into::into);
+        let remainder = stubbed_arguments(arguments, "");
+        let remainder = remainder.as_str().map_or_else(|| remainder.compact(), Into::into);
+        let arguments = arguments.clone();
+        let write = move |old: &Json<'a>, stub: &str| old.with(key, stubbed_arguments(&arguments, stub));
+        self.piece(if is_echo { Kind::Echo } else { Kind::Authored }, text, call, holder, write);
         if let Some(piece) = self.pieces.last_mut() {
             piece.remainder = remainder;
         }
+    }
+
+    /// Reads a call to one of OpenAI's custom tools, whose input is free text.
+    pub fn custom_call(&mut self, call: Call, holder: &Json<'a>) {
+        self.string(Kind::Authored, &call, holder, "input");
+        self.prose.add_members(holder, &["input"]);
+        self.calls.push(call);
     }
 
     /// Reads `part` if it is media. A document that a user attached is only counted.
@@ -89,6 +89,14 @@ impl<'a> Message<'a> {
             self.prose.add(part);
         }
         true
+    }
+}
+
+/// An object, or the JSON text of one if `arguments` is text.
+fn stubbed_arguments<'a>(arguments: &Json<'a>, stub: &str) -> Json<'a> {
+    match arguments.as_str() {
+        Some(text) => Json::string(&with_stub(&Json::parse(text).unwrap_or(Json::Null), stub).compact()),
+        None => with_stub(arguments, stub),
     }
 }
 

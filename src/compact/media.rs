@@ -1,5 +1,6 @@
 //! Images, audio and binary documents, in the spelling of any SDK.
 
+use super::message::given;
 use crate::json::Json;
 
 /// About what the large providers charge for a screenshot or a photograph.
@@ -52,11 +53,10 @@ pub(super) struct Media {
 }
 
 pub(super) fn of(part: &Json<'_>) -> Option<Media> {
-    let given = |keys: &[&str]| keys.iter().filter_map(|key| part.get(key)).find(|value| !matches!(value, Json::Null));
     let (kind, payload) = match part.get_str("type") {
-        Some(kind) if PART_TYPES.contains(&kind) => (kind, given(PAYLOAD_KEYS)?),
+        Some(kind) if PART_TYPES.contains(&kind) => (kind, given(part, PAYLOAD_KEYS)?.1),
         Some(_) => return None,
-        None => ("", given(GEMINI_KEYS).filter(|payload| payload.is_object())?),
+        None => ("", given(part, GEMINI_KEYS).filter(|(_, payload)| payload.is_object())?.1),
     };
     if matches!(payload.get_str("type"), Some("text" | "content")) {
         return None;

@@ -182,7 +182,7 @@ impl<'r, 'v, 'a> Viewer<'r, 'v, 'a> {
         let last_old = last_old - last_old % options.elide_batch.max(1);
         let may_change = |&index: &usize| {
             let message = &self.messages[index];
-            (1..).contains(&last_old)
+            last_old > 0
                 && message.turn <= last_old
                 && !self.turns.stays(index, message)
                 && !self.turns.is_running(index)

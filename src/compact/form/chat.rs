@@ -1,7 +1,7 @@
 //! Messages with a `role`: OpenAI chat and `{turn, role, text}` records, and the frame of other forms.
 
-use super::{ai_sdk, content, given};
-use crate::compact::message::{Call, Kind, Message, Role};
+use super::{ai_sdk, content};
+use crate::compact::message::{Call, Kind, Message, Role, given};
 use crate::json::Json;
 
 const CALL_KEYS: [&str; 4] = ["tool_calls", "function_call", "reasoning_content", "reasoning"];
@@ -48,9 +48,7 @@ pub(super) fn calls<'a>(message: &mut Message<'a>, holder: &Json<'a>) {
         if key == "function" {
             message.call(&call, inner, "arguments");
         } else {
-            message.string(Kind::Authored, &call, inner, "input");
-            message.prose.add_members(inner, &["input"]);
-            message.calls.push(call);
+            message.custom_call(call, inner);
         }
     }
     if let Some((_, function)) = given(holder, &["function_call"]) {

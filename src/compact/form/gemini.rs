@@ -1,8 +1,8 @@
 //! Gemini's `contents`, with the REST API's keys or the Python SDK's.
 
-use super::{given, role};
+use super::role;
 use crate::compact::media;
-use crate::compact::message::{Call, Kind, Message};
+use crate::compact::message::{Call, Kind, Message, given};
 use crate::json::Json;
 
 pub(super) fn message<'a>(value: &Json<'a>) -> Result<Message<'a>, String> {

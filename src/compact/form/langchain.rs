@@ -1,7 +1,7 @@
 //! LangChain's `messages_to_dict`. Metadata and artifacts never reach a model, so they are not counted.
 
-use super::{chat, given, role};
-use crate::compact::message::{Call, Message};
+use super::{chat, role};
+use crate::compact::message::{Call, Message, given};
 use crate::json::Json;
 
 pub(super) fn message<'a>(value: &Json<'a>, kind: &str, data: &Json<'a>) -> Result<Message<'a>, String> {

@@ -82,8 +82,3 @@ fn content<'a>(message: &mut Message<'a>, content: &Json<'a>) {
         }
     }
 }
-
-/// The first of `keys` that is set. Python SDKs write the fields that are not set as null.
-fn given<'v, 'a>(holder: &'v Json<'a>, keys: &[&'static str]) -> Option<(&'static str, &'v Json<'a>)> {
-    keys.iter().find_map(|&key| Some((key, holder.get(key).filter(|value| !matches!(value, Json::Null))?)))
-}

@@ -1,7 +1,6 @@
 //! The items of OpenAI's Responses API, other than its messages, which have a `role`.
 
-use super::given;
-use crate::compact::message::{Call, Kind, Message, Role, is_running};
+use crate::compact::message::{Call, Message, Role, given, is_running};
 use crate::json::Json;
 
 pub(super) fn item<'a>(item: &Json<'a>) -> Option<Message<'a>> {
@@ -12,11 +11,7 @@ pub(super) fn item<'a>(item: &Json<'a>) -> Option<Message<'a>> {
     let call = Call::new(id, item.get_str("name").or(kind.strip_suffix("_call")));
     match kind {
         "function_call" => message.call(&call, item, "arguments"),
-        "custom_tool_call" => {
-            message.string(Kind::Authored, &call, item, "input");
-            message.prose.add_members(item, &["input"]);
-            message.calls.push(call);
-        }
+        "custom_tool_call" => message.custom_call(call, item),
         "function_call_output" | "custom_tool_call_output" => {
             message.answer(&call, item);
             message.result(&call, item, "output");
