@@ -26,8 +26,12 @@
 //!
 //! The library never prints or exits.
 
+// Some of what the modules offer serves the command alone.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
 // Each module imports only from those in the groups above it.
 mod json;
+mod names;
 mod tokens;
 
 mod schema;
@@ -61,6 +65,10 @@ mod mcp;
 
 pub mod proxy;
 
+#[cfg(feature = "cli")]
+mod cli;
+mod embed;
+
 pub use catalog::{Catalog, InputError};
 pub use check::{Checked, Depths, Measurement, check};
 pub use diagnostic::{Finding, Severity};
@@ -83,19 +91,13 @@ pub fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     json::encoding::decode_lossy(bytes)
 }
 
-/// For the `schemacap` binary, which is a crate of its own. Not part of the API: any release may change it.
+/// For the `schemacap` binary and the bindings. Not part of the API: any release may change it.
 #[doc(hidden)]
 pub mod unstable {
-    pub use crate::json::encoding::{decode_lossy, refuse_unmarked_utf16};
-    #[cfg(not(target_family = "wasm"))]
-    pub use crate::mcp::server::Surroundings;
-    pub use crate::report::findings::{findings_text, summary_text};
-    pub use crate::report::github::check_github;
-    pub use crate::report::json::{check_json, stats_json};
-    pub use crate::report::plain::{grouped, one_line, table};
-    pub use crate::report::recognise::error_text;
-    pub use crate::report::release::{release_text, verify_github};
-    pub use crate::report::rewrites::rewrite_text;
-    pub use crate::report::stats::stats_text;
-    pub use crate::verify::has_capped_schema;
+    #[cfg(feature = "cli")]
+    pub use crate::cli::run as run_command;
+
+    pub mod embed {
+        pub use crate::embed::{Exchange, Guard, Host, Native, Output, run};
+    }
 }

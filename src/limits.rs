@@ -51,6 +51,13 @@ impl Limits {
         globs.filter(|glob| !catalog.tools.iter().any(|tool| matches(glob, &tool.name))).collect()
     }
 
+    /// A profile that is named twice counts once.
+    pub(crate) fn add_profile(&mut self, profile: Profile) {
+        if self.profiles.iter().all(|earlier| earlier.text() != profile.text()) {
+            self.profiles.push(profile);
+        }
+    }
+
     pub(crate) fn exempts(&self, tool: &str, rule: &str) -> bool {
         self.exemptions.iter().any(|(glob, ids)| ids.iter().any(|id| id == "*" || id == rule) && matches(glob, tool))
     }

@@ -1,7 +1,5 @@
 //! The `schemacap` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::run()
+    schemacap::unstable::run_command(std::env::args_os().collect(), None).into()
 }

@@ -13,6 +13,11 @@ pub struct Limit {
 }
 
 impl Limit {
+    /// `None` if neither is given.
+    pub(crate) fn of(tokens: Option<usize>, bytes: Option<usize>) -> Option<Self> {
+        tokens.or(bytes).map(|_| Self { tokens, bytes })
+    }
+
     /// The fewest tokens that hold any result's notice.
     pub const MIN_TOKENS: usize = 200;
     /// The fewest bytes that hold any result's notice.

@@ -55,6 +55,8 @@ pub use query::Query;
 pub use store::{Store, StoreError};
 
 pub(crate) use fit::Job;
+#[cfg(feature = "cli")]
+pub(crate) use jq::serve_jq_for;
 pub(crate) use notice::NOTICE_KEY;
 pub(crate) use store::{Kind, hash_in};
 

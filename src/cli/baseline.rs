@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use schemacap::{Checked, Severity, unstable};
 use serde::Deserialize;
 
 use super::input::Source;
 use super::{Failure, Outcome};
+use crate::json::encoding::decode_lossy;
+use crate::{Checked, Severity};
 
 #[derive(Deserialize)]
 struct Report {
@@ -77,7 +78,7 @@ pub struct Baseline {
 impl Baseline {
     pub fn read<'s>(path: &Path, sources: impl Iterator<Item = &'s Source>) -> Outcome<Self> {
         let bytes = Source::File(path.to_owned()).read()?;
-        let report: Report = serde_json::from_str(&unstable::decode_lossy(&bytes))
+        let report: Report = serde_json::from_str(&decode_lossy(&bytes))
             .map_err(|error| Failure::at(path.display(), format!("not a report of `check --format json`: {error}")))?;
         if report.version != 1 {
             let cause = format!("this report is version {}, and this schemacap reads version 1", report.version);

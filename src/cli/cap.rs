@@ -3,13 +3,12 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use schemacap::Catalog;
-use schemacap::cap::{Capper, OutputSchema};
-
 use super::config::Config;
 use super::input::Source;
 use super::result_flags::ResultFlags;
 use super::{Failure, Outcome, Status, output};
+use crate::Catalog;
+use crate::cap::{Capper, OutputSchema};
 
 #[derive(clap::Args)]
 pub struct Arguments {

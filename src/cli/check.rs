@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use schemacap::{Checked, report, unstable};
-
 use super::baseline::Baseline;
 use super::config::Config;
 use super::flags::SchemaFlags;
 use super::input::{InputFlags, Source};
 use super::{Outcome, Status, output, shell};
+use crate::report::findings::{findings_text, summary_text};
+use crate::report::github::check_github;
+use crate::report::json::check_json;
+use crate::{Checked, report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,13 +42,13 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     let (mut all, mut has_tools) = (Checked::default(), false);
     inputs.each_within(&limits, |source, catalog| {
         has_tools |= !catalog.is_empty();
-        let mut checked = schemacap::check(&catalog, &limits);
+        let mut checked = crate::check(&catalog, &limits);
         if let Some(baseline) = &mut baseline {
             baseline.excuse(&mut checked);
         }
         if arguments.format == Format::Text {
             let color = output::wants_color();
-            output::styled(&unstable::findings_text(
+            output::styled(&findings_text(
                 &catalog,
                 &checked.findings,
                 &|flags| fix_command(source, catalog.name(), flags),
@@ -67,7 +69,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         // "0 tools, none over" would read as a pass.
         Format::Text | Format::Github if inputs.status == Status::Failed && all.tools.is_empty() => {}
         Format::Text => {
-            output::data(unstable::summary_text(&all, inputs.skipped))?;
+            output::data(summary_text(&all, inputs.skipped))?;
             let several = limits.profiles.len() > 1 || limits.profiles.iter().any(|profile| profile.name() == "all");
             // A provider refuses a tool whether or not the baseline knows why.
             if several && excused == 0 {
@@ -75,8 +77,8 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
             }
         }
         Format::Sarif => output::data(report::check_sarif(&all, inputs.status != Status::Failed))?,
-        Format::Github => output::data(unstable::check_github(&all, inputs.skipped))?,
-        Format::Json => output::data(unstable::check_json(&all, inputs.skipped))?,
+        Format::Github => output::data(check_github(&all, inputs.skipped))?,
+        Format::Json => output::data(check_json(&all, inputs.skipped))?,
     }
     Ok(inputs.status.max(Status::attention_if(all.has_errors())))
 }

@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use schemacap::cap::CapOptions;
-use schemacap::compact::{CompactOptions, Log, Policy};
-use schemacap::report;
-
 use super::config::Config;
 use super::flags::{Format, one_of, positive};
 use super::input::Source;
 use super::result_flags::CuttingFlags;
 use super::{Outcome, Status, output};
+use crate::cap::CapOptions;
+use crate::compact::{CompactOptions, Log, Policy};
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -14,7 +14,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, mut command: clap::Command) -> Outcome {
     // The generator panics when a write fails, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut command, env!("CARGO_BIN_NAME"), &mut script);
+    clap_complete::generate(arguments.shell, &mut command, env!("CARGO_PKG_NAME"), &mut script);
     output::data(script)?;
     Ok(Status::Fine)
 }

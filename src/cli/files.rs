@@ -41,7 +41,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome<()> {
 }
 
 fn shown(path: &Path) -> String {
-    schemacap::report::printable(&path.display().to_string()).into_owned()
+    crate::report::printable(&path.display().to_string()).into_owned()
 }
 
 /// A rename would replace it all the same.

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use schemacap::{Count, Cut, Limits, RewriteOptions};
 use serde::de::DeserializeOwned;
 
 use super::config::Config;
 use super::{Outcome, names};
+use crate::{Count, Cut, Limits, RewriteOptions};
 
 pub const COUNTS: &[&str] = &["json", "written", "containers"];
 pub const CUTS: &[&str] = &["portable", "keep", "any", "types"];
@@ -57,23 +57,23 @@ pub struct SchemaFlags {
 
 impl SchemaFlags {
     pub fn limits(&self, config: &Config) -> Outcome<Limits> {
-        let mut limits = Limits::default();
-        limits.max_depth = self.max_depth.or(config.max_depth);
-        limits.count = self.count.or(config.count).unwrap_or_default();
-        limits.max_schema_bytes = self.max_schema_bytes.or(config.max_schema_bytes);
-        limits.max_description_chars = self.max_description_chars.or(config.max_description_chars);
-        limits.max_catalog_tokens = self.max_catalog_tokens.or(config.max_catalog_tokens);
-        limits.only.clone_from(if self.only.is_empty() { &config.only } else { &self.only });
-        // A flag must not bring back what the file hides.
-        limits.hide = [&config.hide[..], &self.hide].concat();
-        limits.severities = config.severities.clone();
-        limits.exemptions = config.exemptions.clone();
+        let mut limits = Limits {
+            max_depth: self.max_depth.or(config.max_depth),
+            count: self.count.or(config.count).unwrap_or_default(),
+            max_schema_bytes: self.max_schema_bytes.or(config.max_schema_bytes),
+            max_description_chars: self.max_description_chars.or(config.max_description_chars),
+            max_catalog_tokens: self.max_catalog_tokens.or(config.max_catalog_tokens),
+            only: if self.only.is_empty() { &config.only } else { &self.only }.clone(),
+            // A flag must not bring back what the file hides.
+            hide: [&config.hide[..], &self.hide].concat(),
+            severities: config.severities.clone(),
+            exemptions: config.exemptions.clone(),
+            profiles: Vec::new(),
+        };
         let named =
             self.profile.iter().map(|list| names::profiles(list, Path::new(""))).collect::<Outcome<Vec<_>>>()?;
         for profile in if named.is_empty() { config.profiles.clone() } else { named.concat() } {
-            if limits.profiles.iter().all(|earlier| earlier.text() != profile.text()) {
-                limits.profiles.push(profile);
-            }
+            limits.add_profile(profile);
         }
         Ok(limits)
     }

@@ -5,12 +5,13 @@ use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use schemacap::{Catalog, InputError, Limits, MAX_INPUT_BYTES, Server, unstable};
 use walkdir::{DirEntry, WalkDir};
 
 use super::config::Config;
 use super::server::{ListingFlags, in_folder, with_progress};
 use super::{Failure, Outcome, Status, output};
+use crate::json::encoding::decode_lossy;
+use crate::{Catalog, InputError, Limits, MAX_INPUT_BYTES, Server};
 
 #[derive(clap::Args)]
 pub struct InputFlags {
@@ -80,7 +81,7 @@ impl Source {
             Self::File(path) if has_extension(path, &["snap"]) => {
                 let bytes = self.read()?;
                 // Test runners use the ending too, and their text may well mention schemas.
-                let is_json = unstable::decode_lossy(&bytes).trim_start().starts_with(['{', '[']);
+                let is_json = decode_lossy(&bytes).trim_start().starts_with(['{', '[']);
                 Ok(Catalog::parse(&self.name(), bytes).map_err(|mut error| {
                     error.unrelated |= !is_json;
                     error

@@ -3,12 +3,11 @@
 use std::net::TcpListener;
 use std::time::Duration;
 
-use schemacap::Server;
-use schemacap::proxy::{ListenOptions, Session};
-
 use super::flags::positive;
 use super::server::duration;
 use super::{Failure, Outcome, output};
+use crate::Server;
+use crate::proxy::{ListenOptions, Session};
 
 #[derive(clap::Args)]
 pub struct ListenFlags {

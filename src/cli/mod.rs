@@ -17,6 +17,7 @@ mod listen;
 mod names;
 mod output;
 mod profiles;
+mod program;
 mod proxy;
 mod result_flags;
 mod retrieve;
@@ -28,7 +29,8 @@ mod stats;
 mod verify;
 mod wrap;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -113,12 +115,13 @@ impl<E: std::error::Error> From<E> for Failure {
 
 type Outcome<T = Status> = Result<T, Failure>;
 
-pub fn run() -> ExitCode {
-    if let Some(code) = schemacap::cap::serve_jq() {
-        return code;
+/// Runs the command, and gives its exit status. `script` is what starts it, if not the running executable.
+pub fn run(words: Vec<OsString>, script: Option<PathBuf>) -> u8 {
+    if let Some(status) = crate::cap::serve_jq_for(words.get(1)) {
+        return status;
     }
-    let arguments = Arguments::parse_from(names::spread_profiles(std::env::args_os()));
-    ExitCode::from(dispatch(arguments).unwrap_or_else(|failure| failure.report() as u8))
+    script.into_iter().for_each(program::set_script);
+    dispatch(Arguments::parse_from(names::spread_profiles(words))).unwrap_or_else(|failure| failure.report() as u8)
 }
 
 /// Only a command that has settings loads them, so that `explain` can help to fix a broken file.

@@ -3,51 +3,21 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use schemacap::{Profile, Rule};
-
 use super::input::Source;
 use super::{Failure, Outcome, output};
-
-/// Below this likeness a suggestion misleads more than it helps.
-const LIKENESS: f64 = 0.8;
-
-fn folded(name: &str) -> String {
-    name.trim().to_lowercase().replace(['-', '_'], "")
-}
-
-/// The one of `known` that `name` spells, in any letter case and with any word separator.
-pub fn find<'k>(noun: &str, name: &str, known: &[&'k str]) -> Outcome<&'k str> {
-    let wanted = folded(name);
-    if let Some(found) = known.iter().find(|known| folded(known) == wanted) {
-        return Ok(found);
-    }
-    let scored = known.iter().map(|known| (strsim::jaro_winkler(&wanted, &folded(known)), known));
-    let advice = match scored.filter(|(score, _)| *score >= LIKENESS).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, nearest)) => format!("did you mean `{nearest}`?"),
-        None => format!("expected one of {}", known.join(", ")),
-    };
-    Err(Failure(format!("unknown {noun} `{name}`; {advice}")))
-}
+use crate::names::words;
+use crate::{Profile, Rule};
 
 pub fn rule_ids() -> Vec<&'static str> {
     Rule::all().iter().map(|rule| rule.id).collect()
 }
 
-fn builtin(name: &str) -> Outcome<Profile> {
-    if let Some(profile) = Profile::builtin(name) {
-        return Ok(profile);
-    }
-    let builtins = Profile::builtins();
-    let names: Vec<&str> = builtins.iter().map(Profile::name).collect();
-    Profile::builtin(find("profile", name, &names)?).ok_or_else(|| Failure(format!("unknown profile `{name}`")))
-}
-
 /// A built-in profile, or else a file whose path starts from `folder`.
 pub fn profile(name: &str, folder: &Path) -> Outcome<Profile> {
-    builtin(name).or_else(|unknown| {
+    Profile::find(name).or_else(|unknown| {
         let path = folder.join(name);
         if !path.is_file() && !name.contains(['/', '\\', '.']) {
-            return Err(unknown);
+            return Err(Failure(unknown));
         }
         let source = Source::File(path);
         let profile = Profile::parse(&source.name(), source.read()?)?;
@@ -65,17 +35,13 @@ pub fn profiles(list: &str, folder: &Path) -> Outcome<Vec<Profile>> {
     words(list).map(|name| profile(name, folder)).collect()
 }
 
-fn words(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').map(str::trim).filter(|name| !name.is_empty())
-}
-
 /// Turns `--profile a b PATH` into `--profile a --profile b PATH`; clap would take the path too.
 pub fn spread_profiles(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     let is_builtin = |word: &str| {
         !word.starts_with('-')
             && !Path::new(word).exists()
             && words(word).next().is_some()
-            && words(word).all(|name| builtin(name).is_ok())
+            && words(word).all(|name| Profile::find(name).is_ok())
     };
     let mut arguments = arguments.into_iter().peekable();
     let mut spread = Vec::new();

@@ -2,9 +2,8 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use schemacap::report::printable;
-
 use super::{Failure, Outcome};
+use crate::report::printable;
 
 /// A reader that has seen enough and left is no failure.
 pub fn data(bytes: impl AsRef<[u8]>) -> Outcome<()> {

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use schemacap::{Profile, report};
-
 use super::flags::Format;
 use super::{Outcome, Status, names, output};
+use crate::{Profile, report};
 
 #[derive(clap::Args)]
 pub struct Arguments {

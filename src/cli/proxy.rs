@@ -3,17 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use schemacap::Profile;
-use schemacap::calls::CallMode;
-use schemacap::cap::Limit;
-use schemacap::proxy::{ProxyOptions, Session};
-use schemacap::report::printable;
-
 use super::config::Config;
 use super::flags::{CALL_MODES, SchemaFlags, WideningFlags, one_of, positive};
-use super::result_flags::{ResultFlags, limit_of};
+use super::result_flags::ResultFlags;
 use super::server::{ServerFlags, duration};
 use super::{Outcome, output, signals};
+use crate::calls::CallMode;
+use crate::cap::Limit;
+use crate::proxy::{ProxyOptions, Session};
+use crate::report::printable;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -67,20 +65,15 @@ impl Arguments {
 
 fn options(arguments: &Arguments, config: &Config) -> Outcome<ProxyOptions> {
     let file = &config.results;
-    let mut options = ProxyOptions::default();
-    options.limits = arguments.schema.limits(config)?;
+    let mut options = ProxyOptions::within(arguments.schema.limits(config)?);
     options.rewrite = arguments.widening.options(config);
-    let for_clients = options.limits.profiles.iter().filter_map(Profile::max_result_bytes).min().map(Limit::bytes);
-    options.cap = options.cap.filter(|_| !arguments.no_result_cap).map(|mut defaults| {
-        defaults.limit = defaults.limit.and(for_clients.unwrap_or_default());
-        arguments.result.options(defaults, config)
-    });
+    options.cap = options.cap.filter(|_| !arguments.no_result_cap).map(|cap| arguments.result.options(cap, config));
     (options.name, options.share, options.log) =
         (arguments.name.clone(), arguments.share.clone(), arguments.log.clone());
     options.calls = arguments.calls.or(config.calls).unwrap_or_default();
     options.tool_limits.clone_from(&config.tool_limits);
     options.reply_budget =
-        limit_of(arguments.reply_tokens.or(file.reply_tokens), arguments.reply_bytes.or(file.reply_bytes));
+        Limit::of(arguments.reply_tokens.or(file.reply_tokens), arguments.reply_bytes.or(file.reply_bytes));
     options.reply_id = arguments.reply_id.clone().or(file.reply_id.clone());
     options.reply_gap = arguments.reply_gap.or(file.reply_gap).unwrap_or(options.reply_gap);
     Ok(options)

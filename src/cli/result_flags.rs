@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use schemacap::cap::{CapOptions, Limit, Store, Tokenizer};
-
 use super::config::Config;
 use super::flags::{TOKENIZERS, one_of, positive};
+use crate::cap::{CapOptions, Limit, Store, Tokenizer};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Store")]
@@ -28,7 +27,7 @@ impl StoreFlags {
         let mut store = self.store.as_ref().or(file.store.as_ref()).map_or_else(Store::in_user_cache, Store::at);
         store.max_age = self.store_max_age.or(file.store_max_age).unwrap_or(store.max_age);
         store.max_bytes = self.store_max_bytes.or(file.store_max_bytes).map_or(store.max_bytes, |bytes| bytes as u64);
-        store.jq_program = std::env::current_exe().ok();
+        store.jq_program = super::program::path().ok();
         store
     }
 }
@@ -81,16 +80,11 @@ impl ResultFlags {
     /// `defaults` with what the flags and the file set.
     pub fn options(&self, defaults: CapOptions, config: &Config) -> CapOptions {
         let (file, mut options) = (&config.results, defaults);
-        options.limit = limit_of(self.max_result_tokens.or(file.max_tokens), self.max_result_bytes.or(file.max_bytes))
+        options.limit = Limit::of(self.max_result_tokens.or(file.max_tokens), self.max_result_bytes.or(file.max_bytes))
             .unwrap_or(options.limit);
         options.max_media_bytes = self.max_media_bytes.or(file.max_media_bytes).unwrap_or(options.max_media_bytes);
         options.focus.clone_from(&self.focus);
         self.cutting.apply(&mut options, config);
         options
     }
-}
-
-/// `None` if neither is given.
-pub fn limit_of(tokens: Option<usize>, bytes: Option<usize>) -> Option<Limit> {
-    tokens.map(Limit::tokens).into_iter().chain(bytes.map(Limit::bytes)).reduce(Limit::and)
 }

@@ -1,10 +1,9 @@
 //! `schemacap retrieve`.
 
-use schemacap::cap::Query;
-
 use super::config::Config;
 use super::result_flags::StoreFlags;
 use super::{Outcome, Status, output};
+use crate::cap::Query;
 
 #[derive(clap::Args)]
 pub struct Arguments {

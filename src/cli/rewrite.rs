@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use schemacap::{Catalog, Rewritten, report, unstable};
-
 use super::config::Config;
 use super::flags::{SchemaFlags, WideningFlags};
 use super::input::{InputFlags, Inputs, Source};
 use super::{Failure, Outcome, Status, files, output};
+use crate::report::rewrites::rewrite_text;
+use crate::{Catalog, Rewritten, report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     let mut catalog_errors = Vec::new();
     let mut differs = false;
     inputs.each_within(&limits, |source, catalog| {
-        let rewritten = schemacap::rewrite(&catalog, &limits, &options);
+        let rewritten = crate::rewrite(&catalog, &limits, &options);
         differs |= arguments.diff && rewritten.is_changed();
         catalog_errors.extend(rewritten.errors.iter().map(|error| (source.name(), error.clone())));
         let outcomes = rewritten.tools.clone();
@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         output::say(&format!("error[{}]", error.rule), &format!("{source}: {}", error.message));
     }
     if inputs.status != Status::Failed || !tools.is_empty() {
-        output::remark(&unstable::rewrite_text(&tools, inputs.skipped));
+        output::remark(&rewrite_text(&tools, inputs.skipped));
     }
     if let Some(path) = &arguments.report {
         // An earlier report can be made again; any other file is saved first.

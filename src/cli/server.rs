@@ -5,10 +5,9 @@ use std::io::IsTerminal;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use schemacap::report::printable;
-use schemacap::{InputError, Server};
-
 use super::{Failure, Outcome, output, shell, signals};
+use crate::report::printable;
+use crate::{InputError, Server};
 
 #[derive(clap::Args)]
 pub struct ServerFlags {

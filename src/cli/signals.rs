@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use schemacap::Server;
 use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::Server;
 
 /// Runs `work`, during which a signal interrupts `server`. Afterwards a signal ends this process as usual.
 pub fn forward<T>(server: &Server, work: impl FnOnce() -> T) -> std::io::Result<T> {

@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 
-use schemacap::cap::Tokenizer;
-use schemacap::{Count, ToolCost, unstable};
-
 use super::config::Config;
 use super::flags::{COUNTS, Format, TOKENIZERS, one_of};
 use super::input::InputFlags;
 use super::{Outcome, Status, output};
+use crate::cap::Tokenizer;
+use crate::report::json::stats_json;
+use crate::report::stats::stats_text;
+use crate::{Count, ToolCost};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -43,7 +44,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     let mut inputs = arguments.input.inputs(config)?;
     let mut tools: Vec<ToolCost> = Vec::new();
     inputs.each(|_, catalog| {
-        tools.extend(schemacap::stats(&catalog, count, tokenizer));
+        tools.extend(crate::stats(&catalog, count, tokenizer));
         Ok(())
     });
     match arguments.sort {
@@ -55,8 +56,8 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     match arguments.format {
         // A total of 0 would read as a measurement.
         Format::Text if inputs.status == Status::Failed && tools.is_empty() => {}
-        Format::Text => output::data(unstable::stats_text(&tools, inputs.skipped))?,
-        Format::Json => output::data(unstable::stats_json(&tools, tokenizer, inputs.skipped))?,
+        Format::Text => output::data(stats_text(&tools, inputs.skipped))?,
+        Format::Json => output::data(stats_json(&tools, tokenizer, inputs.skipped))?,
     }
     Ok(inputs.status)
 }

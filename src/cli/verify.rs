@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use schemacap::{Verified, report, unstable};
-
 use super::config::{Config, ConfigFlags};
 use super::input::{LiveFlags, Source};
 use super::{Failure, Outcome, Status, output};
+use crate::report::release::{release_text, verify_github};
+use crate::verify::has_capped_schema;
+use crate::{Verified, report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,20 +42,20 @@ pub fn run(arguments: &Arguments, config: &ConfigFlags) -> Outcome {
         Some(server) => server,
         None => file(arguments.new.as_deref().unwrap_or(Path::new("-")))?,
     };
-    let compare = if arguments.release { schemacap::verify_release } else { schemacap::verify };
+    let compare = if arguments.release { crate::verify_release } else { crate::verify };
     let tools = compare(&old, &new.catalog()??);
     if arguments.release && tools.is_empty() {
         return Err(Failure::at(old.name(), "no tools were found, so there is nothing to compare"));
     }
     // A capped NEW alone is the usual case here: the proof of a rewrite.
-    if !arguments.release && unstable::has_capped_schema(&old) {
+    if !arguments.release && has_capped_schema(&old) {
         let cause = "a capped schema is compared, so a change below the cut cannot be seen";
         output::say("warning", &format!("{}: {cause}", old.name()));
     }
     output::data(match arguments.format {
         Format::Json => report::verify_json(&tools),
-        Format::Github => unstable::verify_github(&tools, arguments.release),
-        Format::Text if arguments.release => unstable::release_text(&tools),
+        Format::Github => verify_github(&tools, arguments.release),
+        Format::Text if arguments.release => release_text(&tools),
         Format::Text => report::verify_text(&tools),
     })?;
     Ok(Status::attention_if(!tools.iter().all(Verified::is_safe)))

@@ -174,6 +174,16 @@ impl Profile {
         parsed.get_or_init(|| Self::parse(name, *text).ok()).clone()
     }
 
+    /// As [`builtin`](Self::builtin), in any spelling. The error suggests a name.
+    pub(crate) fn find(name: &str) -> Result<Self, String> {
+        if let Some(profile) = Self::builtin(name) {
+            return Ok(profile);
+        }
+        let builtins = Self::builtins();
+        let names: Vec<&str> = builtins.iter().map(Self::name).collect();
+        Self::builtin(crate::names::find("profile", name, &names)?).ok_or_else(|| format!("unknown profile `{name}`"))
+    }
+
     /// All built-in profiles.
     pub fn builtins() -> Vec<Self> {
         BUILT_IN.iter().filter_map(|(name, _)| Self::builtin(name)).collect()

@@ -37,6 +37,7 @@ use std::time::Duration;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]
 pub use listen::ListenOptions;
 pub use session::{Routed, Session};
+pub(crate) use survey::Survey;
 
 use crate::calls::CallMode;
 use crate::cap::{CapOptions, Limit};
@@ -76,6 +77,13 @@ pub struct ProxyOptions {
 }
 
 impl ProxyOptions {
+    /// The defaults for `limits`, whose profiles may name clients that take smaller results.
+    pub(crate) fn within(limits: Limits) -> Self {
+        let bytes = limits.profiles.iter().filter_map(crate::Profile::max_result_bytes).min();
+        let limit = RESULT_LIMIT.and(Limit { tokens: None, bytes });
+        Self { limits, cap: Some(CapOptions { limit, ..CapOptions::default() }), ..Self::default() }
+    }
+
     fn is_strict(&self) -> bool {
         self.limits.profiles.iter().any(crate::Profile::is_strict)
     }

@@ -228,7 +228,7 @@ impl Session {
     }
 
     /// The survey that `line` has to wait for, if any. `after_survey` then takes the line.
-    pub(super) fn survey_for(&self, line: &[u8]) -> Option<Survey> {
+    pub(crate) fn survey_for(&self, line: &[u8]) -> Option<Survey> {
         if !self.needs_whole_list
             && (self.has_surveyed.load(Ordering::Relaxed)
                 || !(self.options.reads_calls()
@@ -265,13 +265,14 @@ impl Session {
     }
 
     /// A call needs none once an earlier call has had one.
+    #[cfg(not(target_family = "wasm"))]
     pub(super) fn still_needs_survey(&self, line: &[u8]) -> bool {
         let method = || Fields::of_object(&crate::json::encoding::lossy_utf8(line))?.string("method");
         !self.has_surveyed.load(Ordering::Relaxed) || method().as_deref() == Some("tools/list")
     }
 
     /// As `from_client`. If the survey failed, the line goes to the server, which then gives its own error.
-    pub(super) fn after_survey<'l>(&self, line: &'l [u8], survey: Option<Survey>) -> Routed<'l> {
+    pub(crate) fn after_survey<'l>(&self, line: &'l [u8], survey: Option<Survey>) -> Routed<'l> {
         let list = survey.and_then(Survey::whole_list).and_then(|list| self.listed_page(&list, true));
         self.has_surveyed.fetch_or(list.is_some(), Ordering::Relaxed);
         let text = crate::json::encoding::lossy_utf8(line);

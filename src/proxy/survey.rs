@@ -5,18 +5,17 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
-use crate::json::encoding::lossy_utf8;
 use crate::json::{Json, MAX_INPUT_BYTES, splice};
 use crate::mcp::message::Fields;
 
 /// No client's id is likely to start like this.
 const ID_PREFIX: &str = "schemacap-own-list-";
 const MOST_PAGES: usize = 10_000;
-pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
+#[cfg(not(target_family = "wasm"))]
+pub(super) const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
 
-pub(super) struct Survey {
+pub(crate) struct Survey {
     /// The `_meta` of the client's request, since the stateless protocol needs it on each.
     meta: Option<String>,
     cursor: Option<String>,
@@ -85,8 +84,9 @@ impl Survey {
 }
 
 /// The id and the text of a reply to a survey's request.
+#[cfg(not(target_family = "wasm"))]
 pub(super) fn own_reply(line: &[u8]) -> Option<(String, String)> {
-    let text = lossy_utf8(line);
+    let text = crate::json::encoding::lossy_utf8(line);
     let reply = Fields::of_object(&text).filter(|reply| reply.raw("method").is_none())?;
     Some((reply.string("id").filter(|id| id.starts_with(ID_PREFIX))?, reply.text().to_owned()))
 }

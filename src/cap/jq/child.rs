@@ -1,5 +1,6 @@
 //! The process in which a filter runs.
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, Read, Write};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -23,10 +24,14 @@ const WITHHELD: [&str; 3] = ["env", "localtime", "strflocaltime"];
 /// Call it first in `main`, and return the code if there is one. In any other process it does nothing.
 #[must_use]
 pub fn serve_jq() -> Option<ExitCode> {
-    std::env::args_os().nth(1).filter(|first| first == SUBCOMMAND)?;
-    let Err(cause) = watch() else { return Some(ExitCode::SUCCESS) };
+    serve_jq_for(std::env::args_os().nth(1).as_ref()).map(ExitCode::from)
+}
+
+pub(crate) fn serve_jq_for(first_argument: Option<&OsString>) -> Option<u8> {
+    first_argument.filter(|first| *first == SUBCOMMAND)?;
+    let Err(cause) = watch() else { return Some(0) };
     let _ = io::stderr().write_all(cause.as_bytes());
-    Some(REFUSED.into())
+    Some(REFUSED)
 }
 
 /// Keeps the time too, since the parent may be killed.

@@ -17,6 +17,8 @@ use std::time::Duration;
 
 #[cfg(all(feature = "jq", not(target_family = "wasm")))]
 pub use child::serve_jq;
+#[cfg(feature = "cli")]
+pub(crate) use child::serve_jq_for;
 
 use crate::json::Json;
 

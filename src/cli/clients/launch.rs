@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 use super::Entry;
 use super::document::Node;
 use super::secrets::{ENVIRONMENT_KEYS, HEADER_KEYS, Secrets};
+use crate::json::encoding::decode_lossy;
 
 type Pairs = Vec<(String, String)>;
 
@@ -144,5 +145,5 @@ impl Filler<'_> {
 
 fn read(path: &Path) -> Result<String, String> {
     let bytes = crate::cli::input::Source::File(path.to_owned()).read().map_err(|failure| failure.0)?;
-    Ok(schemacap::unstable::decode_lossy(&bytes).into_owned())
+    Ok(decode_lossy(&bytes).into_owned())
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use schemacap::calls::CallMode;
-use schemacap::cap::{Limit, Tokenizer};
-use schemacap::{Count, Cut, Severity};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 use toml::de::{DeTable, Deserializer, ValueDeserializer};
 
 use super::{Error, keys, values};
+use crate::calls::CallMode;
+use crate::cap::{Limit, Tokenizer};
+use crate::{Count, Cut, Severity};
 
 const VERSION: usize = 1;
 

@@ -8,6 +8,7 @@ use toml::de::{DeString, DeTable, DeValue};
 use super::Error;
 use super::file::{File, Results, Tool};
 use crate::cli::names;
+use crate::names::find;
 
 pub(super) fn normalize(root: &mut DeTable<'_>) -> Result<(), Error> {
     let in_results = (fields::<Results>(), "under [results]");
@@ -49,9 +50,9 @@ fn respell(
     // Of two spellings of one key, the later is the mistake.
     entries.sort_by_key(|(key, _)| key.span().start);
     for (key, value) in entries {
-        let name = names::find(noun, key.get_ref(), known).map_err(|unknown| {
-            let is_misplaced = names::find(noun, key.get_ref(), misplaced).is_ok();
-            Error::at(&key, if is_misplaced { format!("`{key}` belongs {place}") } else { unknown.0 })
+        let name = find(noun, key.get_ref(), known).map_err(|unknown| {
+            let is_misplaced = find(noun, key.get_ref(), misplaced).is_ok();
+            Error::at(&key, if is_misplaced { format!("`{key}` belongs {place}") } else { unknown })
         })?;
         if table.insert(Spanned::new(key.span(), name.into()), value).is_some() {
             return Err(Error::at(&key, format!("`{name}` is set twice")));

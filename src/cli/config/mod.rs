@@ -9,16 +9,17 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use schemacap::calls::CallMode;
-use schemacap::cap::Limit;
-use schemacap::{Count, Cut, Profile, Severity, unstable};
 use toml::Spanned;
 
 use self::file::{File, Results};
 use self::server::ConfiguredServer;
 use super::input::Source;
-use super::result_flags::limit_of;
 use super::{Failure, Outcome, names};
+use crate::calls::CallMode;
+use crate::cap::Limit;
+use crate::json::encoding::{decode_lossy, refuse_unmarked_utf16};
+use crate::names::find;
+use crate::{Count, Cut, Profile, Severity};
 
 const FILE_NAME: &str = "schemacap.toml";
 
@@ -93,9 +94,9 @@ impl Config {
 
     fn read(path: &Path) -> Outcome<Self> {
         let bytes = Source::File(path.to_owned()).read()?;
-        unstable::refuse_unmarked_utf16(&bytes).map_err(|cause| Failure::at(path.display(), cause))?;
+        refuse_unmarked_utf16(&bytes).map_err(|cause| Failure::at(path.display(), cause))?;
         // Lossy, so that a comment in a legacy encoding does no harm.
-        let text = unstable::decode_lossy(&bytes);
+        let text = decode_lossy(&bytes);
         let folder = path.parent().unwrap_or(Path::new(""));
         File::parse(&text).and_then(|file| Self::resolve(file, folder)).map_err(|Error { offset, cause }| {
             let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
@@ -132,9 +133,9 @@ impl Config {
             let glob = glob::Pattern::new(&rule.get_ref().to_lowercase().replace('_', "-")).ok();
             let matched: Vec<&str> =
                 rules.iter().copied().filter(|id| glob.as_ref().is_some_and(|glob| glob.matches(id))).collect();
-            match names::find("rule", rule.get_ref(), &rules) {
+            match find("rule", rule.get_ref(), &rules) {
                 Ok(id) => Ok(vec![id]),
-                Err(error) if matched.is_empty() => Err(Error::at(rule, error.0)),
+                Err(error) if matched.is_empty() => Err(Error::at(rule, error)),
                 Err(_) => Ok(matched),
             }
         };
@@ -143,7 +144,7 @@ impl Config {
                 let ids = tool.exempt.iter().map(rule_ids).collect::<Result<Vec<_>, _>>()?;
                 config.exemptions.insert(name.clone(), ids.into_iter().flatten().map(str::to_owned).collect());
             }
-            let limit = limit_of(tool.max_result_tokens, tool.max_result_bytes);
+            let limit = Limit::of(tool.max_result_tokens, tool.max_result_bytes);
             if tool.passes || limit.is_some() {
                 config.tool_limits.insert(name, limit.filter(|_| !tool.passes));
             }

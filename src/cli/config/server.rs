@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use schemacap::Server;
-
+use crate::Server;
 use crate::cli::input::Source;
 use crate::cli::{Failure, shell};
 

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use schemacap::calls::CallMode;
-use schemacap::cap::Tokenizer;
-use schemacap::{Count, Cut, Severity};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{DeserializeOwned, Error, IntoDeserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use crate::calls::CallMode;
+use crate::cap::Tokenizer;
 use crate::cli::flags::{CALL_MODES, COUNTS, CUTS, TOKENIZERS};
-use crate::cli::names;
+use crate::names;
+use crate::{Count, Cut, Severity};
 
 pub const EMPTY_PATH: &str = "expected a path, not empty text";
 
@@ -47,7 +47,7 @@ pub fn path<'de, D: Deserializer<'de>>(value: D) -> Result<Option<PathBuf>, D::E
 }
 
 fn word<'de, D: Deserializer<'de>>(value: D, words: &[&'static str]) -> Result<&'static str, D::Error> {
-    names::find("value", &String::deserialize(value)?, words).map_err(|unknown| Error::custom(unknown.0))
+    names::find("value", &String::deserialize(value)?, words).map_err(Error::custom)
 }
 
 fn variant<'de, D: Deserializer<'de>, T: DeserializeOwned>(value: D, words: &[&'static str]) -> Result<T, D::Error> {

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use schemacap::cap::Tokenizer;
-use schemacap::{Catalog, Checked, Finding, Limits, Severity};
 use serde::Serialize;
 
 use super::listing::Listed;
 use super::{Configured, Setup};
+use crate::cap::Tokenizer;
+use crate::{Catalog, Checked, Finding, Limits, Severity};
 
 #[derive(Serialize)]
 pub struct Row<'s> {
@@ -80,9 +80,9 @@ fn measure(name: &str, listing: &str, limits: &Limits, setup: &Setup) -> Result<
         return Ok(Default::default());
     }
     let catalog = Catalog::parse(name, listing).map_err(|error| setup.secrets.hide_all(&error.cause))?;
-    let checked = schemacap::check(&catalog, limits);
+    let checked = crate::check(&catalog, limits);
     let shown: HashSet<&String> = checked.tools.iter().map(|tool| &tool.name).collect();
-    let costs = schemacap::stats(&catalog, limits.count, Tokenizer::default());
+    let costs = crate::stats(&catalog, limits.count, Tokenizer::default());
     let tokens = costs.iter().filter(|cost| shown.contains(&cost.name)).map(|cost| cost.tokens).sum();
     Ok((checked, tokens))
 }
@@ -116,7 +116,7 @@ fn groups<'r, 's>(rows: &'r [Row<'s>]) -> Vec<(String, Vec<&'r Row<'s>>)> {
 fn together(title: &str, rows: &[&Row<'_>], lists: &[&str], limits: &Limits) -> Checked {
     let mut found = Checked::default();
     let Ok(catalog) = Catalog::parse(title, format!("{{\"tools\":[{}]}}", lists.join(","))) else { return found };
-    for mut finding in schemacap::check(&catalog, limits).findings {
+    for mut finding in crate::check(&catalog, limits).findings {
         match &finding.tool {
             None => {
                 finding.message = format!("{} servers together: {}", rows.len(), finding.message);

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use schemacap::{Server, unstable};
-
+use crate::Server;
 use crate::cli::clients::launch::Launch;
 use crate::cli::clients::secrets::Secrets;
 use crate::cli::{Failure, Outcome, output, signals};
+use crate::mcp::server::Surroundings;
 
 const AT_ONCE: usize = 16;
 const LOG_TAIL_BYTES: u64 = 16 * 1024;
@@ -25,11 +25,8 @@ fn prepare(launch: &Launch) -> Outcome<(Server, Option<Arc<File>>)> {
         Launch::Url { url, headers } => (Server::url(url, headers)?, None),
         Launch::Command { program, arguments, variables, folder } => {
             let log = tempfile::tempfile().map_err(|error| Failure::at("a temporary file", error)).map(Arc::new)?;
-            let surroundings = unstable::Surroundings {
-                variables: variables.clone(),
-                folder: Some(folder.clone()),
-                log: Some(log.clone()),
-            };
+            let surroundings =
+                Surroundings { variables: variables.clone(), folder: Some(folder.clone()), log: Some(log.clone()) };
             (surroundings.around(Server::command(program, arguments)), Some(log))
         }
     })

@@ -8,8 +8,6 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use schemacap::report::printable;
-
 use super::clients::document::Document;
 use super::clients::launch::Launch;
 use super::clients::places::{self, Place};
@@ -17,6 +15,7 @@ use super::clients::secrets::Secrets;
 use super::config::Config;
 use super::flags::{Format, SchemaFlags};
 use super::{Failure, Outcome, Status, clients, output, server};
+use crate::report::printable;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,14 +1,16 @@
 //! What `doctor` prints.
 
-use schemacap::report::{printable, providers_text};
-use schemacap::{Limits, Severity, unstable};
 use serde_json::Value;
 
 use super::examine::{Examined, Row};
 use crate::cli::{Outcome, shell};
+use crate::report::json::check_json;
+use crate::report::plain::{self, grouped, one_line};
+use crate::report::{printable, providers_text};
+use crate::{Limits, Severity};
 
 pub fn json(examined: &Examined<'_>) -> Outcome<String> {
-    let mut report: serde_json::Map<String, Value> = serde_json::from_str(&unstable::check_json(&examined.checked, 0))?;
+    let mut report: serde_json::Map<String, Value> = serde_json::from_str(&check_json(&examined.checked, 0))?;
     report.insert("servers".into(), serde_json::to_value(&examined.rows)?);
     Ok(serde_json::to_string_pretty(&report)? + "\n")
 }
@@ -17,12 +19,12 @@ pub fn text(examined: &Examined<'_>, limits: &Limits) -> String {
     let files = || examined.rows.chunk_by(|a, b| a.config == b.config);
     let mut sections: Vec<String> = files().map(table).collect();
     sections.push(lines(examined.totals.iter().map(|total| {
-        let (tools, tokens) = (unstable::grouped(total.tools), unstable::grouped(total.tokens));
+        let (tools, tokens) = (grouped(total.tools), grouped(total.tokens));
         format!("{}: {} servers put {tools} tools and {tokens} tokens into each request", total.title, total.servers)
     })));
     sections.push(lines(examined.checked.findings.iter().map(|finding| {
         let level = if finding.severity == Severity::Error { "error" } else { "warning" };
-        format!("{level}[{}]: {}: {}", finding.rule, finding.source, unstable::one_line(finding))
+        format!("{level}[{}]: {}: {}", finding.rule, finding.source, one_line(finding))
     })));
     if !examined.checked.tools.is_empty() {
         sections.push(match limits.profiles.as_slice() {
@@ -48,14 +50,14 @@ fn table(rows: &[Row<'_>]) -> String {
             (None, 1) => "1 error".to_owned(),
             (None, errors) => format!("{errors} errors"),
         };
-        let number = |number| if row.error.is_some() { "-".to_owned() } else { unstable::grouped(number) };
+        let number = |number| if row.error.is_some() { "-".to_owned() } else { grouped(number) };
         let project = row.server.project.as_ref().map(|project| format!(" ({project})")).unwrap_or_default();
         let cells = [format!("  {}{project}", row.name), number(row.tools), number(row.tokens), state];
         cells.iter().map(|cell| printable(cell).into_owned()).collect()
     };
     let head = ["  server", "tools", "tokens", "state"].map(str::to_owned).to_vec();
     let body: Vec<Vec<String>> = [head].into_iter().chain(rows.iter().map(cells)).collect();
-    lines(rows.iter().take(1).map(|row| row.config.to_owned())) + &unstable::table(&body, &[0, 3])
+    lines(rows.iter().take(1).map(|row| row.config.to_owned())) + &plain::table(&body, &[0, 3])
 }
 
 /// The flags that mend these servers, each once.

@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::path::Path;
 
-use schemacap::report::printable;
-
 use crate::cli::clients;
 use crate::cli::clients::document::{Document, Node};
 use crate::cli::clients::secrets::{MASK, Secrets};
+use crate::report::printable;
 
 const SECRET_WORDS: [&str; 8] = ["key", "token", "secret", "passw", "auth", "bearer", "header", "credential"];
 

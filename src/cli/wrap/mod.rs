@@ -11,7 +11,8 @@ use self::prefix::{Prefix, Wrapping};
 use super::clients::document::{Document, Node};
 use super::clients::places::{self, Place};
 use super::clients::{self, Entry};
-use super::{Failure, Outcome, Status, files, names, output, shell};
+use super::{Failure, Outcome, Status, files, output, shell};
+use crate::names;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -59,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let listed: Vec<&str> = known.iter().copied().collect();
     let find =
         |name: &String| known.get(name.as_str()).map_or_else(|| names::find("server", name, &listed), |name| Ok(*name));
-    let chosen = arguments.server.iter().map(find).collect::<Outcome<Vec<_>>>()?;
+    let chosen = arguments.server.iter().map(find).collect::<Result<Vec<_>, _>>().map_err(Failure)?;
     for (path, document) in &documents {
         let job = Job { arguments, prefix: &prefix, chosen: &chosen, path };
         status = status.max(job.run(document).unwrap_or_else(Failure::report));

@@ -71,7 +71,7 @@ impl Prefix {
 
 /// A whole path, since a desktop client lacks the shell's PATH. A link on the PATH outlives an upgrade, so it is preferred.
 fn program() -> Outcome<PathBuf> {
-    let own = std::env::current_exe().map_err(|error| Failure::at("the path of this program", error))?;
+    let own = crate::cli::program::path().map_err(|error| Failure::at("the path of this program", error))?;
     let (real, search) = (own.canonicalize().ok(), std::env::var_os("PATH").unwrap_or_default());
     let name = format!("schemacap{}", std::env::consts::EXE_SUFFIX);
     let mut links =

@@ -1,0 +1,27 @@
+//! Names as people type them.
+
+/// Below this likeness a suggestion misleads more than it helps.
+const LIKENESS: f64 = 0.8;
+
+pub(crate) fn folded(name: &str) -> String {
+    name.trim().to_lowercase().replace(['-', '_'], "")
+}
+
+/// The one of `known` that `name` spells, in any letter case and with any word separator.
+pub(crate) fn find<'k>(noun: &str, name: &str, known: &[&'k str]) -> Result<&'k str, String> {
+    let wanted = folded(name);
+    if let Some(found) = known.iter().find(|known| folded(known) == wanted) {
+        return Ok(found);
+    }
+    let scored = known.iter().map(|known| (strsim::jaro_winkler(&wanted, &folded(known)), known));
+    let advice = match scored.filter(|(score, _)| *score >= LIKENESS).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((_, nearest)) => format!("did you mean `{nearest}`?"),
+        None => format!("expected one of {}", known.join(", ")),
+    };
+    Err(format!("unknown {noun} `{name}`; {advice}"))
+}
+
+/// The names in a list with commas.
+pub(crate) fn words(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|name| !name.is_empty())
+}
