@@ -98,6 +98,7 @@ pub mod unstable {
     pub use crate::cli::run as run_command;
 
     pub mod embed {
+        pub use crate::cap::files::{FileInfo, Files};
         pub use crate::embed::{Exchange, Guard, Host, Native, Output, run};
     }
 }

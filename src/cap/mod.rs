@@ -25,6 +25,7 @@ mod content;
 mod cursor;
 mod excerpt;
 mod failure;
+pub(crate) mod files;
 mod fit;
 mod focus;
 mod guide;

@@ -4,20 +4,21 @@
 //! appears by a rename and is checked against its name when read, so processes need no locks.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::Arc;
+use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
 use super::Shared;
+use super::files::{Disk, Files, PARTIAL_PREFIX, create_privately};
 use super::query::Query;
 
 const SCHEME: &str = "offload://";
 const FORMAT_FOLDER: &str = "v1";
 const LEDGER_FOLDER: &str = "budgets";
-const PARTIAL_PREFIX: &str = ".partial-";
 /// Notices count against limits, so a hash is short unless another original has the same start.
 const HASH_DIGITS: [usize; 2] = [16, 24];
 /// The longest that a process which goes on storing waits between sweeps.
@@ -80,15 +81,22 @@ pub struct Store {
     /// `serve_jq`. By default there is none, so no process is started and no filter is offered.
     pub jq_program: Option<PathBuf>,
     folder: Option<PathBuf>,
+    system: Arc<dyn Files>,
     /// When this process last swept, and the size of the store as far as it knows.
-    swept: Shared<Option<(Instant, u64)>>,
+    swept: Shared<Option<(Duration, u64)>>,
 }
 
 impl Store {
     /// The store in `folder`, which is made when it is first needed.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        let max_age = Duration::from_secs(7 * 24 * 3600);
-        Self { max_age, max_bytes: 1 << 30, jq_program: None, folder: Some(folder.into()), swept: Shared::default() }
+        Self::on(Arc::new(Disk), folder.into())
+    }
+
+    /// For the bindings, whose host keeps the files. Not part of the API.
+    #[doc(hidden)]
+    pub fn on(system: Arc<dyn Files>, folder: PathBuf) -> Self {
+        let (max_age, max_bytes) = (Duration::from_secs(7 * 24 * 3600), 1 << 30);
+        Self { max_age, max_bytes, jq_program: None, folder: Some(folder), system, swept: Shared::default() }
     }
 
     /// The store in `schemacap/store` under the user's cache folder.
@@ -110,16 +118,13 @@ impl Store {
         let hash = hash_in(reference).ok_or_else(|| StoreError::Malformed(reference.chars().take(80).collect()))?;
         for kind in [Kind::Json, Kind::Text] {
             let path = self.files()?.join(format!("{hash}.{}", kind.extension()));
-            match fs::symlink_metadata(&path) {
-                Ok(found) if found.is_file() && age(&found) <= self.max_age => {
-                    let bytes = fs::read(&path).map_err(|error| self.failure(error))?;
-                    if !kind.hash(&bytes).starts_with(&hash) {
-                        return Err(self.failure(io::Error::other(format!("{SCHEME}{hash} is damaged"))));
-                    }
-                    return Ok((kind, bytes));
+            let found = self.system.info(&path).map_err(|error| self.failure(error))?;
+            if found.is_some_and(|found| found.age <= self.max_age) {
+                let bytes = self.system.read(&path).map_err(|error| self.failure(error))?;
+                if !kind.hash(&bytes).starts_with(&hash) {
+                    return Err(self.failure(io::Error::other(format!("{SCHEME}{hash} is damaged"))));
                 }
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(self.failure(error)),
-                _ => {}
+                return Ok((kind, bytes));
             }
         }
         Err(StoreError::Unknown(format!("{SCHEME}{hash}")))
@@ -133,13 +138,12 @@ impl Store {
         let (files, hash) = (self.files()?, kind.hash(bytes));
         for short in HASH_DIGITS.map(|digits| &hash[..digits]) {
             let path = files.join(format!("{short}.{}", kind.extension()));
-            let renew = || fs::File::options().write(true).open(&path)?.set_modified(SystemTime::now());
-            match fs::read(&path) {
-                Ok(stored) if stored == bytes && renew().is_ok() => {}
+            match self.system.read(&path) {
+                Ok(stored) if stored == bytes && self.system.renew(&path).is_ok() => {}
                 Ok(stored) if stored != bytes && kind.hash(&stored).starts_with(short) => continue,
                 _ => {
                     self.make_room(&files, bytes.len() as u64);
-                    write_privately(&files, &path, bytes).map_err(|error| self.failure(error))?;
+                    self.system.write(&path, bytes, self.max_age).map_err(|error| self.failure(error))?;
                 }
             }
             return Ok(format!("{SCHEME}{short}"));
@@ -165,27 +169,26 @@ impl Store {
     }
 
     fn make_room(&self, files: &Path, needed: u64) {
-        let mut swept = self.swept.lock();
+        let (mut swept, now) = (self.swept.lock(), self.system.now());
         let (when, size) = swept
-            .filter(|(when, size)| when.elapsed() < SWEEP_INTERVAL && size + needed <= self.max_bytes)
-            .unwrap_or_else(|| (Instant::now(), self.sweep(files, needed)));
+            .filter(|(when, size)| now.abs_diff(*when) < SWEEP_INTERVAL && size + needed <= self.max_bytes)
+            .unwrap_or_else(|| (now, self.sweep(files, needed)));
         *swept = Some((when, size + needed));
     }
 
     /// Removes what has expired, and the oldest until there is room. Returns the size that is left.
     fn sweep(&self, files: &Path, needed: u64) -> u64 {
         let mut kept = Vec::new();
-        for entry in fs::read_dir(files).into_iter().flatten().flatten() {
-            let (name, Ok(found)) = (entry.file_name(), entry.metadata()) else { continue };
-            let name = name.to_string_lossy();
+        for name in self.system.names(files) {
+            let path = files.join(&name);
+            let Ok(Some(found)) = self.system.info(&path) else { continue };
             // The folder may be shared with files that are not ours.
             let is_original = matches!(name.split_once('.'), Some((hash, "json" | "txt")) if hash_in(hash).is_some());
-            let abandoned = name.starts_with(PARTIAL_PREFIX) && age(&found) > SWEEP_INTERVAL;
-            if abandoned || (is_original && age(&found) > self.max_age) {
-                // Another process may have been quicker.
-                let _ = fs::remove_file(entry.path());
+            let abandoned = name.starts_with(PARTIAL_PREFIX) && found.age > SWEEP_INTERVAL;
+            if abandoned || (is_original && found.age > self.max_age) {
+                self.system.remove(&path);
             } else if is_original {
-                kept.push((age(&found), found.len(), entry.path()));
+                kept.push((found.age, found.bytes, path));
             }
         }
         kept.sort();
@@ -193,7 +196,7 @@ impl Store {
         // A tenth more than is needed goes, so that a full store is not swept for every result.
         let goal = if size + needed > self.max_bytes { self.max_bytes - self.max_bytes / 10 } else { self.max_bytes };
         while let Some((_, length, path)) = kept.pop().filter(|_| size + needed > goal) {
-            let _ = fs::remove_file(path);
+            self.system.remove(&path);
             size -= length;
         }
         size
@@ -205,22 +208,4 @@ pub(crate) fn hash_in(reference: &str) -> Option<String> {
     let reference = reference.trim().to_ascii_lowercase();
     let hash = reference.strip_prefix(SCHEME).unwrap_or(&reference);
     ((16..=64).contains(&hash.len()) && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| hash.to_owned())
-}
-
-fn age(file: &fs::Metadata) -> Duration {
-    file.modified().ok().and_then(|when| when.elapsed().ok()).unwrap_or_default()
-}
-
-fn create_privately(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
-}
-
-fn write_privately(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    create_privately(folder)?;
-    let mut partial = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
-    partial.as_file_mut().write_all(bytes)?;
-    partial.persist(path).map(drop).map_err(|error| error.error)
 }
