@@ -32,5 +32,7 @@ pub(crate) fn recurse<T>(step: impl FnOnce() -> T) -> T {
 /// Runs code of other crates, which recurses over `levels` levels without such a guard.
 pub(crate) fn with_stack_for<T>(levels: usize, work: impl FnOnce() -> T) -> T {
     let bytes = (levels.min(20_000) + 16) * (48 << 10);
+    // WebAssembly's engines end a recursion long before this is used up, and never give memory back.
+    let bytes = if cfg!(target_family = "wasm") { bytes.min(8 << 20) } else { bytes };
     stacker::maybe_grow(bytes, bytes * 2, work)
 }

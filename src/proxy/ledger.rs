@@ -43,6 +43,7 @@ pub(super) struct Share {
 impl Ledger {
     /// Changes the ledger in `file` under a lock, which the system releases if this process dies.
     pub fn update_file<T>(mut file: &File, change: impl FnOnce(&mut Self) -> T) -> io::Result<T> {
+        #[cfg(not(target_family = "wasm"))]
         fs4::FileExt::lock(file)?;
         let update = || {
             let mut text = Vec::new();
@@ -58,6 +59,7 @@ impl Ledger {
             file.set_len(text.len() as u64).map(|()| answer)
         };
         let answer = update();
+        #[cfg(not(target_family = "wasm"))]
         fs4::FileExt::unlock(file)?;
         answer
     }

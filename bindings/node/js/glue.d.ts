@@ -1,0 +1,21 @@
+// What the build generates from src/*.rs.
+import type { System } from "./system.js";
+
+export interface Exchange {
+  step(reply?: string): string;
+  free(): void;
+}
+
+export interface Guard {
+  begin(method: string, params: string): Exchange;
+  free(): void;
+}
+
+export interface Exports {
+  setSystem(system: System): void;
+  run(job: string, input: string, options: string): [json: string, ...warnings: string[]];
+  isGuarded(method: string): boolean;
+  Guard: new (options: string) => Guard;
+}
+
+export function instantiate(module: WebAssembly.Module): Exports;
