@@ -9,7 +9,7 @@ for (const { name, version } of await scenarios('client')) {
   const results = await run(`client/${version}/${name}`, version, ['client', '--scenario', name, '--command', command]);
   const checks = results.get(name) ?? [];
   row(name, version, score(checks));
-  checks.filter((check) => !passes(check)).forEach((check) => console.log(explain(check)));
+  for (const check of checks) if (!passes(check)) console.log(explain(check));
   if (checks.length === 0 || !checks.every(passes)) process.exitCode = 1;
   all.push(...checks);
 }
