@@ -19,6 +19,7 @@ const USEFUL_BYTES: usize = 400;
 const TOKEN_BYTES: usize = 72;
 /// An object with more members than this is a map of rows, not a record.
 const RECORD_MEMBERS: usize = 32;
+const MOST_RETRIES: usize = 3;
 
 /// What one attempt left out.
 #[derive(Clone, Default)]
@@ -143,7 +144,17 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         if !self.outlines.contains_key(&place) && is_base64(text.as_str(), is_named) {
             return Json::string(&format!("[{} bytes of base64 omitted]", text.as_str().len()));
         }
-        Json::string(&self.preview(text, allowance.saturating_sub(2)))
+        // A preview may run a few bytes over, and a member that does would be left out whole.
+        let mut room = allowance.saturating_sub(2);
+        let mut cut = Json::string(&self.preview(text, room));
+        for retry in 1..=MOST_RETRIES {
+            if cut.bytes() <= allowance || room == 0 {
+                break;
+            }
+            room = room.saturating_sub((cut.bytes() - allowance) * retry + 8);
+            cut = Json::string(&self.preview(text, room));
+        }
+        cut
     }
 
     pub fn preview(&mut self, text: &Text<'a>, allowance: usize) -> String {

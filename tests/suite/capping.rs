@@ -239,3 +239,12 @@ fn failures_in_both_halves_of_a_long_log_keep_their_numbers() {
     let capped = String::from_utf8(capper(Limit::bytes(2000)).cap_text(log.as_bytes()).bytes.into()).unwrap();
     assert!(capped.contains("1138: FAIL early") && capped.contains("17338: panic: late"), "{capped}");
 }
+
+#[test]
+fn a_member_of_short_lines_is_cut_and_never_left_out() {
+    for (line, bytes) in ["ok\n", "okay fine\n"].into_iter().flat_map(|line| [1000, 2000, 4000].map(|n| (line, n))) {
+        let log = line.repeat(3000) + "FAIL checkout\n" + &line.repeat(3000);
+        let result = capped(json!({"content": [], "structuredContent": {"result": log}}), bytes);
+        assert!(result["structuredContent"]["result"].as_str().unwrap().contains("FAIL checkout"), "{line} {bytes}");
+    }
+}
