@@ -37,6 +37,13 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: "2014"
           args: --release --out wheels
+      # Built like the wheel, the binary needs an older glibc than one built on the runner.
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          manylinux: "2014"
+          working-directory: .github/binary
+          args: --release --out ../../binary
       - name: Install the wheel and run it
         run: |
           python -m pip install --no-index wheels/*.whl
@@ -46,7 +53,7 @@ jobs:
           fi
           schemacap rewrite --prove schemas/catalog.json -o capped.json
           schemacap check capped.json
-      # The wheel's binary is reused: on Linux it needs an older glibc than one built on the runner.
+          python -c 'import json, schemacap; assert not schemacap.check(json.load(open("capped.json", "rb"))["tools"])["findings"]'
       - name: Pack the binary
         env:
           TARGET: ${{ matrix.target }}
@@ -54,7 +61,7 @@ jobs:
         run: |
           name="schemacap-$GITHUB_REF_NAME-$TARGET"
           mkdir dist "$name"
-          python -m zipfile --extract wheels/*.whl unpacked
+          python -m zipfile --extract binary/*.whl unpacked
           install -m 755 unpacked/*.data/scripts/schemacap* "$name"
           cp README.md LICENSE-* "$name"
           python -c 'import shutil, sys; shutil.make_archive(*sys.argv[1:])' "dist/$name" "$ARCHIVE" . "$name"

@@ -33,7 +33,8 @@ pub struct Exchange {
 
 enum State {
     New,
-    Surveying(Survey),
+    /// With the reply to the client's request, if that has come already.
+    Surveying(Survey, Option<String>),
     Forwarded,
     Ended,
 }
@@ -76,11 +77,14 @@ impl Exchange {
         let reply = reply.unwrap_or_default();
         let action = match std::mem::replace(&mut self.state, State::Ended) {
             State::New => match self.session.survey_for(self.request.as_bytes()) {
-                Some(survey) => self.survey(Some(survey)),
+                Some(survey) => self.survey(Some(survey), None),
                 None => self.route(|session, request| session.from_client(request)),
             },
-            State::Surveying(mut survey) => self.survey(survey.take(reply).map(|()| survey)),
-            State::Forwarded => self.reply(reply),
+            State::Surveying(mut survey, held) => self.survey(survey.take(reply).map(|()| survey), held),
+            State::Forwarded => match self.session.survey_for_reply(&self.request, reply) {
+                Some(survey) => self.survey(Some(survey), Some(reply.to_owned())),
+                None => self.reply(reply, true),
+            },
             State::Ended => None,
         };
         let warnings = Json::array(self.warnings.lock().drain(..).map(|text| Json::string(&text))).compact();
@@ -88,11 +92,13 @@ impl Exchange {
     }
 
     /// Asks for the next page of the list, and after the last goes on with the client's request.
-    fn survey(&mut self, survey: Option<Survey>) -> Option<String> {
+    fn survey(&mut self, survey: Option<Survey>, held: Option<String>) -> Option<String> {
         let Some((_, request)) = survey.as_ref().and_then(Survey::request) else {
-            return self.route(|session, request| session.after_survey(request, survey));
+            let Some(reply) = held else { return self.route(|session, request| session.after_survey(request, survey)) };
+            self.session.learn(survey);
+            return self.reply(&reply, false);
         };
-        self.state = State::Surveying(survey?);
+        self.state = State::Surveying(survey?, held);
         excerpt("ask", &request, ["method", "params"])
     }
 
@@ -106,10 +112,10 @@ impl Exchange {
         }
     }
 
-    fn reply(&self, reply: &str) -> Option<String> {
+    fn reply(&self, reply: &str, is_last: bool) -> Option<String> {
         let line = format!(r#"{{"jsonrpc":"2.0","id":{},{}"#, self.id, reply.trim_start().strip_prefix('{')?);
         let for_client = self.session.from_server(line.as_bytes());
-        match *for_client == *line.as_bytes() {
+        match is_last && *for_client == *line.as_bytes() {
             true => Some(r#""pass":true"#.to_owned()),
             false => excerpt("answer", &for_client, ["result", "error"]),
         }
@@ -119,8 +125,8 @@ impl Exchange {
 /// A request that was cancelled must not go on waiting in the session.
 impl Drop for Exchange {
     fn drop(&mut self) {
-        if matches!(self.state, State::Surveying(_) | State::Forwarded) {
-            self.reply(r#"{"error":{"code":-32800,"message":"cancelled"}}"#);
+        if matches!(self.state, State::Surveying(..) | State::Forwarded) {
+            self.reply(r#"{"error":{"code":-32800,"message":"cancelled"}}"#, true);
         }
     }
 }

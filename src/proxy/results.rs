@@ -87,11 +87,15 @@ impl Session {
         result().into_iter().chain(error()).collect()
     }
 
+    /// No token is shorter than a byte, so most results need no second look.
+    pub(super) fn may_cut(&self, tool: &str, answer: &str) -> bool {
+        let Limit { tokens, bytes } = self.tools.limit_for(tool).map(|capper| capper.options.limit).unwrap_or_default();
+        tokens.into_iter().chain(bytes).any(|most| answer.len() > most)
+    }
+
     /// `None` if it passes as it is.
     fn cap(&self, answer: &str, call: &Call) -> Option<String> {
-        let Limit { tokens, bytes } = self.tools.limit_for(&call.tool)?.options.limit;
-        // No token is shorter than a byte, so most results need no second look.
-        if call.ticket.is_none() && tokens.into_iter().chain(bytes).all(|most| answer.len() <= most) {
+        if call.ticket.is_none() && !self.may_cut(&call.tool, answer) {
             return None;
         }
         let capper = self.tools.capper_for(&call.tool)?.with_focus(&call.focus);

@@ -271,10 +271,26 @@ impl Session {
         !self.has_surveyed.load(Ordering::Relaxed) || method().as_deref() == Some("tools/list")
     }
 
-    /// As `from_client`. If the survey failed, the line goes to the server, which then gives its own error.
-    pub(crate) fn after_survey<'l>(&self, line: &'l [u8], survey: Option<Survey>) -> Routed<'l> {
+    /// The survey that would show which output schema the reply to `call` has to satisfy, if that reply may be cut.
+    pub(crate) fn survey_for_reply(&self, call: &str, reply: &str) -> Option<Survey> {
+        let params = Fields::of_object(call)?.fields("params")?;
+        let tool = params.string("name")?;
+        let is_needed = self.may_cut(&tool, reply)
+            && self.tools.listed(&tool).is_none()
+            && Fields::of_object(reply)?.fields("result")?.raw("structuredContent").is_some();
+        is_needed.then(|| Survey::new(Some(&params)))
+    }
+
+    /// Remembers the tools that a survey found, and gives their list for the client.
+    pub(crate) fn learn(&self, survey: Option<Survey>) -> Option<String> {
         let list = survey.and_then(Survey::whole_list).and_then(|list| self.listed_page(&list, true));
         self.has_surveyed.fetch_or(list.is_some(), Ordering::Relaxed);
+        list
+    }
+
+    /// As `from_client`. If the survey failed, the line goes to the server, which then gives its own error.
+    pub(crate) fn after_survey<'l>(&self, line: &'l [u8], survey: Option<Survey>) -> Routed<'l> {
+        let list = self.learn(survey);
         let text = crate::json::encoding::lossy_utf8(line);
         let Some(message) = Fields::of_object(&text) else { return self.from_client(line) };
         let waiting = message.id_key("id").and_then(|key| self.waiting.lock().remove(&key));

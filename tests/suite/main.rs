@@ -10,6 +10,7 @@ mod compacting;
 mod completions;
 mod config;
 mod conversations;
+mod embedding;
 mod formats;
 mod gates;
 mod generate;

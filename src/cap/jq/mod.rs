@@ -33,6 +33,10 @@ fn too_slow() -> String {
     format!("the filter did not end within {} seconds", MOST_TIME.as_secs())
 }
 
+fn too_deep() -> String {
+    "the filter recurses too deeply".to_owned()
+}
+
 fn too_greedy() -> String {
     format!("the filter needs more than {} GiB of memory", MOST_MEMORY_BYTES >> 30)
 }
@@ -62,8 +66,13 @@ pub(super) fn run(program: &Path, filter: &str, data: String) -> Result<String, 
     Err(match String::from_utf8_lossy(&said).trim() {
         cause if status.code() == Some(REFUSED.into()) => cause.to_owned(),
         // The last words of Rust's runtime.
-        said if said.contains("overflowed its stack") => "the filter recurses too deeply".to_owned(),
+        said if said.contains("overflowed its stack") => too_deep(),
         said if said.contains("memory allocation of") => too_greedy(),
+        // Inside an interpreter, that runtime is not there to say so.
+        #[cfg(unix)]
+        _ if std::os::unix::process::ExitStatusExt::signal(&status) == Some(rustix::process::Signal::SEGV.as_raw()) => {
+            too_deep()
+        }
         _ => format!("the filter ended abnormally ({status})"),
     })
 }
