@@ -120,6 +120,7 @@ export class Connection {
       if (this.#guard?.wasm !== wasm) this.#guard = { wasm, guard: new wasm.Guard(this.settings.json) };
       pending.exchange ??= this.#guard.guard.begin(String(pending.request.method), params);
       pending.wasm ??= wasm;
+      if (pending.wasm !== wasm) throw new Error("schemacap lost this request when another one failed");
       return pending.exchange.step(text);
     });
     return JSON.parse(step);

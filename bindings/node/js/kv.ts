@@ -14,22 +14,26 @@ export async function upload(kv: KeyValueStore, { name, bytes, seconds }: Writte
 /** Runs `work` while an original is in the local store. */
 export type Lender = <T>(work: () => T) => T;
 
-/** Fetches the original behind `reference`, if `kv` has it. */
-export async function download(kv: KeyValueStore, reference: unknown, store?: string): Promise<Lender> {
+/** Fetches the original behind `reference`, if only `kv` has it. */
+export async function download(kv: KeyValueStore, reference: unknown, store?: string): Promise<Lender | undefined> {
   const hash = /^(?:offload:\/\/)?([0-9a-f]{16,64})$/.exec(String(reference).trim().toLowerCase())?.[1];
   const names = hash ? [`${hash}.json`, `${hash}.txt`] : [];
-  const texts = await Promise.all(names.map((name) => kv.get(KEY_PREFIX + name)));
-  const index = texts.findIndex((text) => typeof text === "string");
-  if (index < 0) return (work) => work();
-  const path = `${system().folder(store)}/v1/${names[index]}`;
-  return (work) => {
-    const isLocal = system().info(path) !== undefined;
-    system().write(path, new TextEncoder().encode(texts[index] ?? ""), LEAST_SECONDS);
-    try {
-      return work();
-    } finally {
-      // The store has not counted it against its size.
-      if (!isLocal) system().remove(path);
-    }
-  };
+  const pathOf = (name: string): string => `${system().folder(store)}/v1/${name}`;
+  if (names.some((name) => system().info(pathOf(name)))) return undefined;
+
+  for (const name of names) {
+    const text = await kv.get(KEY_PREFIX + name);
+    if (typeof text !== "string") continue;
+    return (work) => {
+      if (system().info(pathOf(name))) return work();
+      system().write(pathOf(name), new TextEncoder().encode(text), LEAST_SECONDS);
+      try {
+        return work();
+      } finally {
+        // The store has not counted it against its size.
+        system().remove(pathOf(name));
+      }
+    };
+  }
+  return undefined;
 }

@@ -10,6 +10,13 @@ import { command, newFolder } from "./helpers.js";
 const RESULT = { content: [{ type: "text", text: LOG }], structuredContent: { rows: ROWS } };
 const quiet = { onWarning() {} };
 const toolWith = (inputSchema) => [{ name: "tool", inputSchema }];
+const ring = (length) =>
+  Object.fromEntries(
+    Array.from({ length }, (_, n) => [
+      n,
+      { type: "object", properties: { a: { $ref: `#/$defs/${(n + 1) % length}` } } },
+    ]),
+  );
 const flagsFor = (options) =>
   Object.entries(options).map(([key, value]) => `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}=${value}`);
 
@@ -88,6 +95,7 @@ test("the deepest input that is read does not overflow the stack", () => {
     { type: "object", properties: { a: nested(495, (inner) => ({ anyOf: [inner, { type: "null" }] }), {}) } },
     { type: "object", default: deepValue(990, 1), properties: { a: { const: deepValue(990, 1) } } },
     { type: "object", properties: { a: { $ref: "#" }, b: { type: "array", items: { $ref: "#" } } } },
+    { type: "object", properties: { a: { $ref: "#/$defs/0" } }, $defs: ring(300) },
   ];
   for (const schema of schemas) {
     assert.equal(check(toolWith(schema)).findings[0].rule, "max-depth");
@@ -106,21 +114,8 @@ test("the deepest input that is read does not overflow the stack", () => {
 test("an overflow leaves the next call unharmed", () => {
   const tools = toolWith(deepSchema(495));
   const expected = check(tools);
-  // Tries the call with ever more of the stack free, until it overflows inside WebAssembly.
-  let failure;
-  const descend = (level) => {
-    try {
-      descend(level + 1);
-    } catch {}
-    if (failure || level % 200 !== 0) return;
-    try {
-      check(tools);
-    } catch (error) {
-      if (error.cause) failure = error;
-    }
-  };
-  descend(0);
-  assert.match(failure.message, /too deep or too large/);
+  const endless = toolWith({ type: "object", properties: { a: { $ref: "#/$defs/0" } }, $defs: ring(30_000) });
+  for (let round = 0; round < 3; round++) assert.throws(() => check(endless), /too deep or too large/);
   assert.deepEqual(check(tools), expected);
 });
 

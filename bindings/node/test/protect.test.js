@@ -158,7 +158,10 @@ test("a key-value store carries originals between instances", async (t) => {
 test("a key-value store that fails gives warnings, and the local copy serves", async (t) => {
   const [warnings, fail] = [[], () => Promise.reject(new Error("down"))];
   const options = { kv: { get: fail, put: fail }, onWarning: (warning) => warnings.push(warning) };
-  await assertProtected(await inMemory(t, makeServer("1.x McpServer", options)));
+  const client = await inMemory(t, makeServer("1.x McpServer", options));
+  await assertProtected(client);
+  const absent = await client.callTool({ name: "schemacap_retrieve", arguments: { ref: "0".repeat(16) } });
+  assert.equal(absent.isError, true);
   assert.match(warnings.join(), /refused an original: Error: down.*cannot be read/);
 });
 
