@@ -36,6 +36,7 @@ mod robustness;
 mod setups;
 mod store;
 mod support;
+mod tokens;
 mod tool_fields;
 mod verifying;
 mod widening;

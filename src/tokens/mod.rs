@@ -1,5 +1,8 @@
 //! Counting tokens.
 
+#[cfg(feature = "o200k")]
+mod o200k;
+
 use serde::{Deserialize, Serialize};
 
 /// How tokens are counted.
@@ -7,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Tokenizer {
-    /// OpenAI's o200k. It is loaded only when a text has more bytes than the limit has tokens.
+    /// OpenAI's o200k, as tiktoken counts ordinary text.
     #[cfg(feature = "o200k")]
     #[default]
     O200k,
@@ -24,7 +27,7 @@ impl Tokenizer {
     pub fn count(self, text: &str) -> usize {
         match self {
             #[cfg(feature = "o200k")]
-            Self::O200k => bpe_openai::o200k_base().count(text),
+            Self::O200k => o200k::count(text, usize::MAX),
             Self::Chars4 => text.encode_utf16().count().div_ceil(4),
         }
     }
@@ -36,13 +39,7 @@ impl Tokenizer {
         }
         match self {
             #[cfg(feature = "o200k")]
-            Self::O200k => {
-                let tokenizer = bpe_openai::o200k_base();
-                let add = |sum: usize, piece: &str| {
-                    Some(sum + tokenizer.bpe.count(piece.as_bytes())).filter(|&sum| sum <= most)
-                };
-                tokenizer.split(text).try_fold(0, add).is_some()
-            }
+            Self::O200k => o200k::count(text, most) <= most,
             Self::Chars4 => self.count(text) <= most,
         }
     }

@@ -1,0 +1,18 @@
+//! OpenAI's o200k encoding, for counting only. Its tables are read in place, so nothing is loaded.
+
+mod layout;
+mod merge;
+mod split;
+mod tables;
+
+/// The number of tokens in `text`, or some number above `most` as soon as it is clear that there are more.
+pub fn count(text: &str, most: usize) -> usize {
+    let mut merger = merge::Merger::default();
+    let (mut start, mut count) = (0, 0);
+    while start < text.len() && count <= most {
+        let end = split::piece_end(text, start);
+        count += merger.count(&text.as_bytes()[start..end]);
+        start = end;
+    }
+    count
+}
