@@ -27,3 +27,14 @@ fn the_commands_run_and_give_the_output_that_is_shown() {
     let cut = sandbox.pipe("rewrite --max-depth 3", nested(1, shown[0].clone()).to_string());
     assert_eq!(cut.json()["properties"]["a"], shown[1]);
 }
+
+/// With a second one, `cargo install --git` asks which package is meant.
+#[test]
+fn only_one_package_has_a_binary() {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]).current_dir(env!("CARGO_MANIFEST_DIR"));
+    let workspace: Value = serde_json::from_slice(&cargo.output().unwrap().stdout).unwrap();
+    let targets = workspace["packages"].as_array().unwrap().iter().flat_map(|one| one["targets"].as_array().unwrap());
+    let binaries: Vec<_> = targets.filter(|target| target["kind"][0] == "bin").map(|target| &target["name"]).collect();
+    assert_eq!(binaries, ["schemacap"]);
+}
