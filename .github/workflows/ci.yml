@@ -11,18 +11,35 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    # It makes five builds from nothing: debug, release, the wheel, WebAssembly and the API checker.
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
           # The API is compared with that of the released commit.
           fetch-depth: 0
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
       - uses: actions/cache@v5
         with:
           path: ~/.cache/schemacap-ci
           key: semver-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.ci/semver') }}
       - run: .ci/run
+
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: cargo test --locked --no-fail-fast
 
   minimum-rust:
     runs-on: ubuntu-24.04

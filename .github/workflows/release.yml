@@ -22,7 +22,7 @@ jobs:
           - { runner: macos-15, target: aarch64-apple-darwin, archive: gztar }
           - { runner: windows-2025, target: x86_64-pc-windows-msvc, archive: zip }
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 45
+    timeout-minutes: 90
     permissions:
       contents: read
     steps:
@@ -32,6 +32,10 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
+          package-manager-cache: false
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
@@ -66,6 +70,18 @@ jobs:
           cp README.md LICENSE-* "$name"
           python -c 'import shutil, sys; shutil.make_archive(*sys.argv[1:])' "dist/$name" "$ARCHIVE" . "$name"
           cp wheels/*.whl dist
+      - name: Pack the npm package, install it and run it
+        env:
+          TARGET: ${{ matrix.target }}
+          # On Linux, a container has written to the usual folder.
+          CARGO_TARGET_DIR: npm-target
+        run: |
+          tarball=$(SCHEMACAP_BINARY=$(echo unpacked/*.data/scripts/schemacap*) bindings/node/build)
+          cp "$tarball" "dist/schemacap-$GITHUB_REF_NAME-$TARGET-npm.tgz"
+          mkdir consumer && cd consumer
+          npm install --prefix . --offline --no-audit --no-fund ../dist/*-npm.tgz
+          node_modules/.bin/schemacap check ../capped.json
+          node -e 'process.exit(require("schemacap").check(require("../capped.json").tools).findings.length)'
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}

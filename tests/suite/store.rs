@@ -69,7 +69,8 @@ fn originals_expire_and_the_oldest_make_room() {
     let flags = "--text --store s --store-max-bytes 100000";
     let store_aged = |failure: &str, days: u64| {
         let reference = stored(&sandbox, flags, test_log(failure));
-        let file = fs::File::open(sandbox.path(&format!("s/v1/{}.txt", &reference[10..]))).unwrap();
+        let file =
+            fs::File::options().write(true).open(sandbox.path(&format!("s/v1/{}.txt", &reference[10..]))).unwrap();
         file.set_modified(SystemTime::now() - Duration::from_secs(days * 86_400)).unwrap();
         reference
     };
