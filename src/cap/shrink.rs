@@ -186,8 +186,12 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     fn container(&mut self, container: &Json<'a>, allowance: usize, guide: &Guide<'_>) -> Json<'a> {
         let room = allowance.saturating_sub(1);
         let mut parts = self.choose(container, room, guide);
-        let promised: usize = parts.iter().map(|part| part.overhead() + part.promised).sum();
-        let mut spare = room.saturating_sub(promised);
+        let promised = |parts: &[Part<'_, '_, '_>]| parts.iter().map(|part| part.overhead() + part.promised).sum();
+        // The items that `minItems` requires share what there is, or the list would overrun and go whole.
+        if container.is_array() && room < promised(&parts) {
+            parts.iter_mut().filter(|part| !part.is_whole()).for_each(|part| part.promised = 0);
+        }
+        let mut spare = room.saturating_sub(promised(&parts));
 
         // The modest go first, so that what they leave is shared by the rest.
         parts.sort_by_key(|part| part.value.bytes() - part.promised);

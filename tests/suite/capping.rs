@@ -157,6 +157,21 @@ fn the_output_schema_wins() {
 }
 
 #[test]
+fn an_optional_list_stays_if_its_fewest_items_can_be_cut_to_fit() {
+    let schema = json!({"properties": {"rows": {"minItems": 800, "items": {"required": ["id"]}}}});
+    let rows: Value = (0..1000).map(|id| json!({"id": id, "note": "some words here ".repeat(4)})).collect();
+    let input = json!({"content": [], "structuredContent": {"rows": rows}}).to_string();
+    for limit in [12_000, 30_000] {
+        let capper =
+            capper(Limit::bytes(limit)).with_output_schema(OutputSchema::parse("s", schema.to_string()).unwrap());
+        let capped = capper.cap_json("test", input.as_bytes()).unwrap().bytes;
+        let data = serde_json::from_slice::<Value>(&capped).unwrap()["structuredContent"].take();
+        assert!(capped.len() <= limit && accepts(&schema, &data));
+        assert_eq!(data["rows"][799]["id"], 799, "{limit}");
+    }
+}
+
+#[test]
 fn a_reply_keeps_its_envelope() {
     let reply = json!({"jsonrpc": "2.0", "id": "a", "result": text_result(&test_log("FAIL"))});
     let reply = Sandbox::new().pipe("cap --max-result-tokens 300", reply.to_string()).json();
