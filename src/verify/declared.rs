@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{ReleaseChange, ReleaseChangeKind as Kind};
 use super::place::{Names, Place};
+use crate::diagnostic::Severity;
 use crate::json::Json;
 use crate::schema::{Schema, walk};
 
@@ -110,6 +111,10 @@ impl Survey {
             visit(member("*"), was.values(), now.values());
         }
         Self { is_incomplete: fuel == 0, ..survey }
+    }
+
+    pub fn breaks(&self) -> impl Iterator<Item = &ReleaseChange> {
+        self.changes.iter().filter(|change| change.severity == Severity::Error)
     }
 
     fn add(&mut self, kind: Kind, argument: String, words: &str) {

@@ -3,6 +3,7 @@
 mod change;
 mod declared;
 mod place;
+mod refusal;
 mod release;
 
 use std::collections::{HashMap, VecDeque};

@@ -1,13 +1,13 @@
 //! Whether a new version of a server breaks the callers of the last.
 
-use serde_json::Value;
+use std::collections::HashSet;
 
 use super::change::{ReleaseChange, ReleaseChangeKind as Kind};
 use super::declared::Survey;
+use super::refusal::{Refusal, accepts};
 use super::{Verified, doubt, input_pairs, is_capped, pairs};
 use crate::catalog::{Catalog, Tool};
 use crate::diagnostic::Severity;
-use crate::json::{pointer, with_stack_for};
 use crate::proof::{self, Verdict};
 use crate::schema::Schema;
 
@@ -62,14 +62,25 @@ impl Verified {
             return None;
         }
         self.raise(Verdict::Proved);
-        let mut survey = Survey::of(old, new, is_output);
-        // A proof would only find the same break again.
-        let is_broken = survey.changes.iter().any(|change| change.severity == Severity::Error);
-        survey.changes.drain(..).for_each(|change| self.add(change));
+        let survey = Survey::of(old, new, is_output);
+        survey.changes.iter().for_each(|change| self.add(change.clone()));
         if survey.is_incomplete {
             self.add(ReleaseChange::new(Kind::Unproved, "the schemas are too intricate to compare"));
         }
-        (!is_broken && !survey.is_incomplete).then_some(survey)
+        (!survey.is_incomplete).then_some(survey)
+    }
+
+    /// Adds a change for each part that `refusals` name, unless the walk by names has said the same.
+    fn add_refusals(&mut self, survey: &Survey, kind: Kind, words: &str, refusals: Vec<Refusal>) {
+        let mut parts = HashSet::new();
+        for refusal in refusals.into_iter().filter(|refusal| !explains(survey, refusal)) {
+            if parts.insert(refusal.part.clone()) {
+                self.add(ReleaseChange::about(kind, refusal.part, &format!("{words} {}", refusal.value)));
+                if kind == Kind::NarrowerArgument {
+                    self.witness.get_or_insert(refusal.value);
+                }
+            }
+        }
     }
 
     fn compare_inputs<'a>(&mut self, old: &Schema<'a>, new: &Schema<'a>) {
@@ -77,11 +88,12 @@ impl Verified {
         let (was, now) = (Schema::new(survey.old.apply(&old.root)), Schema::new(survey.new.apply(&new.root)));
         match proof::compare(&was, &now) {
             (_, Some(call)) if accepts(old, &call) => {
-                let words = format!("now rejects the call {call}");
-                self.add(ReleaseChange::about(Kind::NarrowerArgument, refused_part(&now, &call), &words));
-                self.witness = Some(call);
+                let mut refusals = Refusal::all(&was, &now, call);
+                refusals.retain(|refusal| accepts(old, &refusal.value));
+                self.add_refusals(&survey, Kind::NarrowerArgument, "now rejects the call", refusals);
             }
             (Verdict::Same | Verdict::Proved, _) => {}
+            _ if survey.breaks().next().is_some() => {}
             // The edits can cost a proof that the schemas as written allow.
             _ if proof::compare(old, new).0 == Verdict::Proved => {}
             _ => self.add(ReleaseChange::new(Kind::Unproved, "the arguments changed, and old calls may be refused")),
@@ -90,7 +102,7 @@ impl Verified {
             let closed = Schema::new(survey.new_branches.apply(&new.root));
             if let (_, Some(call)) = proof::compare(&was, &closed) {
                 let words = format!("no longer declares all of the call {call}");
-                self.add(ReleaseChange::about(Kind::RemovedArgument, refused_part(&closed, &call), &words));
+                self.add(ReleaseChange::about(Kind::RemovedArgument, Refusal::of(&closed, call).part, &words));
             }
         }
     }
@@ -103,34 +115,25 @@ impl Verified {
             (Verdict::Same | Verdict::Proved, _) => {}
             _ if proof::compare(new, old).0 == Verdict::Proved => {}
             (_, Some(result)) => {
-                let words = format!("promises less: the output may now be {result}");
-                self.add(ReleaseChange::about(Kind::WeakerOutput, refused_part(&was, &result), &words));
+                let refusals = Refusal::all(new, &was, result);
+                self.add_refusals(&survey, Kind::WeakerOutput, "promises less: the output may now be", refusals);
             }
+            _ if survey.breaks().next().is_some() => {}
             _ => self.add(ReleaseChange::new(Kind::Unproved, "the output changed, and may promise less")),
         }
     }
 }
 
-fn with_stack<T>(schema: &Schema<'_>, work: impl FnOnce() -> T) -> T {
-    with_stack_for(schema.root.levels().max(400), work)
-}
-
-fn accepts(schema: &Schema<'_>, value: &Value) -> bool {
-    with_stack(schema, || schema.validator().is_ok_and(|validator| validator.is_valid(value)))
-}
-
-/// The part of `value` that `schema` refuses first, spelled as the walk by names does.
-fn refused_part(schema: &Schema<'_>, value: &Value) -> String {
-    let first = || Some(schema.validator().ok()?.validate(value).err()?.instance_path().to_string());
-    let (mut path, mut holder) = (String::new(), value);
-    for token in pointer::tokens(&with_stack(schema, first).unwrap_or_default()) {
-        if holder.is_array() {
-            path += "[]";
-            holder = &holder[token.parse::<usize>().unwrap_or_default()];
-        } else {
-            path += &format!("{}{token}", if path.is_empty() { "" } else { "." });
-            holder = &holder[&*token];
-        }
-    }
-    path
+/// Whether a name that was removed or required accounts for `refusal`.
+fn explains(survey: &Survey, refusal: &Refusal) -> bool {
+    let is_within = |inner: &str, outer: &str| {
+        outer.is_empty()
+            || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    };
+    survey.breaks().any(|change| match refusal.keyword() {
+        "required" | "additionalProperties" | "unevaluatedProperties" => true,
+        // A union does not say which of its members is at fault.
+        "anyOf" | "oneOf" if is_within(&change.argument, &refusal.part) => true,
+        _ => change.kind != Kind::RequiredArgument && is_within(&refusal.part, &change.argument),
+    })
 }

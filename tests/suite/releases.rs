@@ -62,6 +62,32 @@ fn arguments_are_judged_at_every_level() {
 }
 
 #[test]
+fn every_break_of_a_tool_is_listed_once() {
+    let (text, short) = (json!({"type": "string"}), json!({"type": "string", "minLength": 1, "maxLength": 3}));
+    let version = |leaf: &Value, last: &str| {
+        let members = json!({"a": leaf, "list": {"type": "array", "items": {"$ref": "#/$defs/n"}}, last: text});
+        let closed = with(object(members), "additionalProperties", json!(false));
+        with(with(closed, "required", json!([last])), "$defs", json!({"n": object(json!({"b/c": leaf}))}))
+    };
+    let listed = |old: &schemacap::Catalog, new: &schemacap::Catalog| {
+        let changes = schemacap::verify_release(old, new).remove(0).changes;
+        let mut lines: Vec<_> = changes.iter().map(|change| format!("{} {:?}", change.argument, change.kind)).collect();
+        lines.sort();
+        lines.join(", ")
+    };
+    let (old, new) = (version(&text, "was"), version(&short, "now"));
+    assert_eq!(
+        listed(&catalog_of(&old), &catalog_of(&new)),
+        "a NarrowerArgument, list[].b/c NarrowerArgument, now RequiredArgument, was RemovedArgument"
+    );
+    let returning = |output: &Value| {
+        let tool = json!({"name": "t", "inputSchema": {"type": "object"}, "outputSchema": output});
+        schemacap::Catalog::parse("test", tool.to_string()).unwrap()
+    };
+    assert_eq!(listed(&returning(&new), &returning(&old)), "a WeakerOutput, list[].b/c WeakerOutput, now WeakerOutput");
+}
+
+#[test]
 fn old_callers_send_no_name_that_is_new() {
     let judge = |old: &Value, new: &Value| {
         kinds(&catalog_of(&object(json!({"x": old}))), &catalog_of(&object(json!({"x": new}))))
