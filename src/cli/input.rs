@@ -8,7 +8,7 @@ use std::time::Duration;
 use walkdir::{DirEntry, WalkDir};
 
 use super::config::Config;
-use super::server::{ListingFlags, in_folder, with_progress};
+use super::server::{ListingFlags, with_progress};
 use super::{Failure, Outcome, Status, output};
 use crate::json::encoding::decode_lossy;
 use crate::{Catalog, InputError, Limits, MAX_INPUT_BYTES, Server};
@@ -42,7 +42,7 @@ impl LiveFlags {
         if self.live {
             return Ok(Some(config.live_server()?.source(*timeout)));
         }
-        Ok(flags.server()?.map(|server| Source::Live(server.clone(), *timeout, None, flags.command_line(&server))))
+        Ok(flags.server()?.map(|server| Source::Live(server.clone(), *timeout, flags.command_line(&server))))
     }
 }
 
@@ -50,8 +50,8 @@ impl LiveFlags {
 pub enum Source {
     Stdin,
     File(PathBuf),
-    /// With the folder in which it starts, and the flags that name it.
-    Live(Server, Duration, Option<PathBuf>, String),
+    /// With the flags that name it.
+    Live(Server, Duration, String),
 }
 
 impl Source {
@@ -74,9 +74,8 @@ impl Source {
 
     pub fn catalog(&self) -> Outcome<Result<Catalog, InputError>> {
         match self {
-            Self::Live(server, timeout, folder, _) => {
-                in_folder(folder.as_deref(), || with_progress(server, |progress| server.catalog(*timeout, progress)))
-                    .map(Ok)
+            Self::Live(server, timeout, _) => {
+                with_progress(server, |progress| server.catalog(*timeout, progress)).map(Ok)
             }
             Self::File(path) if has_extension(path, &["snap"]) => {
                 let bytes = self.read()?;
@@ -101,9 +100,8 @@ impl Source {
             if bytes.len() > MAX_INPUT_BYTES { Err(too_large()) } else { Ok(bytes) }
         };
         let bytes = match self {
-            Self::Live(server, timeout, folder, _) => {
-                let list = || with_progress(server, |progress| server.list_tools(*timeout, progress));
-                return in_folder(folder.as_deref(), list).map(String::into_bytes);
+            Self::Live(server, timeout, _) => {
+                return with_progress(server, |progress| server.list_tools(*timeout, progress)).map(String::into_bytes);
             }
             Self::Stdin => read(&mut io::stdin().lock(), 0),
             Self::File(path) => File::open(path).and_then(|file| read(&mut &file, file.metadata()?.len())),

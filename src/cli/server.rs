@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::{Failure, Outcome, output, shell, signals};
@@ -76,16 +75,6 @@ pub struct ListingFlags {
     /// How long the server may take to start and list its tools, in seconds or as in 2m
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s", help_heading = "Server")]
     pub timeout: Duration,
-}
-
-/// Runs `work` with `folder`, if there is one, as the working folder, which a server started meanwhile inherits.
-pub fn in_folder<T>(folder: Option<&Path>, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-    let Some(folder) = folder else { return work() };
-    let before = std::env::current_dir()?;
-    std::env::set_current_dir(folder).map_err(|error| Failure::at(folder.display(), error))?;
-    let outcome = work();
-    std::env::set_current_dir(&before).map_err(|error| Failure::at(before.display(), error))?;
-    outcome
 }
 
 /// A bare number is seconds.

@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -30,6 +31,13 @@ impl Process {
         arguments: &[OsString],
         surroundings: &Surroundings,
     ) -> io::Result<(Connection, Self)> {
+        // Systems differ in which folder a relative path to the program starts from.
+        let program = &match &surroundings.folder {
+            Some(folder) if Path::new(program).components().count() > 1 => {
+                std::path::absolute(folder.join(program))?.into()
+            }
+            _ => program.to_owned(),
+        };
         // `Command` finds only `.exe` files, and `npx` is `npx.cmd`.
         #[cfg(windows)]
         let program = &which::which(program).map_or_else(|_| program.to_owned(), Into::into);

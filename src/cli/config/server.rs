@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::Server;
 use crate::cli::input::Source;
 use crate::cli::{Failure, shell};
+use crate::mcp::server::Surroundings;
 
 pub struct ConfiguredServer {
     pub program: String,
@@ -21,9 +22,10 @@ impl ConfiguredServer {
     }
 
     pub fn source(&self, timeout: Duration) -> Source {
-        let server = Server::command(&self.program, &self.arguments);
         let folder = Some(self.folder.clone()).filter(|folder| !folder.as_os_str().is_empty());
-        Source::Live(server, timeout, folder, format!("-- {}", self.command_line()))
+        let server =
+            Surroundings { folder, ..Default::default() }.around(Server::command(&self.program, &self.arguments));
+        Source::Live(server, timeout, format!("-- {}", self.command_line()))
     }
 
     /// The file may have come with a clone, or stand in a shared folder above.
