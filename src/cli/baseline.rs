@@ -21,11 +21,9 @@ struct Report {
 #[derive(Deserialize)]
 struct Measured {
     source: String,
-    name: String,
-    depth: Option<usize>,
 }
 
-/// What tells one finding from another. Lines and messages change with every edit, and are left out.
+/// What tells one finding from another. Lines change with every edit, and are left out.
 #[derive(Deserialize)]
 struct Entry {
     rule: String,
@@ -36,28 +34,26 @@ struct Entry {
     pointer: String,
     #[serde(default)]
     more: usize,
-    /// That of the tool, for a finding about depth.
-    #[serde(skip)]
-    depth: usize,
+    #[serde(default)]
+    message: String,
 }
 
 impl Entry {
+    /// What a rule with a limit measured. Its message opens with that number, unless recursion leaves none.
+    fn size(&self) -> usize {
+        if !self.rule.starts_with("max-") {
+            return 0;
+        }
+        let mut words = self.message.split(' ').skip(usize::from(self.field.is_some()));
+        words.next().and_then(|word| word.parse().ok()).unwrap_or(usize::MAX)
+    }
+
     /// A finding names only its first or deepest place, so one that was partly mended may have moved.
     fn excuses(&self, now: &Self) -> bool {
-        let is_no_worse = now.severity <= self.severity && now.more <= self.more && now.depth <= self.depth;
-        let is_better = now.more < self.more || now.depth < self.depth;
-        self.field == now.field && is_no_worse && (is_better || self.pointer == now.pointer)
+        let (stays, has_fewer_places) = (self.pointer == now.pointer, now.more < self.more);
+        let is_no_worse = self.field == now.field && now.severity <= self.severity && now.more <= self.more;
+        is_no_worse && if stays { now.size() <= self.size() } else { has_fewer_places || now.size() < self.size() }
     }
-}
-
-type Depths<'r> = HashMap<(&'r str, &'r str), Option<usize>>;
-
-fn with_depth(mut entry: Entry, depths: &Depths<'_>) -> Entry {
-    if let Some(tool) = entry.tool.as_ref().filter(|_| entry.rule == "max-depth" && entry.field.is_none()) {
-        entry.depth = depths.get(&(&*entry.source, &**tool)).copied().flatten().unwrap_or(usize::MAX);
-    }
-    entry.source = plain(&entry.source);
-    entry
 }
 
 /// One spelling for a path, so that a baseline serves on every system.
@@ -84,13 +80,13 @@ impl Baseline {
             let cause = format!("this report is version {}, and this schemacap reads version 1", report.version);
             return Err(Failure::at(path.display(), cause));
         }
-        let depths = report.tools.iter().map(|tool| ((&*tool.source, &*tool.name), tool.depth)).collect();
         let mut baseline = Self {
             earlier: report.tools.iter().map(|tool| plain(&tool.source)).collect(),
             current: sources.map(|source| plain(&source.name())).collect(),
             ..Self::default()
         };
-        for entry in report.findings.into_iter().map(|entry| with_depth(entry, &depths)) {
+        for mut entry in report.findings {
+            entry.source = plain(&entry.source);
             baseline.entries.entry((entry.tool.clone(), entry.rule.clone())).or_default().push(entry);
         }
         Ok(baseline)
@@ -98,10 +94,9 @@ impl Baseline {
 
     /// Takes the known findings out of the outcome for one catalog.
     pub fn excuse(&mut self, checked: &mut Checked) {
-        let depths = checked.tools.iter().map(|tool| ((&*tool.source, &*tool.name), tool.depth)).collect();
         checked.findings.retain(|finding| {
             let Ok(now) = serde_json::to_value(finding).and_then(serde_json::from_value) else { return true };
-            let now = with_depth(now, &depths);
+            let now = Entry { source: plain(&finding.source), ..now };
             let Some(entries) = self.entries.get_mut(&(now.tool.clone(), now.rule.clone())) else { return true };
             let has_moved =
                 |entry: &Entry| !self.earlier.contains(&now.source) && !self.current.contains(&entry.source);

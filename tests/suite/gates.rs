@@ -24,6 +24,10 @@ fn a_configured_server_starts_in_its_folder_and_only_when_asked_for() {
         from_below(arguments);
         std::fs::remove_file(sandbox.path("started")).unwrap();
     }
+    std::os::unix::fs::symlink("/bin/sh", sandbox.path("sh")).unwrap();
+    sandbox.write("schemacap.toml", "server = ['./sh', 'my server.sh']");
+    from_below("check --live");
+    assert!(sandbox.path("started").exists());
     sandbox.write("schemacap.toml", "server = []").run("check").assert_refused(&["schemacap.toml:1", "command"]);
 }
 
@@ -66,6 +70,26 @@ fn a_baseline_excuses_only_what_is_no_worse() {
         }
     }
     sandbox.run("check a.json --baseline moved.json").assert_refused(&["moved.json", "not a report"]);
+}
+
+#[test]
+fn a_baseline_does_not_excuse_growth() {
+    let prose = |length: usize| "word ".repeat(length * 100);
+    let cases: [(&str, &dyn Fn(usize) -> Value); 4] = [
+        ("--max-schema-bytes 200", &|n| json!({"name": "t", "inputSchema": {"type": "object", "title": prose(n)}})),
+        (
+            "--max-description-chars 200",
+            &|n| json!({"name": "t", "description": prose(n), "inputSchema": {"type": "object"}}),
+        ),
+        ("--profile openai", &|n| (0..130 + n).map(|index| tool(&format!("t{index}"), 1)).collect()),
+        ("--profile meta", &|n| tool("t", 12 + n)),
+    ];
+    for (flags, catalog) in cases {
+        let sandbox = Sandbox::new();
+        let check = |size, more| sandbox.pipe(&format!("check {flags} {more}"), catalog(size).to_string());
+        sandbox.write("base", check(2, "--format json").stdout);
+        assert_eq!([1, 2, 3].map(|size| check(size, "--baseline base").code), [0, 0, 1], "{flags}");
+    }
 }
 
 #[test]
