@@ -6,6 +6,7 @@ use crate::{Profile, Rule};
 /// The telling words of errors that vary too much for a profile to quote. Each `…` stands for any text.
 const PHRASES: &[(&str, &str)] = &[
     ("max-depth", "maximum nesting depth"),
+    ("max-depth", "maximum allowed nesting depth"),
     ("max-depth", "levels of nesting"),
     ("max-depth", "schema … too deeply nested"),
     ("recursion", "recursive … schemas … not … supported"),
@@ -23,10 +24,13 @@ const PHRASES: &[(&str, &str)] = &[
     ("duplicate-tool", "tool names must be unique"),
     ("duplicate-tool", "duplicate tool names"),
     ("duplicate-tool", "duplicate function declaration"),
+    ("duplicate-tool", "already defined at toolconfig tools"),
     ("property-name", "property keys should match pattern"),
     ("not-2020-12", "must match json schema draft"),
     ("root-combinator", "oneof … anyof … at the top level"),
     ("root-not-object", "schema must be a json schema of type object"),
+    ("root-not-object", "input schema type field required"),
+    ("array-items", "array schema is missing items"),
     ("array-items", "items missing field"),
     ("enum-value", "enum only allowed for string type"),
     ("enum-value", "enum cannot be empty"),
@@ -37,9 +41,9 @@ const PHRASES: &[(&str, &str)] = &[
     ("optional-property", "required is required to be supplied"),
     ("untyped", "schema must have a type key"),
     ("untyped", "specify the schema type field"),
+    ("untyped", "type must be specified when not using"),
     ("unsupported-keyword", "invalid schema … is not permitted"),
-    ("malformed-keyword", "invalid schema … null is not of type array"),
-    ("malformed-keyword", "invalid schema … none is not of type array"),
+    ("malformed-keyword", "invalid schema … is not of type array"),
     ("pattern-syntax", "invalid schema … is not a regex"),
     ("old-dialect", "outputschema … unsupported dialect"),
 ];
