@@ -16,6 +16,8 @@ mod process;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod runtime;
 #[cfg(not(target_family = "wasm"))]
+pub(crate) mod secrets;
+#[cfg(not(target_family = "wasm"))]
 pub(crate) mod server;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod stdio;

@@ -11,6 +11,7 @@ use super::connection::Connection;
 #[cfg(feature = "http")]
 use super::http;
 use super::process::Process;
+use super::secrets::Secrets;
 use crate::InputError;
 
 /// How often the number behind [`Server::signal`] is read, since storing to it wakes nobody.
@@ -41,12 +42,10 @@ impl Surroundings {
         Server { surroundings: self, ..server }
     }
 
-    /// Short values are ordinary words.
-    fn redact(&self, words: String) -> String {
-        let mut values: Vec<&String> =
-            self.variables.iter().map(|(_, value)| value).filter(|value| value.len() >= 8).collect();
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        values.into_iter().fold(words, |words, value| words.replace(value, "[redacted]"))
+    fn redact(&self, words: &str) -> String {
+        let mut secrets = Secrets::default();
+        secrets.extend(self.variables.iter().map(|(_, value)| value));
+        secrets.hide_long(words)
     }
 }
 
@@ -121,7 +120,7 @@ impl Server {
 
     pub(super) fn redact(&self, words: String) -> String {
         match &self.transport {
-            Transport::Command(..) => self.surroundings.redact(words),
+            Transport::Command(..) => self.surroundings.redact(&words),
             #[cfg(feature = "http")]
             Transport::Url(endpoint) => endpoint.redact(&words),
         }

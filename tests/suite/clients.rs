@@ -66,6 +66,32 @@ fn doctor_checks_each_server_and_all_together() {
     assert!(text.contains("bad key [redacted]") && !text.contains('\u{1B}'), "{text}");
     assert!(text.contains("schemacap wrap c.json --server deep -- --max-depth 10"), "{text}");
     assert!(!sandbox.path("started").exists());
+
+    run(&sandbox, "wrap c.json --server deep -- --max-depth 12");
+    let text = run(&sandbox, "doctor c.json").stdout;
+    assert!(text.contains("deep already runs the proxy; add this to its flags: --max-depth 10"), "{text}");
+}
+
+#[test]
+fn doctor_hides_a_key_in_a_url_and_names_no_flag_that_it_lacks() {
+    use std::io::{BufRead, BufReader, Write};
+
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/s/{SECRET}/mcp", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut socket in listener.incoming().flatten() {
+            let mut lines = BufReader::new(socket.try_clone().unwrap()).lines().map_while(Result::ok);
+            lines.find(String::is_empty);
+            let _ = socket.write_all(b"HTTP/1.1 401 Unauthorized\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+            // Closing with the body unread could reset the connection.
+            lines.count();
+        }
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write("c.json", json!({"servers": {"far": {"type": "sse", "url": url}}}).to_string());
+    let text = run(&sandbox, "doctor c.json").stdout;
+    assert!(text.contains("/s/[redacted]/mcp answered HTTP 401") && !text.contains("--header"), "{text}");
+    assert!(run(&sandbox, "wrap c.json").stderr.contains("mcp-remote"));
 }
 
 #[test]
@@ -179,6 +205,11 @@ fn explain_knows_errors_as_they_are_pasted() {
         ),
         ("Invalid schema for function 'f': In context=('a',), array schema missing items.", "array-items", "openai"),
         ("Invalid 'tools': array too long. Expected an array with maximum length 128", "max-tools", "all"),
+        ("FunctionDeclaration 'f' in the request exceeds the maximum allowed\n  nesting depth.", "max-depth", "all"),
+        ("The tool grep is already defined at toolConfig.tools.10.", "duplicate-tool", "all"),
+        ("tools.0.custom.input_schema.type: Field required", "root-not-object", "mcp"),
+        ("properties[mode].type: must be specified when not using one_of, any_of", "untyped", "all"),
+        ("Invalid schema for function 'f': True is not of type 'array'.", "malformed-keyword", "mcp"),
     ] {
         let said = sandbox.pipe("explain -", error).stdout;
         assert!(

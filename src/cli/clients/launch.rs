@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::Entry;
 use super::document::Node;
-use super::secrets::{ENVIRONMENT_KEYS, HEADER_KEYS, Secrets};
+use super::{ENVIRONMENT_KEYS, Entry, HEADER_KEYS};
 use crate::json::encoding::decode_lossy;
+use crate::mcp::secrets::Secrets;
 
 type Pairs = Vec<(String, String)>;
 
@@ -33,7 +33,7 @@ impl Launch {
     pub fn of(entry: &Entry<'_>, file: &Path, secrets: &mut Secrets) -> Result<Self, String> {
         let project = entry.project.map(PathBuf::from).filter(|folder| folder.is_dir());
         let workspace = project.unwrap_or_else(|| super::places::workspace(file));
-        secrets.add_from(entry.node);
+        secrets.extend(entry.secrets());
         let mut filler = Filler { workspace: &workspace, file, secrets };
         if let Some(url) = entry.url() {
             return Ok(Self::Url { url: filler.fill(url)?, headers: filler.headers(entry.node)? });

@@ -3,7 +3,6 @@
 pub mod document;
 pub mod launch;
 pub mod places;
-pub mod secrets;
 
 use std::path::Path;
 
@@ -12,6 +11,8 @@ use self::document::{Document, Node};
 /// The keys under which clients list their servers.
 const LISTS: [&str; 4] = ["mcpServers", "servers", "mcp", "mcp_servers"];
 const URL_KEYS: [&str; 3] = ["httpUrl", "url", "serverUrl"];
+const ENVIRONMENT_KEYS: [&str; 2] = ["env", "environment"];
+const HEADER_KEYS: [&str; 2] = ["headers", "http_headers"];
 pub const NO_SERVERS: &str = "it names no MCP server under `mcpServers`, `servers`, `mcp` or `mcp_servers`";
 
 /// One server in a client's file.
@@ -36,6 +37,11 @@ pub fn entries(document: &Document) -> Vec<Entry<'_>> {
         collect(&project.node, Some(&project.key), &mut found);
     }
     found
+}
+
+/// As a path, or as a package with a version.
+pub fn is_schemacap(word: &str) -> bool {
+    word.rsplit(['/', '\\']).next().and_then(|file| file.split(['.', '@']).next()) == Some("schemacap")
 }
 
 fn is_server(node: &Node) -> bool {
@@ -77,6 +83,18 @@ impl<'d> Entry<'d> {
             Some(_) if words.iter().any(|word| word.scalar().is_none()) => Err("one of its arguments is not a text"),
             Some(_) => Ok(words),
         }
+    }
+
+    /// The values of its variables and headers, as they are written.
+    pub fn secrets(&self) -> impl Iterator<Item = &'d str> {
+        let tables = ENVIRONMENT_KEYS.iter().chain(&HEADER_KEYS).filter_map(|key| self.node.get(key));
+        tables.flat_map(Node::members).filter_map(|member| member.node.scalar())
+    }
+
+    /// Whether its command line starts `schemacap proxy`, directly or through a launcher.
+    pub fn runs_proxy(&self) -> bool {
+        let words: Vec<&str> = self.words().unwrap_or_default().into_iter().filter_map(Node::scalar).collect();
+        words.windows(2).any(|pair| matches!(pair, [program, "proxy"] if is_schemacap(program)))
     }
 
     /// Cursor takes a whole command line in `command`, and splits it.

@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 
 use crate::Server;
 use crate::cli::clients::launch::Launch;
-use crate::cli::clients::secrets::Secrets;
 use crate::cli::{Failure, Outcome, output, signals};
+use crate::mcp::http::SIGN_IN;
+use crate::mcp::secrets::Secrets;
 use crate::mcp::server::Surroundings;
 
 const AT_ONCE: usize = 16;
+const LEAST_KEY_BYTES: usize = 16;
 const LOG_TAIL_BYTES: u64 = 16 * 1024;
 const MOST_QUOTED_CHARS: usize = 400;
 
@@ -51,10 +53,9 @@ pub fn list_all(launches: &[Launch], timeout: Duration, secrets: &Secrets) -> Ou
             listed.get_or_init(|| {
                 let (server, log) = job.as_ref().map_err(|failure| secrets.hide_all(&failure.0))?;
                 server.list_tools(timeout, progress).map_err(|error| {
-                    // The program's name says what was not found. A URL's path may itself be a secret.
-                    let cause = secrets.hide_all(&if log.is_some() { error.to_string() } else { error.cause });
-                    let said = log.as_deref().and_then(|log| last_words(log, secrets));
-                    cause + &said.map(|said| format!("; it said: {said}")).unwrap_or_default()
+                    let Some(log) = log else { return remote_cause(&secrets.hide_all(&error.cause), &server.name()) };
+                    let said = last_words(log, secrets).map(|said| format!("; it said: {said}"));
+                    secrets.hide_all(&error.to_string()) + &said.unwrap_or_default()
                 })
             });
         }
@@ -72,6 +73,13 @@ pub fn list_all(launches: &[Launch], timeout: Duration, secrets: &Secrets) -> Ou
         output::remark(&format!("{}\r", " ".repeat(shown.lock().len())));
     }
     Ok(jobs.into_iter().map(|(_, listed)| listed.into_inner().unwrap_or_else(|| Err("not listed".into()))).collect())
+}
+
+/// Some services put the user's key into the URL's path. And `doctor` has no flags for credentials.
+fn remote_cause(cause: &str, url: &str) -> String {
+    let mut keys = Secrets::default();
+    keys.extend(url.split('/').skip(3).filter(|segment| segment.len() >= LEAST_KEY_BYTES));
+    keys.hide_long(cause).replace(SIGN_IN, "check its headers; only its client can sign in with OAuth")
 }
 
 /// Secrets are hidden before the text is shortened, since half of one would not be recognised.

@@ -1,21 +1,20 @@
 //! `schemacap doctor`.
 
+mod consent;
 mod examine;
 mod listing;
 mod report;
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::clients::document::Document;
 use super::clients::launch::Launch;
 use super::clients::places::{self, Place};
-use super::clients::secrets::Secrets;
 use super::config::Config;
 use super::flags::{Format, SchemaFlags};
 use super::{Failure, Outcome, Status, clients, output, server};
-use crate::report::printable;
+use crate::mcp::secrets::Secrets;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,6 +39,7 @@ struct Configured {
     project: Option<String>,
     name: String,
     is_remote: bool,
+    runs_proxy: bool,
     /// An index into the launches, or why it cannot be started.
     launch: Result<usize, String>,
 }
@@ -84,8 +84,7 @@ impl Setup {
             return Err(Failure::at(config, clients::NO_SERVERS));
         }
         entries.retain(|entry| entry.is_enabled);
-        let names: Vec<&str> = entries.iter().map(|entry| entry.name).collect();
-        if place.is_of_project && !names.is_empty() && !is_allowed(&config, &names.join(", ")) {
+        if place.is_of_project && !entries.is_empty() && !consent::is_given(&config, &entries) {
             return Ok(());
         }
         for entry in entries {
@@ -101,26 +100,10 @@ impl Setup {
                 project: entry.project.map(str::to_owned),
                 name: entry.name.to_owned(),
                 is_remote: entry.url().is_some(),
+                runs_proxy: entry.runs_proxy(),
                 launch,
             });
         }
         Ok(())
     }
-}
-
-/// A project's file may have come with a clone, and its commands would run as the user.
-fn is_allowed(config: &str, names: &str) -> bool {
-    if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
-        let question = format!("This project's {config} has commands or URLs for: {names}. Start them? [y/N] ");
-        output::remark(&printable(&question));
-        let mut answer = String::new();
-        if std::io::stdin().read_line(&mut answer).is_ok() && matches!(&*answer.trim().to_lowercase(), "y" | "yes") {
-            return true;
-        }
-    }
-    output::say(
-        "warning",
-        &format!("{config}: did not start {names}; if you trust this project, run `schemacap doctor {config}`"),
-    );
-    false
 }

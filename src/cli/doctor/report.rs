@@ -74,13 +74,17 @@ fn mending_flags(rows: &[&Row<'_>]) -> String {
 
 fn remedies(rows: &[Row<'_>]) -> Vec<String> {
     let mendable = rows.iter().filter(|row| row.checked.findings.iter().any(|finding| finding.mend.is_some()));
-    let (remote, local): (Vec<_>, Vec<_>) = mendable.partition(|row| row.server.is_remote);
+    // `wrap` would replace the flags of a proxy that is there, and so bring back what they mend.
+    let (others, local): (Vec<_>, Vec<_>) = mendable.partition(|row| row.server.is_remote || row.server.runs_proxy);
     let wrap = local.first().map(|first| {
         let servers: String = local.iter().map(|row| format!(" --server {}", shell::quoted(row.name))).collect();
         format!("help: schemacap wrap {}{servers} -- {}", shell::quoted(first.config), mending_flags(&local))
     });
-    let by_hand = remote.iter().map(|row| {
+    let by_hand = others.iter().map(|row| {
         let (name, flags) = (shell::quoted(row.name), mending_flags(&[row]));
+        if row.server.runs_proxy {
+            return format!("help: in {}, {name} already runs the proxy; add this to its flags: {flags}", row.config);
+        }
         format!(
             "help: in {}, give {name} this command for its URL: schemacap proxy --name {name} {flags} --url URL",
             row.config

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::cli::clients;
 use crate::cli::clients::document::{Document, Node};
-use crate::cli::clients::secrets::{MASK, Secrets};
+use crate::mcp::secrets::{MASK, Secrets};
 use crate::report::printable;
 
 const SECRET_WORDS: [&str; 8] = ["key", "token", "secret", "passw", "auth", "bearer", "header", "credential"];
@@ -23,7 +23,7 @@ pub fn masked(path: &Path, old: &Document, new: &Document) -> String {
 fn mask(document: &Document) -> String {
     let (mut secrets, mut shown, mut spans) = (Secrets::default(), Vec::new(), Vec::new());
     let entries = clients::entries(document);
-    entries.iter().for_each(|entry| secrets.add_from(entry.node));
+    secrets.extend(entries.iter().flat_map(clients::Entry::secrets));
     for entry in &entries {
         let mut previous = "";
         for word in entry.words().unwrap_or_default() {

@@ -145,6 +145,11 @@ impl Job<'_> {
                 (old != new).then_some((count, new))
             }
             Wrapping::None if self.arguments.undo => None,
+            Wrapping::None if entry.url().is_some() && entry.node.get("type").and_then(Node::text) == Some("sse") => {
+                leave(
+                    "it speaks the legacy HTTP+SSE transport. Replace its entry with `npx mcp-remote URL`, and wrap that",
+                )
+            }
             Wrapping::None if entry.url().is_some() => leave(&format!(
                 "it is at a URL. Replace its entry with the command `schemacap proxy --name {} --url URL`, \
                  with your flags, and `--header-env NAME=VARIABLE` for each header",

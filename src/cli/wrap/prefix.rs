@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
+use crate::cli::clients::is_schemacap;
 use crate::cli::{Arguments, Command, Failure, Outcome, names};
 
 const PATH_FLAGS: [&str; 3] = ["--log", "--store", "--config"];
@@ -55,10 +56,7 @@ impl Prefix {
     }
 
     pub fn wrapping(&self, words: &[String]) -> Wrapping {
-        let is_ours = |word: &str| {
-            let file = word.rsplit(['/', '\\']).next().unwrap_or_default();
-            word == self.program || file.split(['.', '@']).next() == Some("schemacap")
-        };
+        let is_ours = |word: &str| word == self.program || is_schemacap(word);
         let start =
             words.windows(2).position(|pair| matches!(pair, [program, verb] if verb == "proxy" && is_ours(program)));
         match (start, words.iter().position(|word| word == "--")) {

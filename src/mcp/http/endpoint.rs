@@ -78,6 +78,13 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_that_starts_with_another_is_redacted_whole() {
+        let headers = [("X-Team".into(), "acme-corp".into()), ("X-Key".into(), "acme-corp-4711".into())];
+        let endpoint = Endpoint::new("https://a.test/mcp", &headers).unwrap();
+        assert_eq!(endpoint.redact("bad key acme-corp-4711"), "bad key [redacted]");
+    }
+
+    #[test]
     fn nothing_shown_holds_a_secret() {
         let header = |name: &str, value: &str| [(name.to_owned(), value.to_owned())];
         let endpoint = Endpoint::new("https://me:SECRET@a.test/mcp?k=SECRET#SECRET", &header("K", "SECRET")).unwrap();

@@ -3,17 +3,16 @@
 use std::error::Error;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use percent_encoding::percent_decode_str;
 use reqwest::StatusCode;
 
 use super::Endpoint;
 use crate::json::{Json, MAX_INPUT_BYTES, recurse};
+use crate::mcp::secrets::Secrets;
 
 const INTERNAL_ERROR: &str = "-32603";
-const SIGN_IN: &str = "pass credentials with --header or --header-env, or chain through mcp-remote for OAuth";
+pub(crate) const SIGN_IN: &str =
+    "pass credentials with --header or --header-env, or chain through mcp-remote for OAuth";
 const LEGACY: &str = "for a legacy HTTP+SSE server, chain through mcp-remote";
-/// Shorter values, such as `Bearer` or `true`, are ordinary words.
-const MIN_SECRET_BYTES: usize = 8;
 
 pub(super) enum Failure {
     Status {
@@ -91,28 +90,25 @@ impl Failure {
 impl Endpoint {
     /// For words of the server's that go into a message of ours.
     pub(in crate::mcp) fn redact(&self, words: &str) -> String {
-        redact(&Json::string(words), &secrets(self)).as_str().unwrap_or_default().to_owned()
+        secrets(self).hide_long(words)
     }
 }
 
 /// What a server might quote when it refuses a request.
-fn secrets(endpoint: &Endpoint) -> Vec<String> {
+fn secrets(endpoint: &Endpoint) -> Secrets {
     let headers = || endpoint.headers.values().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
     let pairs = endpoint.url.query().unwrap_or_default().split('&');
+    let words = headers().flat_map(|value| value.split([' ', ';'])).chain(pairs);
     let decoded = |value: &str| String::from_utf8(BASE64_STANDARD.decode(value.strip_prefix("Basic ")?).ok()?).ok();
-    let logins: Vec<String> = headers().filter_map(decoded).collect();
-    let passwords = logins.iter().filter_map(|login| Some(login.split_once(':')?.1));
-    let words = headers().flat_map(|value| value.split([' ', ';'])).chain(pairs).chain(passwords);
-    let values = words.flat_map(|word| [word, word.split_once('=').map_or("", |(_, value)| value)]);
-    let spellings = values.flat_map(|value| [value.to_owned(), percent_decode_str(value).decode_utf8_lossy().into()]);
-    spellings.filter(|secret| secret.len() >= MIN_SECRET_BYTES).collect()
+    let mut secrets = Secrets::default();
+    secrets.extend(words.flat_map(|word| [word, word.split_once('=').map_or("", |(_, value)| value)]));
+    secrets.extend(headers().filter_map(decoded).filter_map(|login| Some(login.split_once(':')?.1.to_owned())));
+    secrets
 }
 
-fn redact<'a>(value: &Json<'a>, secrets: &[String]) -> Json<'a> {
-    match value.as_str() {
-        Some(text) if secrets.iter().any(|secret| text.contains(secret)) => {
-            Json::string(&secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]")))
-        }
+fn redact<'a>(value: &Json<'a>, secrets: &Secrets) -> Json<'a> {
+    match value.as_str().map(|text| (text, secrets.hide_long(text))) {
+        Some((text, hidden)) if hidden != text => Json::string(&hidden),
         _ => recurse(|| value.map_children(|_, child| redact(child, secrets))),
     }
 }

@@ -24,6 +24,8 @@ use tokio::task::JoinHandle;
 
 pub(super) use client::Client;
 pub(super) use endpoint::Endpoint;
+#[cfg(feature = "cli")]
+pub(crate) use failure::SIGN_IN;
 pub(crate) use relay::{Event, Relay, Relayed};
 pub(crate) use validator::Validator;
 
