@@ -65,7 +65,14 @@ impl<'s, 'a> Case<'s, 'a> {
 
     /// Tells this case from all others while its schemas live.
     pub fn key(&self) -> (Vec<usize>, Types) {
-        (self.known.iter().chain(&self.unions).map(Json::id).collect(), self.types)
+        // A reference says nothing that its target does not, so all that lead to one target are one case.
+        let says_more = |fact: &&Json<'a>| fact.keys().any(|name| name != "$ref" && keyword::lookup(name).asserts());
+        let is_unfollowed = |node: &&Json<'a>| {
+            node.has("$ref")
+                && !self.schema.target(node).is_some_and(|target| self.known.iter().any(|known| known.is(&target.node)))
+        };
+        let telling = self.facts.iter().filter(says_more).chain(self.known.iter().filter(is_unfollowed));
+        (telling.chain(&self.unions).map(Json::id).collect(), self.types)
     }
 
     pub fn facts(&self) -> &[Json<'a>] {

@@ -12,8 +12,9 @@ use crate::json::{Json, recurse};
 use crate::schema::keyword::{self, Group, Role};
 use crate::schema::{Dialect, Schema, Types, listed_values};
 
-/// The work for one tool, in steps. A question for the crate counts as many.
+/// The work for one tool, in steps, and more for each byte of its schemas. A question for the crate counts as many.
 const STEPS: usize = 3_000_000;
+const STEPS_PER_BYTE: usize = 10;
 const ORACLE_STEPS: usize = 3000;
 const EXCLUSION_STEPS: usize = 3;
 const QUICK_STEPS: usize = 600;
@@ -39,6 +40,8 @@ pub(super) struct Prover<'s, 'a> {
     /// Each holds on to the schemas of its question, so that their ids stay their own.
     answers: FxHashMap<Question, (Answer, Json<'a>, Vec<Json<'a>>)>,
     proved: Vec<Question>,
+    /// For each new union, the branch after the last that served.
+    next_branches: FxHashMap<usize, usize>,
     validators: FxHashMap<usize, (Json<'a>, Option<Validator>)>,
 }
 
@@ -47,10 +50,11 @@ impl<'s, 'a> Prover<'s, 'a> {
         Self {
             old,
             new,
-            fuel: STEPS,
+            fuel: (old.root.bytes() + new.root.bytes()).saturating_mul(STEPS_PER_BYTE).saturating_add(STEPS),
             level: 0,
             answers: FxHashMap::default(),
             proved: Vec::new(),
+            next_branches: FxHashMap::default(),
             validators: FxHashMap::default(),
         }
     }
@@ -222,8 +226,7 @@ impl<'s, 'a> Prover<'s, 'a> {
             }
             "$ref" => self.new.target(new).is_some_and(|target| self.covers(&target.node, case)),
             "allOf" => value.items().iter().all(|part| self.covers(part, case)),
-            "anyOf" if self.is_an_inner_branch(value, case) => true,
-            "anyOf" => value.items().iter().any(|branch| !self.excludes(branch, case) && self.covers(branch, case)),
+            "anyOf" => self.some_branch(value, case),
             "oneOf" => {
                 let possible: Vec<&Json<'a>> =
                     value.items().iter().filter(|branch| !self.excludes(branch, case)).collect();
@@ -248,6 +251,20 @@ impl<'s, 'a> Prover<'s, 'a> {
             _ if keyword::lookup(name).judges == Types::OBJECT => self.object_keyword(name, value, new, case),
             _ => self.bound(name, new, case),
         }
+    }
+
+    /// Old branches are taken in order, and new ones mostly keep it, so the search goes on from where it last ended.
+    fn some_branch(&mut self, union: &Json<'a>, case: &Case<'s, 'a>) -> bool {
+        let (branches, start) = (union.items(), self.next_branches.get(&union.id()).copied().unwrap_or(0));
+        let serves = |prover: &mut Self, index: usize| {
+            let branch = &branches[index % branches.len()];
+            let serves = prover.fuel > 0 && !prover.excludes(branch, case) && prover.covers(branch, case);
+            prover.next_branches.extend(serves.then_some((union.id(), (index + 1) % branches.len())));
+            serves
+        };
+        let last = branches.len().saturating_sub(1);
+        let mut offsets = [0, last].into_iter().chain(1..last).take(branches.len());
+        self.is_an_inner_branch(union, case) || offsets.any(|offset| serves(self, start + offset))
     }
 
     /// Whether the case is one branch of a union of unions. Trying each branch in full would take too long.

@@ -5,8 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::json::pointer;
 use crate::rule::lint::{At, Context, Fix, Lint, Site};
 use crate::schema::{Dialect, Types, walk};
-use crate::widen::engine::Pass;
-use crate::widen::{Draft, Hints, respell};
+use crate::widen::{Draft, Hints, Pass, respell};
 
 /// A node that still breaks a rule after this many edits, and one for each property, is caught between two.
 const MOST_EDITS: usize = 40;

@@ -5,13 +5,16 @@
 mod budget;
 mod bytes;
 mod fixes;
+mod growth;
 mod outcome;
 mod plan;
 mod priority;
 mod reduce;
 mod rungs;
+mod search;
 mod self_check;
 mod tool;
+mod widened;
 
 pub(crate) use crate::widen::widen_output;
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unmended};

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::plan::Widened;
+use super::widened::Widened;
 use crate::diagnostic::{Field, Severity};
 use crate::json::encoding::Encoding;
 use crate::json::{Json, pointer, recurse};

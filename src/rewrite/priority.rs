@@ -1,7 +1,8 @@
 //! Where profiles conflict, the first is met whole, and each later one as far as it can be.
 
 use super::RewriteOptions;
-use super::plan::{Plan, Widened};
+use super::plan::Plan;
+use super::widened::Widened;
 use crate::rule_set::{EnabledRule, ToolRules};
 use crate::schema::Schema;
 

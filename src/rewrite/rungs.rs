@@ -3,12 +3,13 @@
 use super::Presentation;
 use super::RewriteOptions;
 use super::bytes;
-use super::plan::{Plan, Widened};
+use super::growth;
+use super::plan::Plan;
 use super::reduce::{Detail, Reduction};
+use super::widened::Widened;
 use crate::json::Json;
 use crate::schema::{Count, Schema, Types};
-use crate::widen::engine::{self, Pass};
-use crate::widen::{DepthLimit, Draft, Hints, prose};
+use crate::widen::{Copies, DepthLimit, Draft, Hints, Pass, engine, prose};
 
 /// The lengths to which descriptions inside a schema are cut in turn.
 const PROSE_CHARS: [usize; 4] = [800, 400, 200, 100];
@@ -43,19 +44,22 @@ pub(super) fn of_schema<'a>(
     let mut rungs: Vec<Rung<Widened<'a>>> = Vec::new();
     let mut offer = |form: Widened<'a>, loss: Loss, chars: usize| {
         let least = rungs.last().map_or(original, |rung| &rung.form.schema).source.bytes();
-        let form = (form.schema.source.bytes() < least).then(|| plan.complete(original, form));
+        let form = (form.schema.source.bytes() < least).then(|| plan.complete(original, form)).flatten();
         let form = form.filter(|form| form.schema.source.bytes() < least && plan.broken(&form.schema).next().is_none());
         rungs.extend(form.map(|form| Rung { form, loss, chars }));
     };
     let start = plan.start(original);
-    let shortened = |most: usize| start.after(|schema| engine::run(schema, &mut Shorten { most }));
+    let shortened = |most: usize| start.after(&mut Shorten { most });
     offer(shortened(usize::MAX), Loss::Nothing, 0);
     PROSE_CHARS.into_iter().for_each(|most| offer(shortened(most), Loss::Prose, most));
 
-    let brief = start.after(|schema| bytes::trim(schema, 0, bytes::SHORT_PROSE_BYTES));
+    let brief = bytes::trim(&start, 0, bytes::SHORT_PROSE_BYTES);
     offer(brief.clone(), Loss::Levels, 0);
     let deepest = brief.schema.depth(Count::Json).unwrap_or(usize::MAX).min(MOST_LEVELS + 1);
-    (2..deepest).rev().for_each(|levels| offer(brief.cut_to(DepthLimit::for_size(levels), options), Loss::Levels, 0));
+    let ceiling = growth::bound(&brief.schema);
+    let cuts =
+        (2..deepest).map_while(|levels| brief.cut_to(DepthLimit::for_size(levels), Copies::Free, options, ceiling));
+    cuts.collect::<Vec<_>>().into_iter().rev().for_each(|cut| offer(cut, Loss::Levels, 0));
 
     let reduction = Reduction::of(&start.schema, Hints::new(&start.schema, options.cut, 0));
     let reduced = |root: Json<'a>| Widened::new(Schema::new(root), Presentation::Reduced);

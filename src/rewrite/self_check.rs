@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 
 use super::ToolRewrite;
-use super::plan::Widened;
+use super::widened::Widened;
 use crate::proof::{self, Verdict};
-use crate::schema::{Schema, validity};
+use crate::schema::Schema;
 
 /// `widened` if it passes, or else the reduced presentation if that does.
 pub(super) fn confirm<'a>(
     original: &Schema<'a>,
     widened: Widened<'a>,
-    reduced: impl FnOnce() -> Widened<'a>,
+    reduced: impl FnOnce() -> Option<Widened<'a>>,
     prove: bool,
     outcome: &mut ToolRewrite,
 ) -> Option<Widened<'a>> {
@@ -19,7 +19,7 @@ pub(super) fn confirm<'a>(
         Ok(verdict) => (widened, verdict),
         Err(defect) => {
             outcome.warning = Some(format!("its rewrite {defect}, and was not written; please report this"));
-            let reduced = reduced();
+            let reduced = reduced()?;
             let verdict = examine(original, &reduced.schema, prove).ok()?;
             (reduced, verdict)
         }
@@ -33,10 +33,9 @@ fn examine<'a>(old: &Schema<'a>, new: &Schema<'a>, prove: bool) -> Result<Option
     if let Some(added) = new.unresolved.iter().find(|unresolved| !dangling.contains(unresolved.reference.as_str())) {
         return Err(format!("left the reference `{}` dangling", added.reference));
     }
-    let invalid = validity::invalidities(&new.source, new.dialect);
+    let invalid = new.invalidities();
     if !invalid.is_empty() {
-        let known: HashSet<String> =
-            validity::invalidities(&old.source, old.dialect).into_iter().map(|found| found.keyword).collect();
+        let known: HashSet<String> = old.invalidities().into_iter().map(|found| found.keyword).collect();
         if let Some(added) = invalid.iter().find(|found| !known.contains(&found.keyword)) {
             return Err(format!("was no valid schema ({})", added.message));
         }
@@ -56,7 +55,7 @@ mod tests {
     #[test]
     fn a_defective_rewrite_gives_way_to_the_reduced_one() {
         let original = Schema::new(Json::parse(r#"{"type":"object","properties":{"a":{"type":"string"}}}"#).unwrap());
-        let reduced = || Widened::new(original.clone(), Presentation::Reduced);
+        let reduced = || Some(Widened::new(original.clone(), Presentation::Reduced));
         let defects = [
             (r#"{"required":["a"]}"#, "valid call {}"),
             (r##"{"$ref":"#/x"}"##, "dangling"),

@@ -3,7 +3,7 @@ use serde::Deserialize;
 use super::lint::{self, Fix, SchemaLint, Subject};
 use super::{Rule, Violation};
 use crate::json::Json;
-use crate::schema::{validity, walk};
+use crate::schema::walk;
 
 pub(super) const RULE: Rule = Rule {
     id: "invalid-schema",
@@ -20,9 +20,8 @@ struct InvalidSchema {}
 
 impl SchemaLint for InvalidSchema {
     fn check(&self, Subject { schema, is_gemini, .. }: Subject<'_, '_>) -> Option<Violation> {
-        let source = if is_gemini { without_gemini_spellings(&schema.source) } else { schema.source.clone() };
-        let found = if source.is_object() { validity::invalidities(&source, schema.dialect) } else { Vec::new() };
-        let first = found.first()?;
+        let found = if is_gemini { schema.invalidities_as(without_gemini_spellings) } else { schema.invalidities() };
+        let first = found.first().filter(|_| schema.source.is_object())?;
         let message = format!("not valid JSON Schema ({}): {}", schema.dialect.name(), first.message);
         Some(Violation { more: found.len() - 1, ..Violation::at(&first.pointer, message) })
     }

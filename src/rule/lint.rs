@@ -114,7 +114,7 @@ pub(crate) enum Fix {
     EndRecursion,
     Cut(DepthLimit),
     /// Shares repeats, trims prose and then cuts depth, until the rule holds.
-    ShrinkBytes,
+    ShrinkBytes(usize),
     /// Drops the longest lists and then cuts depth, until the rule holds.
     ShrinkCounts,
     /// Asks the lint for another description.

@@ -25,6 +25,6 @@ impl SchemaLint for MaxBytes {
     }
 
     fn fix(&self) -> Fix {
-        Fix::ShrinkBytes
+        Fix::ShrinkBytes(self.limit.get())
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct Invalidity {
 }
 
 /// Each place at which `root` breaks the metaschema of `dialect`.
-pub(crate) fn invalidities(root: &Json<'_>, dialect: Dialect) -> Vec<Invalidity> {
+fn invalidities(root: &Json<'_>, dialect: Dialect) -> Vec<Invalidity> {
     let mut found = Vec::new();
     walk::descend(root, |path, node| {
         let in_force = || path.iter().all(|step| judged_in(step.keyword, dialect));
@@ -35,7 +35,32 @@ pub(crate) fn in_node(node: &Json<'_>, dialect: Dialect) -> Vec<Invalidity> {
     if plain { Vec::new() } else { by_metaschema(node, dialect) }
 }
 
-impl super::Schema<'_> {
+impl<'a> super::Schema<'a> {
+    /// Each place that breaks the metaschema. The target of a reference is a schema, wherever it stands.
+    pub fn invalidities(&self) -> Vec<Invalidity> {
+        self.invalidities_as(Json::clone)
+    }
+
+    /// The same for the schema as `read` respells it.
+    pub fn invalidities_as(&self, read: impl Fn(&Json<'a>) -> Json<'a>) -> Vec<Invalidity> {
+        let mut found = invalidities(&read(&self.source), self.dialect);
+        // A metaschema does not look into data, nor into a keyword of another draft, such as `$defs` in draft 7.
+        let in_data: FxHashSet<&str> = self.data_targets.iter().map(|target| target.pointer.as_str()).collect();
+        let is_unseen =
+            |at: &str| in_data.contains(at) || (at.starts_with("/$defs/") && !judged_in("$defs", self.dialect));
+        let mut unseen: Vec<_> =
+            self.all_targets().filter(|target| target.node.is_object() && is_unseen(&target.pointer)).collect();
+        unseen.sort_by_key(|target| &target.pointer);
+        let mut places = FxHashSet::default();
+        for target in unseen {
+            let inside = invalidities(&read(&target.node), self.dialect).into_iter();
+            let inside =
+                inside.map(|found| Invalidity { pointer: format!("{}{}", target.pointer, found.pointer), ..found });
+            found.extend(inside.filter(|found| places.insert(found.pointer.clone())));
+        }
+        found
+    }
+
     /// A validator for which `format` is an annotation. It fetches nothing.
     pub fn validator(&self) -> Result<jsonschema::Validator, String> {
         let options = jsonschema::options().with_draft(self.dialect.draft()).should_validate_formats(false);

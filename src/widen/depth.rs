@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::conjoin::absorb_reference;
 use super::draft::Draft;
-use super::engine::{Pass, References};
+use super::pass::{Pass, References};
 use super::sketch::Hints;
 use super::{Cut, portable, portable_unions, respell, root, salvage, unions};
 use crate::json::{Json, MAX_NESTING};
@@ -14,6 +14,17 @@ use crate::schema::{Count, Schema, Types, keyword};
 
 /// A definition stands two levels below the root.
 const TABLE_LEVELS: usize = 2;
+/// About the size of a reference.
+const REFERENCE_BYTES: usize = 48;
+
+/// How freely a cut repeats parts of the schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Copies {
+    /// Wherever that saves a level or reads better.
+    Free,
+    /// Only as versions of a target. One whose bytes times its depth pass the weight keeps nothing below itself.
+    Sparing { most_weight: usize },
+}
 
 /// One limit on depth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +54,7 @@ pub(crate) struct DepthPass<'s, 'a> {
     limit: usize,
     has_slack: bool,
     cut: Cut,
+    copies: Copies,
     hints: Hints<'s, 'a>,
 }
 
@@ -51,6 +63,7 @@ impl<'s, 'a> DepthPass<'s, 'a> {
         schema: &'s Schema<'a>,
         DepthLimit { levels, count, has_slack }: DepthLimit,
         cut: Cut,
+        copies: Copies,
         hint_bytes: usize,
     ) -> Self {
         // Recursion would otherwise be unrolled to any limit, however absurd.
@@ -71,6 +84,7 @@ impl<'s, 'a> DepthPass<'s, 'a> {
             limit,
             has_slack,
             cut,
+            copies,
             hints: Hints::new(schema, cut, hint_bytes),
         }
     }
@@ -145,6 +159,8 @@ impl<'s, 'a> DepthPass<'s, 'a> {
             return;
         }
         if self.count.counts_text() {
+            // With less room, a union that is not merged says nothing at all.
+            let unmerged = (self.copies != Copies::Free && room > unions::UNION_LEVELS).then(|| draft.clone());
             let depths = &mut self.depths;
             let mut fits = |node: &Json<'a>, room: usize| depths.of(node) <= room;
             unions::simplify(self.schema, draft, room, self.cut, &mut fits);
@@ -163,6 +179,9 @@ impl<'s, 'a> DepthPass<'s, 'a> {
                 }
                 _ => {}
             }
+            if let Some(unmerged) = unmerged.filter(|old| draft.node.bytes() > old.node.bytes() + REFERENCE_BYTES) {
+                *draft = unmerged;
+            }
         }
     }
 
@@ -171,6 +190,7 @@ impl<'s, 'a> DepthPass<'s, 'a> {
         // An argument should keep its description, and a copy of its target is the only way to.
         if let Some(target) = self.schema.target(&draft.node)
             && self.arguments.contains(&draft.id)
+            && self.copies == Copies::Free
             && self.padding.above_target(&draft.node) > 0
             && self.depths.of(&target.node) != UNBOUNDED
             && self.sent_depths.of(&draft.node) > room
@@ -300,5 +320,17 @@ impl<'a> Pass<'a> for DepthPass<'_, 'a> {
             Count::Json => self.limit.checked_sub(TABLE_LEVELS).map(|most| most.min(room)),
             _ => Some(room),
         }
+    }
+
+    fn room_for_version(&self, target: &Json<'a>, room: usize) -> usize {
+        let Copies::Sparing { most_weight } = self.copies else { return room };
+        let own = target.members().iter().filter(|(name, _)| !walk::is_table(name.as_str()));
+        let weight = own.map(|(_, value)| value.bytes()).sum::<usize>().saturating_mul(self.limit - room);
+        // As text, one level holds `required` and `enum`, but no properties.
+        if weight > most_weight { room.min(usize::from(self.count.counts_text())) } else { room }
+    }
+
+    fn most_copied_bytes(&self) -> usize {
+        if self.copies == Copies::Free { usize::MAX } else { REFERENCE_BYTES }
     }
 }

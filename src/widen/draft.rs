@@ -3,10 +3,15 @@
 use std::ops::BitOrAssign;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::sketch;
 use crate::json::{Json, Text};
 use crate::schema::keyword::{self, Role};
 use crate::schema::{Dialect, Types};
+
+/// How much of a description is searched for a sentence, so that adding thousands stays quick.
+const MOST_SEARCHED_BYTES: usize = 1 << 14;
 
 /// How an edited schema differs from its original.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -152,13 +157,32 @@ impl<'a> Draft<'a> {
 
     /// Adds a sentence to the description.
     pub fn describe(&mut self, sentence: &str) {
-        let text = match self.node.get_str("description").map(str::trim_end) {
-            Some(own) if own.contains(sentence) => return,
-            Some(own) if own.ends_with(char::is_alphanumeric) => format!("{own}. {sentence}"),
-            Some(own) if !own.is_empty() => format!("{own} {sentence}"),
-            _ => sentence.to_owned(),
-        };
-        self.set("description", Json::string(&text));
+        self.describe_all(&[sentence]);
+    }
+
+    /// Adds each sentence that the description lacks.
+    pub fn describe_all(&mut self, sentences: &[impl AsRef<str>]) {
+        if sentences.is_empty() {
+            return;
+        }
+        let own = self.node.get_str("description").map(str::trim_end);
+        let (mut text, mut seen) = (own.unwrap_or_default().to_owned(), FxHashSet::default());
+        for sentence in sentences.iter().map(AsRef::as_ref).filter(|sentence| seen.insert(*sentence)) {
+            if memchr::memmem::find(&text.as_bytes()[..text.len().min(MOST_SEARCHED_BYTES)], sentence.as_bytes())
+                .is_none()
+            {
+                text.truncate(text.trim_end().len());
+                text += match text.chars().next_back() {
+                    Some(last) if last.is_alphanumeric() => ". ",
+                    Some(_) => " ",
+                    None => "",
+                };
+                text += sentence;
+            }
+        }
+        if text != own.unwrap_or_default() {
+            self.set("description", Json::string(&text));
+        }
     }
 
     /// Leaves no description here, and has the parent's say the same.
@@ -171,14 +195,7 @@ impl<'a> Draft<'a> {
 
     /// Adds the prose that one of its subschemas passed up.
     pub fn describe_part(&mut self, keyword: &str, name: Option<&str>, prose: &str) {
-        // In lower case, it does not pass for a sketch of this node.
-        let prose = prose.replace(sketch::LEAD, &sketch::LEAD.to_lowercase());
-        self.describe(&match (keyword, name) {
-            ("properties", Some(name)) => format!("`{name}`: {prose}"),
-            ("items" | "prefixItems", _) => format!("Items: {prose}"),
-            ("additionalProperties" | "patternProperties", _) => format!("Values: {prose}"),
-            _ => prose,
-        });
+        self.describe(&of_part(keyword, name, prose));
     }
 
     /// Leaves a schema for any value.
@@ -206,5 +223,17 @@ impl<'a> Draft<'a> {
             self.drop("unevaluatedProperties");
             self.drop("unevaluatedItems");
         }
+    }
+}
+
+/// The sentence with which a node passes on the prose of one of its subschemas.
+pub(super) fn of_part(keyword: &str, name: Option<&str>, prose: &str) -> String {
+    // In lower case, it does not pass for a sketch of this node.
+    let prose = prose.replace(sketch::LEAD, &sketch::LEAD.to_lowercase());
+    match (keyword, name) {
+        ("properties", Some(name)) => format!("`{name}`: {prose}"),
+        ("items" | "prefixItems", _) => format!("Items: {prose}"),
+        ("additionalProperties" | "patternProperties", _) => format!("Values: {prose}"),
+        _ => prose,
     }
 }

@@ -8,8 +8,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conjoin::absorb_reference;
-use super::draft::{Draft, Facts, Note};
+use super::draft::{Draft, Facts, Note, of_part};
 use super::link::{self, Version};
+use super::pass::{Pass, References};
 use crate::json::{Json, pointer, recurse};
 use crate::schema::keyword::{self, Role};
 use crate::schema::walk::Holding;
@@ -19,72 +20,6 @@ use crate::schema::{Dialect, Schema, Target};
 const WORK_LIMIT: usize = 500_000;
 /// Past this many rounds, every target on a cycle is taken to have lost everything.
 const ROUND_LIMIT: usize = 6;
-
-/// How a pass treats references.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum References {
-    /// Each target is edited once, and cycles stay.
-    Shared,
-    /// A target has a version for each amount of room in which it does not fit whole.
-    PerRoom,
-}
-
-/// One way of editing nodes. `room` is the levels left below a node; most passes have no use for it.
-pub(crate) trait Pass<'a> {
-    /// Edits one node, before its subschemas.
-    fn edit(&mut self, _draft: &mut Draft<'a>, _room: usize) {}
-
-    /// Edits it again, after its subschemas and its reference. `original` is the node before any edit.
-    fn finish(&mut self, _draft: &mut Draft<'a>, _original: &Json<'a>, _room: usize) {}
-
-    /// Whether nothing in or behind `node` needs an edit. `false` is always safe.
-    fn leaves(&mut self, _node: &Json<'a>, _room: usize) -> bool {
-        false
-    }
-
-    /// The node to define at the root and refer to in the place of `node`, if any.
-    fn hoists(&mut self, _node: &Json<'a>, _room: usize) -> Option<Json<'a>> {
-        None
-    }
-
-    /// Whether unused definitions stay, if they need no edit.
-    fn keeps_idle_definitions(&self) -> bool {
-        true
-    }
-
-    /// Whether references to the root get a copy of it. The pass must give the root more room than definitions.
-    fn copies_root(&self) -> bool {
-        false
-    }
-
-    /// Whether every target but the root must be an entry of `$defs`.
-    fn gathers_targets(&self) -> bool {
-        false
-    }
-
-    fn references(&self) -> References {
-        References::Shared
-    }
-
-    fn root_room(&self) -> usize {
-        0
-    }
-
-    /// The room that the subschemas of a keyword lose.
-    fn step(&self, _node: &Json<'a>, _keyword: &str, _holding: Holding) -> usize {
-        0
-    }
-
-    /// The room for a definition that is used where there is `room`; `None` if none fits.
-    fn definition_room(&self, room: usize) -> Option<usize> {
-        Some(room)
-    }
-}
-
-/// The pass that edits nothing. The engine itself removes what makes a schema irregular.
-pub(crate) struct Tidy;
-
-impl Pass<'_> for Tidy {}
 
 #[derive(Clone)]
 struct Fitted<'a> {
@@ -107,10 +42,31 @@ pub(crate) struct Engine<'e, 'a> {
     /// The nearest property name above the node at hand.
     label: Rc<str>,
     notes: Vec<Note<'a>>,
+    output: Output,
+}
+
+/// About how large the output is so far.
+#[derive(Default)]
+struct Output {
+    /// The bytes of the finished subschemas in the nodes that are under way.
+    inline: usize,
+    /// The bytes that the finished targets add.
+    defined: usize,
+    most: usize,
+    is_overgrown: bool,
 }
 
 /// The new root, and the edits that made it.
 pub(crate) fn run<'a>(schema: &Schema<'a>, pass: &mut dyn Pass<'a>) -> (Json<'a>, Vec<Note<'a>>) {
+    run_within(schema, pass, usize::MAX).unwrap_or_else(|| (schema.root.clone(), Vec::new()))
+}
+
+/// The same, but it gives up as soon as the output passes `most_bytes`.
+pub(crate) fn run_within<'a>(
+    schema: &Schema<'a>,
+    pass: &mut dyn Pass<'a>,
+    most_bytes: usize,
+) -> Option<(Json<'a>, Vec<Note<'a>>)> {
     let mut supposed = FxHashMap::default();
     let mut round = 0;
     loop {
@@ -124,10 +80,11 @@ pub(crate) fn run<'a>(schema: &Schema<'a>, pass: &mut dyn Pass<'a>) -> (Json<'a>
             suppose_the_worst: round >= ROUND_LIMIT,
             label: "part".into(),
             notes: Vec::new(),
+            output: Output { most: most_bytes, ..Output::default() },
         };
-        let root = engine.fit_root();
+        let root = engine.fit_root()?;
         if engine.suppositions_hold() {
-            return (root, engine.notes);
+            return Some((root, engine.notes));
         }
         supposed = engine.supposed;
         round += 1;
@@ -135,18 +92,21 @@ pub(crate) fn run<'a>(schema: &Schema<'a>, pass: &mut dyn Pass<'a>) -> (Json<'a>
 }
 
 impl<'a> Engine<'_, 'a> {
-    fn fit_root(&mut self) -> Json<'a> {
+    fn fit_root(&mut self) -> Option<Json<'a>> {
         let (root, room) = (&self.schema.root, self.pass.root_room());
         self.fitted.insert((root.id(), room), (root.clone(), None));
         let fitted = self.build(self.draft(root, true), room);
         self.fitted.insert((root.id(), room), (root.clone(), Some(fitted.clone())));
+        if self.output.is_overgrown {
+            return None;
+        }
 
         let mut idle =
             if self.pass.keeps_idle_definitions() { link::idle_definitions(self.schema) } else { Vec::new() };
         idle.retain(|idle| self.is_untouched(&idle.node));
         let (root, notes) = link::link(self, fitted.node, idle, self.pass.gathers_targets());
         self.notes.extend(notes);
-        root
+        (!self.output.is_overgrown && root.bytes() <= self.output.most).then_some(root)
     }
 
     /// Whether a definition comes through the pass as it is.
@@ -156,7 +116,7 @@ impl<'a> Engine<'_, 'a> {
             return self.pass.leaves(node, room);
         }
         let noted = self.notes.len();
-        let untouched = self.fit(node, room).node.is(node);
+        let untouched = self.fit_target(node, room).node.is(node);
         self.notes.truncate(noted);
         untouched
     }
@@ -186,11 +146,11 @@ impl<'a> Engine<'_, 'a> {
     pub fn version(&mut self, reference: &Json<'a>) -> Option<Version<'a>> {
         if let Some(index) = link::placeholder_index(reference) {
             let (Target { node, pointer }, room) = self.versions.get(index)?.clone();
-            return Some(Version { node: self.fit(&node, room).node, pointer, primary: false });
+            return Some(Version { node: self.fit_target(&node, room).node, pointer, primary: false });
         }
         let target = self.schema.resolve(reference.as_str()?)?;
         let node = match (self.pass.references(), self.pass.definition_room(self.pass.root_room())) {
-            (References::Shared, Some(room)) if !target.pointer.is_empty() => self.fit(&target.node, room).node,
+            (References::Shared, Some(room)) if !target.pointer.is_empty() => self.fit_target(&target.node, room).node,
             _ => target.node.clone(),
         };
         Some(Version { node, pointer: target.pointer.clone(), primary: true })
@@ -198,6 +158,7 @@ impl<'a> Engine<'_, 'a> {
 
     fn fit_subschema(&mut self, name: Option<&str>, node: &Json<'a>, room: usize) -> Fitted<'a> {
         let outer = name.map(|name| std::mem::replace(&mut self.label, name.into()));
+        let inline = self.output.inline;
         let hoisted = self.pass.hoists(node, room).filter(|_| !has_header(node));
         let fitted = match hoisted.zip(self.pass.definition_room(room)) {
             Some((definition, room)) => {
@@ -214,11 +175,26 @@ impl<'a> Engine<'_, 'a> {
         if let Some(outer) = outer {
             self.label = outer;
         }
+        let output = &mut self.output;
+        output.inline = inline.saturating_add(fitted.node.bytes());
+        output.is_overgrown |= output.inline.saturating_add(output.defined) > output.most;
+        fitted
+    }
+
+    fn fit_target(&mut self, node: &Json<'a>, room: usize) -> Fitted<'a> {
+        let (inline, known) = (self.output.inline, self.fitted.len());
+        let fitted = self.fit(node, room);
+        self.output.inline = inline;
+        if self.fitted.len() > known {
+            // A shared target may stand within another, so only its growth is sure to be new.
+            let counted = if self.pass.references() == References::Shared { node.bytes() } else { 0 };
+            self.output.defined = self.output.defined.saturating_add(fitted.node.bytes().saturating_sub(counted));
+        }
         fitted
     }
 
     fn fit(&mut self, node: &Json<'a>, room: usize) -> Fitted<'a> {
-        if !node.is_object() || self.pass.leaves(node, room) {
+        if !node.is_object() || self.output.is_overgrown || self.pass.leaves(node, room) {
             return Fitted { node: node.clone(), facts: Facts::default(), for_parent: None };
         }
         let key = (node.id(), room);
@@ -265,14 +241,18 @@ impl<'a> Engine<'_, 'a> {
             let name = name.as_str();
             let Some(holding) = Holding::of(name, value).filter(|_| draft.has(name)) else { continue };
             let room = room.saturating_sub(self.pass.step(&edited, name, holding));
-            let mut below = Facts::default();
+            let (mut below, mut prose) = (Facts::default(), Vec::new());
             let mut fit = |label: Option<&str>, child: &Json<'a>| {
                 let fitted = self.fit_subschema(label, child, room);
                 below |= fitted.facts;
-                fitted.for_parent.inspect(|prose| draft.describe_part(name, label, prose));
+                prose.extend(fitted.for_parent.map(|text| of_part(name, label, &text)));
                 fitted.node
             };
             let fitted = if holding == Holding::One { fit(None, value) } else { value.map_children(fit) };
+            if self.output.is_overgrown {
+                return Fitted { node: original, facts: Facts::default(), for_parent: None };
+            }
+            draft.describe_all(&prose);
             if !fitted.is(value) {
                 draft.set(name, fitted);
             }
@@ -340,15 +320,17 @@ impl<'a> Engine<'_, 'a> {
             let facts = self.facts_of_shared(target, room);
             return draft.answer("$ref", facts);
         }
+        let room = self.pass.room_for_version(&target.node, room);
         if self.is_under_way(target, room) || self.fitted.len() > WORK_LIMIT {
             return draft.drop("$ref");
         }
-        let fitted = self.fit(&target.node, room);
+        let fitted = self.fit_target(&target.node, room);
         draft.answer("$ref", fitted.facts);
         fitted.for_parent.inspect(|prose| draft.describe(prose));
         // A definition that has nothing left but a few scalars reads better in place.
         let hides_description = draft.has("description") && fitted.node.has("description");
-        if fitted.node.levels() > 1 || hides_description || !absorb_reference(draft, &fitted.node) {
+        let is_small = fitted.node.levels() <= 1 && fitted.node.bytes() <= self.pass.most_copied_bytes();
+        if !is_small || hides_description || !absorb_reference(draft, &fitted.node) {
             draft.set("$ref", self.placeholder_for(target, room));
         }
     }
@@ -361,7 +343,7 @@ impl<'a> Engine<'_, 'a> {
         match self.is_under_way(target, room) {
             true if self.suppose_the_worst => Facts::ALL,
             true => *self.supposed.entry((target.node.id(), room)).or_default(),
-            false => self.fit(&target.node, room).facts,
+            false => self.fit_target(&target.node, room).facts,
         }
     }
 

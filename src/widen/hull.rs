@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conjoin::conjoin;
 use super::draft::Draft;
@@ -14,6 +14,8 @@ use crate::schema::{Dialect, Schema, Types, listed_values};
 /// How far references and nested unions are opened, and how many nodes in all.
 const MOST_NESTING: usize = 12;
 const MOST_OPENED: usize = 1024;
+/// Up to so many schemas are compared each with each.
+const FEW: usize = 64;
 
 /// Alternatives without references, `allOf` or unions of their own.
 pub(crate) struct Alternatives<'s, 'a> {
@@ -21,17 +23,32 @@ pub(crate) struct Alternatives<'s, 'a> {
     pub nodes: Vec<Json<'a>>,
     /// Whether their union means exactly what the given one does.
     pub exact: bool,
+    /// The targets that a branch has led to with nothing beside the reference, and whether one was met again.
+    targets: FxHashSet<usize>,
+    has_repeats: bool,
     fuel: usize,
 }
 
 impl<'s, 'a> Alternatives<'s, 'a> {
     pub fn of(schema: &'s Schema<'a>, branches: &[Json<'a>]) -> Self {
-        let mut all = Self { schema, nodes: Vec::new(), exact: true, fuel: MOST_OPENED + branches.len() };
+        let fuel = MOST_OPENED + branches.len();
+        let mut all =
+            Self { schema, nodes: Vec::new(), exact: true, targets: FxHashSet::default(), has_repeats: false, fuel };
         for branch in branches.iter().filter(|branch| !matches!(branch, Json::Bool(false))) {
-            let draft = all.open(branch, 0);
-            all.add(draft, 0);
+            if !all.is_repeat(branch) {
+                let draft = all.open(branch, 0);
+                all.add(draft, 0);
+            }
         }
         all
+    }
+
+    /// Unions of unions lead to the same targets again and again, and one copy of each says it all.
+    fn is_repeat(&mut self, branch: &Json<'a>) -> bool {
+        let target = self.schema.target(branch).filter(|target| branch.members().len() == 1 && target.node.is_object());
+        let is_repeat = target.is_some_and(|target| !self.targets.insert(target.node.id()));
+        self.has_repeats |= is_repeat;
+        is_repeat
     }
 
     /// `node` with its target and its `allOf` merged in.
@@ -87,7 +104,13 @@ impl<'s, 'a> Alternatives<'s, 'a> {
         self.exact &= name == "anyOf";
         // These see what all the branches evaluate, so they cannot go into each.
         draft.drop_where(|name, _| keyword::lookup(name).group == Group::Unevaluated);
-        for branch in draft.take(name).iter().flat_map(Json::items) {
+        let branches = draft.take(name);
+        for branch in branches.iter().flat_map(Json::items) {
+            if is_any(&draft.node) && self.is_repeat(branch) {
+                // What was lost on the way here must not be forgotten with the branch.
+                self.exact &= !draft.facts.wider;
+                continue;
+            }
             let mut inner = self.open(branch, nesting + 1);
             inner.facts |= draft.facts;
             if nesting < MOST_NESTING && self.fuel > 0 {
@@ -103,7 +126,14 @@ impl<'s, 'a> Alternatives<'s, 'a> {
     /// Whether no value can match two of them, going by types alone.
     pub fn have_distinct_types(&self) -> bool {
         let mut types = self.nodes.iter().map(|node| Types::allowed(node, self.schema.dialect));
-        types.try_fold(Types::NONE, |seen, next| (!seen.overlaps(next)).then_some(seen | next)).is_some()
+        !self.has_repeats
+            && types.try_fold(Types::NONE, |seen, next| (!seen.overlaps(next)).then_some(seen | next)).is_some()
+    }
+
+    /// The hull, if it accepts nothing more than their union does.
+    pub fn exact_hull(&self) -> Option<Json<'a>> {
+        let may_be_exact = self.exact && (self.have_distinct_types() || self.all_values().is_some());
+        may_be_exact.then(|| self.hull()).and_then(|(hull, is_exact)| is_exact.then_some(hull))
     }
 
     /// The hull, and whether it accepts nothing more than their union does.
@@ -175,13 +205,18 @@ fn member<'a>(node: &Json<'a>, name: &str) -> Option<Member<'a>> {
 }
 
 fn distinct(mut values: Vec<Json<'_>>) -> Vec<Json<'_>> {
-    let mut strings = HashSet::new();
-    let mut others: Vec<Json<'_>> = Vec::new();
-    values.retain(|value| match value.as_str() {
-        Some(text) => strings.insert(text.to_owned()),
+    if values.len() > FEW {
+        let mut spellings = HashSet::new();
+        values.retain(|value| spellings.insert(value.compact()));
+    }
+    // The same value may be spelled in two ways.
+    let (mut texts, mut others) = (HashSet::new(), Vec::new());
+    values.retain(|value| match value.as_str().or(value.get_str("$ref").filter(|_| value.members().len() == 1)) {
+        Some(text) => texts.insert((value.is_object(), text.to_owned())),
         None if others.contains(value) => false,
         None => {
-            others.extend((others.len() < MOST_OPENED).then(|| value.clone()));
+            let is_remembered = others.len() < if value.levels() == 0 { MOST_OPENED } else { FEW };
+            others.extend(is_remembered.then(|| value.clone()));
             true
         }
     });
@@ -191,6 +226,13 @@ fn distinct(mut values: Vec<Json<'_>>) -> Vec<Json<'_>> {
 /// A schema for what any of `variants` accepts.
 pub(crate) fn any_of<'a>(variants: Vec<Json<'a>>) -> Json<'a> {
     let mut variants = distinct(variants);
+    let is_bare_union = |variant: &Json<'a>| variant.members().len() == 1 && !variant.get_items("anyOf").is_empty();
+    if variants.len() > 1 && variants.iter().any(is_bare_union) {
+        let opened = variants.iter().flat_map(|variant| {
+            if is_bare_union(variant) { variant.get_items("anyOf") } else { std::slice::from_ref(variant) }
+        });
+        variants = distinct(opened.cloned().collect());
+    }
     variants.retain(|variant| !matches!(variant, Json::Bool(false)));
     match variants.as_slice() {
         [] => Json::Bool(false),
@@ -263,11 +305,20 @@ fn merge_properties<'a>(nodes: &[&Json<'a>]) -> Vec<Member<'a>> {
             names[place].1.push((index, schema));
         }
     }
-    let open: Vec<usize> = (0..nodes.len()).filter(|&index| !matches!(others[index], Json::Bool(false))).collect();
+    // Alternatives that say the same of other names are taken together, since there may be thousands.
+    let mut kinds: Vec<(&Json<'a>, Vec<usize>)> = Vec::new();
+    let any = Json::empty();
+    for (index, other) in others.iter().enumerate().filter(|(_, other)| !matches!(other, Json::Bool(false))) {
+        let other = if kinds.len() < FEW { other } else { &any };
+        match kinds.iter_mut().find(|(kind, _)| *kind == other) {
+            Some((_, alike)) => alike.push(index),
+            None => kinds.push((other, vec![index])),
+        }
+    }
     let property = |(name, declared): &(&Text<'a>, Vec<(usize, &Json<'a>)>)| {
-        let silent = open.iter().filter(|index| declared.binary_search_by_key(index, |(at, _)| at).is_err());
-        let variants = declared.iter().map(|&(_, schema)| schema).chain(silent.map(|&index| &others[index]));
-        ((*name).clone(), any_of(variants.cloned().collect()))
+        let is_silent = |index: &usize| declared.binary_search_by_key(index, |&(at, _)| at).is_err();
+        let open = kinds.iter().filter(|(_, alike)| alike.iter().any(is_silent)).map(|&(kind, _)| kind);
+        ((*name).clone(), any_of(declared.iter().map(|&(_, schema)| schema).chain(open).cloned().collect()))
     };
     let properties = (!names.is_empty()).then(|| (Text::Plain("properties"), Json::object(names.iter().map(property))));
     let other = Some(any_of(others.clone())).filter(|other| !is_any(other));

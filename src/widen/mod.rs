@@ -11,6 +11,7 @@ pub(crate) mod hull;
 mod link;
 mod outline;
 mod output;
+mod pass;
 pub(crate) mod portable;
 mod portable_unions;
 pub(crate) mod prose;
@@ -22,9 +23,10 @@ pub(crate) mod share;
 mod sketch;
 mod unions;
 
-pub(crate) use depth::{DepthLimit, DepthPass};
+pub(crate) use depth::{Copies, DepthLimit, DepthPass};
 pub(crate) use draft::{Draft, Facts, Note};
 pub(crate) use output::widen_output;
+pub(crate) use pass::{Pass, Tidy};
 pub(crate) use sketch::{Hints, has_sketch};
 
 /// What becomes of a subschema on the last level that cannot be kept whole.

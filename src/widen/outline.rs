@@ -1,11 +1,14 @@
 //! The sketch of last resort: the names and choices of all alternatives as one, with as much of their types as fits.
 
+use rustc_hash::FxHashSet;
+
 use super::root::declarations;
 use crate::json::{Json, Text};
 use crate::schema::{Schema, Types, listed_values};
 
 /// How deep lists of lists are followed.
 const MOST_LISTS: usize = 3;
+const MOST_FIELDS: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Detail {
@@ -16,15 +19,21 @@ enum Detail {
 
 /// An outline of `node`, if `sketch` has no room or leaves out a name or a choice. It may be longer than `room`.
 pub(super) fn instead_of<'a>(sketch: &str, schema: &Schema<'a>, node: &Json<'a>, room: usize) -> Option<String> {
-    let mut words = Vec::new();
-    let names = outline(schema, node, Detail::Names, MOST_LISTS, &mut words);
+    let (mut words, shape) = (Vec::new(), Shape::of(schema, node, MOST_LISTS));
+    let names = shape.outline(schema, Detail::Names, room, &mut words);
     if sketch.len() <= room && (names.len() > room || words.iter().all(|word| sketch.contains(word))) {
         return None;
     }
-    let [choices, types] =
-        [Detail::Choices, Detail::Types].map(|detail| outline(schema, node, detail, MOST_LISTS, &mut Vec::new()));
+    let with = |detail: Detail| shape.outline(schema, detail, room, &mut Vec::new());
+    if names.len() <= room
+        && let choices = with(Detail::Choices)
+        && choices.len() <= room
+    {
+        return Some(choices);
+    }
     // Where not even the names fit, the first of them are better off with their types.
-    [choices, types.clone(), names].into_iter().find(|outline| outline.len() <= room).or(Some(types))
+    let types = with(Detail::Types);
+    Some(if types.len() > room && names.len() <= room { names } else { types })
 }
 
 pub(super) fn field_name(name: &Text<'_>) -> String {
@@ -32,68 +41,81 @@ pub(super) fn field_name(name: &Text<'_>) -> String {
     if is_plain { name.as_str().to_owned() } else { Json::String(name.clone()).compact() }
 }
 
-/// Adds each name and choice that it spells to `words`.
-fn outline<'a>(schema: &Schema<'a>, node: &Json<'a>, detail: Detail, lists: usize, words: &mut Vec<String>) -> String {
-    let group = schema.same_value(node);
-    let is_required = |name: &Text<'a>| {
-        let mut lists = group.iter().flat_map(|node| node.get_items("required"));
-        lists.any(|item| item.as_str() == Some(name.as_str()))
-    };
-    let mut fields: Vec<_> =
-        declarations(schema, node).into_iter().take(1000).map(|(name, all)| (is_required(&name), name, all)).collect();
-    fields.sort_by_key(|(is_required, ..)| !is_required);
-    let fields = fields.iter().map(|(is_required, name, all)| {
-        words.push(field_name(name));
-        let name = format!("{}{}", field_name(name), if *is_required { "" } else { "?" });
-        let any = Json::fields([("anyOf", Json::array(all.iter().cloned()))]);
-        if detail == Detail::Names {
-            name
-        } else {
-            format!("{name}: {}", scalars(schema, &any, Types::ALL, detail).join("|"))
-        }
-    });
-    let fields = fields.collect::<Vec<_>>().join(", ");
-
-    let (mut parts, mut left) = (Vec::new(), vec![]);
-    if fields.is_empty() {
-        left.push(Types::OBJECT)
-    } else {
-        parts.push(format!("{{{fields}}}"))
-    }
-    let items: Vec<Json<'a>> =
-        group.iter().filter_map(|node| node.get("items")).filter(|items| items.is_object()).cloned().collect();
-    if items.is_empty() || lists == 0 {
-        left.push(Types::ARRAY);
-    } else {
-        let item = outline(schema, &Json::fields([("anyOf", Json::array(items))]), detail, lists - 1, words);
-        parts.push(if item.starts_with('{') && item.ends_with('}') || !item.contains('|') {
-            format!("{item}[]")
-        } else {
-            format!("({item})[]")
-        });
-    }
-    let wanted =
-        left.into_iter().fold(Types::STRING | Types::NUMBER | Types::BOOLEAN | Types::NULL, |all, more| all | more);
-    if parts.is_empty() || Types::possible(schema, node) != Types::ALL {
-        parts.extend(scalars(schema, node, wanted, Detail::Choices));
-    }
-    words.extend(choices(schema, node).map(Json::compact));
-    parts.join("|")
+/// What all the alternatives of a subschema say, taken together.
+struct Shape<'a> {
+    /// Whether each is required, its name and its declarations; the required ones first.
+    fields: Vec<(bool, Text<'a>, Vec<Json<'a>>)>,
+    items: Option<Box<Self>>,
+    /// The spellings of all that is neither fields nor items.
+    rest: Vec<String>,
+    choices: Vec<String>,
 }
 
-fn choices<'n, 'a>(schema: &'n Schema<'a>, node: &'n Json<'a>) -> impl Iterator<Item = &'n Json<'a>> {
-    let lists = schema.same_value(node).into_iter().filter_map(|node| listed_values(node, schema.dialect));
+impl<'a> Shape<'a> {
+    fn of(schema: &Schema<'a>, node: &Json<'a>, lists: usize) -> Self {
+        let group = schema.same_value(node);
+        let required: FxHashSet<&str> =
+            group.iter().flat_map(|node| node.get_items("required")).filter_map(Json::as_str).collect();
+        let declared = declarations(schema, node).into_iter().take(MOST_FIELDS);
+        let mut fields: Vec<_> = declared.map(|(name, all)| (required.contains(name.as_str()), name, all)).collect();
+        fields.sort_by_key(|(is_required, ..)| !is_required);
+
+        let items: Vec<Json<'a>> =
+            group.iter().filter_map(|node| node.get("items")).filter(|items| items.is_object()).cloned().collect();
+        let items = (!items.is_empty() && lists > 0).then(|| Box::new(Self::of(schema, &union_of(items), lists - 1)));
+
+        let mut wanted = Types::STRING | Types::NUMBER | Types::BOOLEAN | Types::NULL;
+        wanted = wanted | if fields.is_empty() { Types::OBJECT } else { Types::NONE };
+        wanted = wanted | if items.is_none() { Types::ARRAY } else { Types::NONE };
+        let has_rest = (fields.is_empty() && items.is_none()) || Types::possible(schema, node) != Types::ALL;
+        let rest = if has_rest { scalars(schema, node, wanted, Detail::Choices) } else { Vec::new() };
+        Self { fields, items, rest, choices: choices(schema, &group).map(Json::compact).collect() }
+    }
+
+    /// Adds each name and choice that it spells to `words`. It stops at the first field that passes `room`.
+    fn outline(&self, schema: &Schema<'a>, detail: Detail, room: usize, words: &mut Vec<String>) -> String {
+        let mut fields = String::new();
+        for (is_required, name, all) in &self.fields {
+            if fields.len() > room {
+                break;
+            }
+            let name = field_name(name);
+            fields +=
+                &format!("{}{name}{}", if fields.is_empty() { "" } else { ", " }, if *is_required { "" } else { "?" });
+            if detail != Detail::Names {
+                fields += &format!(": {}", scalars(schema, &union_of(all.clone()), Types::ALL, detail).join("|"));
+            }
+            words.push(name);
+        }
+        let mut parts = Vec::from_iter((!fields.is_empty()).then(|| format!("{{{fields}}}")));
+        if let Some(items) = &self.items {
+            let item = items.outline(schema, detail, room, words);
+            let is_one = item.starts_with('{') && item.ends_with('}') || !item.contains('|');
+            parts.push(if is_one { format!("{item}[]") } else { format!("({item})[]") });
+        }
+        parts.extend(self.rest.iter().cloned());
+        words.extend(self.choices.iter().cloned());
+        parts.join("|")
+    }
+}
+
+fn union_of(nodes: Vec<Json<'_>>) -> Json<'_> {
+    Json::fields([("anyOf", Json::array(nodes))])
+}
+
+fn choices<'n, 'a>(schema: &Schema<'a>, group: &[&'n Json<'a>]) -> impl Iterator<Item = &'n Json<'a>> {
+    let lists = group.iter().filter_map(|node| listed_values(node, schema.dialect));
     lists.flatten().filter(|value| value.levels() == 0).take(200)
 }
 
 /// The choices of `node`, and the names of those of its `wanted` types that have none.
 fn scalars<'a>(schema: &Schema<'a>, node: &Json<'a>, wanted: Types, detail: Detail) -> Vec<String> {
     let possible = Types::possible(schema, node);
-    let values: Vec<&Json<'a>> = choices(schema, node).filter(|_| detail == Detail::Choices).collect();
-    let mut seen = std::collections::HashSet::new();
+    let group = if detail == Detail::Choices { schema.same_value(node) } else { Vec::new() };
+    let values: Vec<&Json<'a>> = choices(schema, &group).collect();
+    let mut seen = FxHashSet::default();
     let mut spellings: Vec<String> =
         values.iter().map(|value| value.compact()).filter(|text| seen.insert(text.clone())).collect();
-    let group = schema.same_value(node);
     let is_free = |only: Types| {
         let is_open = |node: &&Json<'a>| {
             listed_values(node, schema.dialect).is_none()

@@ -4,7 +4,8 @@
 //! it requires nothing, and has a place for the notice.
 
 use super::draft::Draft;
-use super::engine::{self, Pass, Tidy};
+use super::engine;
+use super::pass::{Pass, Tidy};
 use super::recursion::DetachRoot;
 use super::root::flatten_root;
 use super::sketch::Hints;

@@ -1,8 +1,8 @@
 //! The spellings with which a widened subschema still loads, and can still be filled, behind real clients.
 
 use super::draft::Draft;
-use super::engine::Pass;
 use super::hull::is_any;
+use super::pass::Pass;
 use crate::json::{Json, recurse};
 use crate::schema::{Schema, Types, keyword, walk};
 

@@ -28,7 +28,7 @@ pub(super) fn merge<'a>(
     hints: Hints<'_, 'a>,
     fits: Fits<'_, 'a>,
 ) {
-    if draft.is_only_reference() {
+    if draft.is_only_reference() || room > MOST_ROOM {
         return;
     }
     let whole = draft.node.clone();
@@ -94,9 +94,9 @@ fn with_joined_choices<'a>(schema: &Schema<'a>, hull: &Json<'a>) -> Json<'a> {
     let joined = |property: &Json<'a>| {
         let choices = property.get_items("anyOf");
         let is_choice = |node: &Json<'a>| node.keys().all(|name| matches!(name, "type" | "const" | "enum"));
-        let (joined, is_exact) = (property.members().len() == 1 && choices.iter().all(is_choice))
-            .then(|| Alternatives::of(schema, choices).hull())?;
-        (is_exact && joined.has("enum") && joined.get_str("type").is_some()).then_some(joined)
+        let joined = (property.members().len() == 1 && choices.iter().all(is_choice))
+            .then(|| Alternatives::of(schema, choices).exact_hull())??;
+        (joined.has("enum") && joined.get_str("type").is_some()).then_some(joined)
     };
     hull.map_children(|name, value| match name {
         Some("properties") => value.map_children(|_, property| joined(property).unwrap_or_else(|| property.clone())),

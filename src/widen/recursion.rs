@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
-use super::engine::Pass;
+use super::pass::Pass;
 use super::portable;
 use super::sketch::Hints;
 use crate::json::{Json, recurse};

@@ -72,7 +72,10 @@ pub(crate) fn salvage<'a>(
 
 /// The one type that everything `node` accepts has, with the bounds that all of it keeps.
 fn one_type<'a>(schema: &Schema<'a>, node: Json<'a>) -> Option<Json<'a>> {
-    let (hull, _) = Alternatives::of(schema, &[node]).hull();
+    let mut alternatives = Alternatives::of(schema, &[node]);
+    // No subschema is kept, and merging them takes long.
+    alternatives.nodes.iter_mut().for_each(|node| *node = node.retain(|name, _| !keyword::lookup(name).evaluates()));
+    let (hull, _) = alternatives.hull();
     let single = hull.get_str("type").is_some_and(|name| name != "array");
     // A keyword of a group, such as `additionalProperties`, would mean more without the others.
     let is_plain =

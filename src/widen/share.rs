@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::engine::Pass;
+use super::pass::Pass;
 use crate::json::{Json, recurse};
 use crate::schema::{Schema, walk};
 

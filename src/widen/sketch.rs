@@ -1,5 +1,7 @@
 //! Tells the model the shape of what was cut, as in `{id: string, tags?: string[]}`.
 
+use rustc_hash::FxHashMap;
+
 use super::draft::Draft;
 use super::{Cut, outline};
 use crate::json::Json;
@@ -78,8 +80,9 @@ impl<'s, 'a> Hints<'s, 'a> {
     pub fn sketch_of(self, node: &Json<'a>) -> Option<String> {
         // The sketch, its lead, and what joins it to the description all count.
         let room = self.most_bytes.checked_sub(LEAD.len() + 2)?;
-        let draw = |levels: usize| {
-            let mut pen = Pen { schema: self.schema, room, fuel: room.saturating_mul(4) };
+        let mut pen = Pen { schema: self.schema, room, fuel: 0, targets: FxHashMap::default() };
+        let mut draw = |levels: usize| {
+            pen.fuel = room.saturating_mul(4);
             pen.alternatives(node, levels, 0).join("|")
         };
         let shallowest = draw(1);
@@ -120,10 +123,30 @@ fn shortened(sketch: &str, room: usize) -> Option<String> {
     Some(format!("{}{MORE}{}", sketch.get(..end)?, open.chars().rev().collect::<String>()))
 }
 
+/// Distinct spellings, up to the first that passes the room. No later one could be shown.
+struct Spellings {
+    all: Vec<String>,
+    bytes: usize,
+    room: usize,
+}
+
+impl Spellings {
+    /// Whether there is room for more.
+    fn add(&mut self, spelling: String) -> bool {
+        if !self.all.contains(&spelling) {
+            self.bytes += spelling.len() + 1;
+            self.all.push(spelling);
+        }
+        self.bytes <= self.room + 1
+    }
+}
+
 struct Pen<'s, 'a> {
     schema: &'s Schema<'a>,
     room: usize,
     fuel: usize,
+    /// The spellings of each target that has been drawn, by its levels.
+    targets: FxHashMap<(usize, usize), Vec<String>>,
 }
 
 impl<'a> Pen<'_, 'a> {
@@ -137,27 +160,36 @@ impl<'a> Pen<'_, 'a> {
         let target = self.schema.target(node).map(|target| &target.node);
         let union =
             [node.get_items("anyOf"), node.get_items("oneOf")].into_iter().find(|branches| !branches.is_empty());
-        let mut found: Vec<String> = Vec::new();
+        let mut found = Spellings { all: Vec::new(), bytes: 0, room: self.room };
         if let Some(values) = listed_values(node, self.schema.dialect) {
             let spell = |value: &Json<'a>| if value.bytes() <= self.room { value.compact() } else { MORE.to_owned() };
-            found.extend(values.iter().take(self.room).map(spell));
-        } else if let Some(inner) = target.or(node.get_items("allOf").first()).filter(|_| !has_own_shape) {
-            return self.alternatives(inner, levels, nesting + 1);
+            _ = values.iter().take(self.room).map(spell).all(|spelling| found.add(spelling));
+        } else if let Some(target) = target.filter(|_| !has_own_shape) {
+            return self.of_target(target, levels, nesting);
+        } else if let Some(first) = node.get_items("allOf").first().filter(|_| !has_own_shape) {
+            return self.alternatives(first, levels, nesting + 1);
         } else if let Some(branches) = union.filter(|_| !has_own_shape) {
-            branches
-                .iter()
-                .take(self.room)
-                .for_each(|branch| found.extend(self.alternatives(branch, levels, nesting + 1)));
+            let branches = branches.iter().take(self.room);
+            _ = branches.flat_map(|branch| self.alternatives(branch, levels, nesting + 1)).all(|it| found.add(it));
         } else {
             let implied = if node.has("properties") { Types::OBJECT } else { Types::ALL };
             match Types::declared(node).unwrap_or(implied) {
-                Types::ALL => found.push("any".to_owned()),
-                types => found.extend(types.each().map(|(name, only)| self.of_type(node, name, only, levels, nesting))),
+                Types::ALL => _ = found.add("any".to_owned()),
+                types => {
+                    _ = types.each().all(|(name, only)| found.add(self.of_type(node, name, only, levels, nesting)))
+                }
             }
         }
-        let mut seen = std::collections::HashSet::new();
-        found.retain(|spelling| seen.insert(spelling.clone()));
-        found
+        found.all
+    }
+
+    fn of_target(&mut self, target: &Json<'a>, levels: usize, nesting: usize) -> Vec<String> {
+        if let Some(known) = self.targets.get(&(target.id(), levels)) {
+            return known.clone();
+        }
+        let spellings = self.alternatives(target, levels, nesting + 1);
+        self.targets.insert((target.id(), levels), spellings.clone());
+        spellings
     }
 
     fn of_type(&mut self, node: &Json<'a>, name: &str, only: Types, levels: usize, nesting: usize) -> String {
@@ -190,7 +222,7 @@ impl<'a> Pen<'_, 'a> {
             |field: &Json<'a>| listed_values(field, self.schema.dialect).is_some_and(|values| values.len() == 1);
         let mut fields: Vec<_> =
             node.get_members("properties").iter().map(|(name, field)| (name, field, required(name.as_str()))).collect();
-        fields.sort_by_key(|&(_, field, required)| (!fixed(field), !required));
+        fields.sort_by_cached_key(|&(_, field, required)| (!fixed(field), !required));
 
         let mut out = String::from("{");
         for (name, field, required) in fields {

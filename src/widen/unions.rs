@@ -6,7 +6,7 @@ use super::draft::{Draft, Facts};
 use super::hull::{Alternatives, is_any};
 use crate::json::Json;
 use crate::proof;
-use crate::schema::{Schema, keyword};
+use crate::schema::{Schema, Types, keyword};
 
 /// Whether a subschema fits whole in so much room.
 pub(crate) type Fits<'f, 'a> = &'f mut dyn FnMut(&Json<'a>, usize) -> bool;
@@ -38,7 +38,10 @@ pub(crate) fn simplify<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, room: usi
 /// The usual spelling of "any JSON value" is a recursive union, which nobody needs unrolled.
 pub(crate) fn fold_any_value<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>) -> bool {
     let is_union = draft.has("anyOf") || draft.has("oneOf") || draft.node.get("type").is_some_and(Json::is_array);
-    let folds = is_union && !draft.is_root && proof::accepts_anything(schema, &draft.node);
+    let folds = is_union
+        && !draft.is_root
+        && Types::possible(schema, &draft.node) == Types::ALL
+        && proof::accepts_anything(schema, &draft.node);
     if folds {
         draft.drop_where(|name, _| keyword::lookup(name).asserts());
     }
@@ -73,7 +76,7 @@ fn unwrap<'a>(draft: &mut Draft<'a>, name: &str, parts: &[Json<'a>]) -> bool {
 /// Turns a union of distinct types, or of lists of values, into one schema.
 fn fold<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, name: &str, branches: &[Json<'a>], cut: Cut) {
     let alternatives = Alternatives::of(schema, branches);
-    if let (hull, true) = alternatives.hull()
+    if let Some(hull) = alternatives.exact_hull()
         && (name == "anyOf" || alternatives.have_distinct_types())
         && (cut != Cut::Portable || hull.get_str("type").is_some())
     {

@@ -80,22 +80,103 @@ fn subschema() -> impl Strategy<Value = Value> {
     })
 }
 
-/// A valid schema of draft 7, 2019-09 or 2020-12, with references to anywhere in it.
+/// A valid schema of draft 4, 7, 2019-09 or 2020-12, with references to anywhere in it, by pointer, anchor or `$id`.
 pub fn schema() -> impl Strategy<Value = Value> {
     let dialects = select(vec![
+        "http://json-schema.org/draft-04/schema#",
         "http://json-schema.org/draft-07/schema#",
         "https://json-schema.org/draft/2019-09/schema",
         "https://json-schema.org/draft/2020-12/schema",
     ]);
-    (dialects, merged(subschema()), map_of(subschema())).prop_map(|(dialect, mut root, definitions)| {
-        root["$schema"] = dialect.into();
-        root["$defs"] = definitions;
-        if !dialect.contains("2020") {
-            root = serde_json::from_str(&root.to_string().replace("prefixItems", "items")).unwrap();
+    (dialects, merged(subschema()), map_of(subschema()), 0..3_usize).prop_map(
+        |(dialect, mut root, definitions, naming)| {
+            root["$schema"] = dialect.into();
+            root["$defs"] = definitions;
+            if !dialect.contains("2020") {
+                root = serde_json::from_str(&root.to_string().replace("prefixItems", "items")).unwrap();
+            }
+            if dialect.contains("04") {
+                into_draft_4(&mut root, "");
+            }
+            aim_references(&mut root);
+            if naming > 0 {
+                name_targets(&mut root, dialect, naming == 2);
+            }
+            root
+        },
+    )
+}
+
+/// Draft 4 has no boolean schemas, and its exclusive bounds are flags. It ignores the keywords that it lacks.
+fn into_draft_4(root: &mut Value, at: &str) {
+    let as_object = |value: &mut Value| match value {
+        Value::Bool(true) => *value = json!({}),
+        Value::Bool(false) => *value = json!({"not": {}}),
+        _ => {}
+    };
+    let node = root.pointer_mut(at).unwrap().as_object_mut().unwrap();
+    if let Some(bound) = node.shift_remove("exclusiveMaximum") {
+        node.extend([("maximum".into(), bound), ("exclusiveMaximum".into(), true.into())]);
+    }
+    for (keyword, value) in node.iter_mut() {
+        match (keyword.as_str(), value) {
+            ("allOf" | "anyOf" | "oneOf" | "items", Value::Array(items)) => items.iter_mut().for_each(as_object),
+            ("properties" | "patternProperties" | "dependencies", Value::Object(map)) => {
+                map.values_mut().for_each(as_object);
+            }
+            ("items" | "not", value) => as_object(value),
+            _ => {}
         }
-        aim_references(&mut root);
-        root
-    })
+    }
+    subschemas(root, at, false).iter().for_each(|inner| into_draft_4(root, inner));
+}
+
+/// Gives targets an anchor or an `$id` of their own, and refers to them by it.
+fn name_targets(root: &mut Value, dialect: &str, by_id: bool) {
+    const BASE: &str = "https://example.com/root";
+    let (is_old, id) = (dialect.contains("draft-0"), if dialect.contains("04") { "id" } else { "$id" });
+    // Up to draft 7 a reference hides an identifier beside it, and keywords of later drafts hold no schemas.
+    let can_be_named = |root: &Value, at: &str| {
+        let is_everywhere = |token: &str| {
+            ["properties", "items", "allOf", "anyOf", "oneOf", "not", "a", "b", "0", "1", "2"].contains(&token)
+        };
+        let mut holders = at.match_indices('/').map(|(end, _)| &at[..end]).chain([at]);
+        !at.is_empty()
+            && (!is_old || holders.all(|holder| root.pointer(holder).unwrap().get("$ref").is_none()))
+            && at.split('/').skip(1).all(|token| is_everywhere(token) || (!is_old && token == "$defs"))
+    };
+    if is_old && root.get("$ref").is_some() {
+        return;
+    }
+    root[id] = BASE.into();
+    let all = all_subschemas(root);
+    for at in &all {
+        let Some(target) = root.pointer(at).unwrap()["$ref"].as_str().map(|text| text[1..].to_owned()) else {
+            continue;
+        };
+        let name = format!("n{}", all.iter().position(|other| *other == target).unwrap());
+        let reference = if !can_be_named(root, &target) {
+            format!("{BASE}#{target}")
+        } else if by_id {
+            root.pointer_mut(&target).unwrap()[id] = name.clone().into();
+            name
+        } else {
+            let (keyword, anchor) = if is_old { (id, format!("#{name}")) } else { ("$anchor", name.clone()) };
+            root.pointer_mut(&target).unwrap()[keyword] = anchor.into();
+            format!("#{name}")
+        };
+        root.pointer_mut(at).unwrap()["$ref"] = reference.into();
+    }
+}
+
+fn all_subschemas(root: &Value) -> Vec<String> {
+    let mut all = vec![String::new()];
+    let mut next = 0;
+    while next < all.len() {
+        all.extend(subschemas(root, &all[next], false));
+        next += 1;
+    }
+    all
 }
 
 const IN_PLACE: &[&str] = &["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"];
@@ -124,12 +205,7 @@ fn aim_references(root: &mut Value) {
         let target = root.pointer(from).unwrap()["$ref"].as_str().map(|reference| reference[1..].to_owned());
         from == goal || subschemas(root, from, true).into_iter().chain(target).any(|next| reaches(root, &next, goal))
     }
-    let mut all = vec![String::new()];
-    let mut next = 0;
-    while next < all.len() {
-        all.extend(subschemas(root, &all[next], false));
-        next += 1;
-    }
+    let all = all_subschemas(root);
     for at in &all {
         let Some(choice) = root.pointer(at).unwrap()["$ref"].as_u64() else { continue };
         let target = &all[choice as usize % all.len()];

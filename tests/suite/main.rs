@@ -15,6 +15,7 @@ mod formats;
 mod gates;
 mod generate;
 mod greeting;
+mod growth;
 #[cfg(feature = "http")]
 mod http;
 mod inputs;

@@ -1,4 +1,4 @@
-//! A rewrite fits, is idempotent, passes its own proof, and rejects no call that the original accepts.
+//! A rewrite fits, keeps to its bound on size, is idempotent, passes its own proof, and rejects no call that the original accepts.
 #![no_main]
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
@@ -70,12 +70,14 @@ fn run(input: &mut Unstructured<'_>) -> Result<()> {
             "gemini",
             "moonshot",
             "xai",
+            "codex",
+            "vertex",
         ])?)),
         1 => limits.max_schema_bytes = Some(input.int_in_range(150..=600)?),
-        _ => limits.max_depth = Some(input.int_in_range(1..=8)?),
+        _ => limits.max_depth = Some(input.int_in_range(1..=14)?),
     }
     limits.count = *input.choose(&[Count::Json, Count::Written, Count::Containers])?;
-    (options.cut, options.prove) = (*input.choose(&[Cut::Keep, Cut::Any, Cut::Types])?, true);
+    (options.cut, options.prove) = (*input.choose(&[Cut::Portable, Cut::Portable, Cut::Keep, Cut::Any, Cut::Types])?, true);
     let dialect =
         *input.choose(&["https://json-schema.org/draft/2020-12/schema", "http://json-schema.org/draft-07/schema#"])?;
     let mut old = schema(input, 5, false)?;
@@ -90,6 +92,7 @@ fn run(input: &mut Unstructured<'_>) -> Result<()> {
         "{old}\n{:?}",
         once.tools[0]
     );
+    assert!(once.text().len() <= 3 * old.to_string().len() + 16_000, "{old}");
     assert!(!rewrite(&Catalog::parse("new", once.text()).unwrap(), &limits, &options).is_changed());
     let now = jsonschema::validator_for(&serde_json::from_str(once.text()).unwrap()).unwrap();
     while !input.is_empty() {

@@ -1,55 +1,24 @@
 //! The passes that one schema goes through.
 
+mod size;
+
 use rustc_hash::FxHashMap;
 
-use super::bytes::{self, Goal};
-use super::fixes::{DropLists, FixNodes, SpellAnyValue};
-use super::reduce::{Detail, Reduction};
+use super::bytes;
+use super::fixes::{FixNodes, SpellAnyValue};
+use super::growth;
+use super::widened::Widened;
 use super::{Presentation, RewriteOptions};
-use crate::json::Json;
 use crate::profile::AnyValue;
 use crate::rule::lint::{Context, Fix};
 use crate::rule_set::{Diagnostic, EnabledRule, ToolRules, portability_rules};
-use crate::schema::{Count, Schema, Types, size};
-use crate::widen::engine::{self, Tidy};
+use crate::schema::{Count, Schema, Types};
 use crate::widen::portable::{self, LeaveStrictMode, TypeArguments};
 use crate::widen::recursion::{DetachRoot, EndRecursion};
-use crate::widen::{Cut, DepthLimit, DepthPass, Hints, Note, root};
+use crate::widen::{Cut, DepthLimit, Hints, Tidy, root};
 
 /// One fix can break another rule, so they are repeated, but not for ever.
 const MOST_ROUNDS: usize = 6;
-/// Where references are forbidden, their expansion may make a schema this many times larger, or this large.
-const MOST_GROWTH: usize = 4;
-const SMALL_BYTES: usize = 32_000;
-/// The longest description that the `reduced` presentation tries.
-const MOST_PROSE_BYTES: usize = 1 << 14;
-
-/// A schema that accepts whatever the original does, and how it came about.
-#[derive(Clone)]
-pub(super) struct Widened<'a> {
-    pub schema: Schema<'a>,
-    pub notes: Vec<Note<'a>>,
-    pub presentation: Presentation,
-    /// Whether a limit on depth, recursion or size has shaped it.
-    pub is_cut: bool,
-}
-
-impl<'a> Widened<'a> {
-    pub fn new(schema: Schema<'a>, presentation: Presentation) -> Self {
-        Self { schema, notes: Vec::new(), presentation, is_cut: presentation == Presentation::Reduced }
-    }
-
-    pub fn after(&self, pass: impl FnOnce(&Schema<'a>) -> (Json<'a>, Vec<Note<'a>>)) -> Self {
-        let (root, notes) = pass(&self.schema);
-        Self { schema: Schema::new(root), notes: [self.notes.clone(), notes].concat(), ..*self }
-    }
-
-    pub fn cut_to(&self, limit: DepthLimit, options: &RewriteOptions) -> Self {
-        let cut = self
-            .after(|schema| engine::run(schema, &mut DepthPass::new(schema, limit, options.cut, options.hint_bytes)));
-        Self { is_cut: true, ..cut }
-    }
-}
 
 /// When a fix is applied.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,7 +35,7 @@ fn stage(enabled: &EnabledRule<'_>) -> Stage {
         Fix::EndRecursion => Stage::Recursion,
         Fix::Edit(_) | Fix::EachNode(_) | Fix::GatherTargets => Stage::Nodes,
         Fix::Cut(_) => Stage::Depth,
-        Fix::ShrinkBytes | Fix::ShrinkCounts => Stage::Size,
+        Fix::ShrinkBytes(_) | Fix::ShrinkCounts => Stage::Size,
         Fix::Manual | Fix::Description | Fix::FitCatalog(_) => Stage::Never,
     }
 }
@@ -79,6 +48,8 @@ pub(super) struct Plan<'p> {
     options: &'p RewriteOptions,
     /// The arguments that must keep a type, with the types that they have.
     typed_arguments: FxHashMap<String, Types>,
+    /// The bound on the rewrite's size, whatever the rules.
+    most_bytes: usize,
 }
 
 impl<'p> Plan<'p> {
@@ -97,21 +68,22 @@ impl<'p> Plan<'p> {
                     all.iter().fold(Types::NONE, |any, node| any | Types::possible(original, node)),
                 )
             });
-        Self { tool, rules, options, typed_arguments: typed.collect() }
+        Self { tool, rules, options, typed_arguments: typed.collect(), most_bytes: growth::bound(original) }
     }
 
     /// For forms of a schema that may lose more than any rule asks, but must break none that it meets.
     pub fn for_smaller_forms(tool: &'p ToolRules<'p>, options: &'p RewriteOptions, schema: &Schema<'_>) -> Self {
         let rules = tool.fixed().filter(|enabled| !tool.needs_fix(enabled, schema)).collect();
-        Self { tool, rules, options, typed_arguments: FxHashMap::default() }
+        Self { tool, rules, options, typed_arguments: FxHashMap::default(), most_bytes: growth::bound(schema) }
     }
 
     /// Fixes what the making of such a form may have broken.
-    pub fn complete<'a>(&self, original: &Schema<'a>, form: Widened<'a>) -> Widened<'a> {
-        let form = if self.broken(&form.schema).next().is_some() { self.fix(form) } else { form };
-        if self.options.cut == Cut::Portable && form.is_cut { self.undo_new_faults(original, form) } else { form }
+    pub fn complete<'a>(&self, original: &Schema<'a>, form: Widened<'a>) -> Option<Widened<'a>> {
+        let form = if self.broken(&form.schema).next().is_some() { self.fix(form)? } else { form };
+        Some(if self.options.cut == Cut::Portable && form.is_cut { self.undo_new_faults(original, form) } else { form })
     }
 
+    /// The original, if not even the names of its arguments can meet the rules within the bound on size.
     pub fn widen<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
         let mut start = self.start(original);
         for enabled in self.in_stage(Stage::Depth).filter(|_| self.options.cut == Cut::Portable && original.irregular) {
@@ -120,26 +92,24 @@ impl<'p> Plan<'p> {
                 && self.tool.needs_fix(enabled, original)
                 && !self.tool.needs_fix(enabled, &start.schema)
             {
-                start = start.cut_to(limit, self.options);
+                start = self.cut(&start, limit).unwrap_or(start);
             }
         }
-        let mut widened = self.fix(start.clone());
-        if self.breaks(&widened.schema, &[Stage::Size]) {
-            widened = Widened { is_cut: true, ..self.shrink(widened, &start) };
-        }
+        let Some(mut widened) = self.fix_with_size(&start) else {
+            return Widened::new(original.clone(), Presentation::Capped);
+        };
         if self.options.cut == Cut::Portable && widened.is_cut {
             widened = self.undo_new_faults(original, widened);
         }
         let mut profiles = self.rules.iter().filter_map(|enabled| enabled.profile());
         if profiles.any(|profile| profile.0.file.any_value == AnyValue::Types) {
-            let spelled = widened.after(|schema| engine::run(schema, &mut SpellAnyValue));
-            widened = self.unless_worse(spelled, widened);
+            widened = self.unless_worse(widened.after_within(&mut SpellAnyValue, self.most_bytes), widened);
         }
         widened
     }
 
     /// The `reduced` presentation.
-    pub fn reduced<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
+    pub fn reduced<'a>(&self, original: &Schema<'a>) -> Option<Widened<'a>> {
         self.reduce(&self.start(original))
     }
 
@@ -176,8 +146,11 @@ impl<'p> Plan<'p> {
         self.rules.iter().any(|enabled| stages.contains(&stage(enabled)) && self.tool.needs_fix(enabled, schema))
     }
 
-    fn unless_worse<'a>(&self, new: Widened<'a>, old: Widened<'a>) -> Widened<'a> {
-        if self.broken(&new.schema).count() <= self.broken(&old.schema).count() { new } else { old }
+    fn unless_worse<'a>(&self, new: Option<Widened<'a>>, old: Widened<'a>) -> Widened<'a> {
+        let is_no_worse = |new: &Widened<'a>| {
+            new.bytes() <= self.most_bytes && self.broken(&new.schema).count() <= self.broken(&old.schema).count()
+        };
+        new.filter(is_no_worse).unwrap_or(old)
     }
 
     fn hints<'s, 'a>(&self, schema: &'s Schema<'a>) -> Hints<'s, 'a> {
@@ -207,29 +180,29 @@ impl<'p> Plan<'p> {
         if portable::looks_strict(&widened.schema)
             && (portable::has_blank(&widened.schema) || !portable::looks_strict(original))
         {
-            widened = self.unless_worse(widened.after(|schema| engine::run(schema, &mut LeaveStrictMode)), widened);
+            widened = self.unless_worse(Some(widened.after(&mut LeaveStrictMode)), widened);
         }
         widened
     }
 
     /// Everything but size. Depth comes last in each round, since an edit may add levels.
-    fn fix<'a>(&self, mut widened: Widened<'a>) -> Widened<'a> {
+    /// `None` if the schema grows out of bounds on the way.
+    fn fix<'a>(&self, mut widened: Widened<'a>) -> Option<Widened<'a>> {
         let is_acyclic = self.forbids_references() || self.in_stage(Stage::Recursion).next().is_some();
         let mut cuts = 0;
         for _ in 0..MOST_ROUNDS {
             let before = widened.schema.source.clone();
             if is_acyclic {
-                widened = self.end_recursion(widened);
+                widened = self.end_recursion(widened)?;
             }
             if self.forbids_references() {
-                widened = self.bound_expansion(widened);
+                widened = self.bound_expansion(widened)?;
             }
             if self.breaks(&widened.schema, &[Stage::Nodes]) {
-                widened = widened.after(|schema| {
-                    let lints = self.in_stage(Stage::Nodes).map(|enabled| &*enabled.lint).collect();
-                    let context = Context { schema, hints: self.hints(schema), stays_shallow: cuts >= 2, lints };
-                    engine::run(schema, &mut FixNodes::new(context))
-                });
+                let schema = &widened.schema;
+                let lints = self.in_stage(Stage::Nodes).map(|enabled| &*enabled.lint).collect();
+                let context = Context { schema, hints: self.hints(schema), stays_shallow: cuts >= 2, lints };
+                widened = widened.after_within(&mut FixNodes::new(context), self.ceiling())?;
             }
             if cuts < 2 {
                 widened = self.type_arguments(widened);
@@ -239,7 +212,7 @@ impl<'p> Plan<'p> {
                 if let Fix::Cut(limit) = enabled.lint.fix()
                     && self.tool.needs_fix(enabled, &widened.schema)
                 {
-                    widened = widened.cut_to(limit, self.options);
+                    widened = self.cut(&widened, limit)?;
                 }
             }
             cuts += usize::from(!widened.schema.source.is(&uncut));
@@ -248,7 +221,7 @@ impl<'p> Plan<'p> {
                 break;
             }
         }
-        widened
+        Some(widened)
     }
 
     fn type_arguments<'a>(&self, widened: Widened<'a>) -> Widened<'a> {
@@ -260,71 +233,25 @@ impl<'p> Plan<'p> {
             .filter(|(_, node)| node.is_object() && !portable::is_typed(schema, node));
         let untyped: FxHashMap<usize, Types> =
             lost.filter_map(|(name, node)| Some((node.id(), *self.typed_arguments.get(name.as_str())?))).collect();
-        if untyped.is_empty() {
-            widened
-        } else {
-            widened.after(|schema| engine::run(schema, &mut TypeArguments { schema, untyped }))
-        }
+        if untyped.is_empty() { widened } else { widened.after(&mut TypeArguments { schema, untyped }) }
     }
 
-    fn end_recursion<'a>(&self, mut widened: Widened<'a>) -> Widened<'a> {
+    fn end_recursion<'a>(&self, mut widened: Widened<'a>) -> Option<Widened<'a>> {
         for _ in 0..MOST_ROUNDS {
             if widened.schema.depth(Count::Json).is_some() {
-                return widened;
+                return Some(widened);
             }
-            widened = widened.after(|schema| engine::run(schema, &mut EndRecursion::new(schema, self.hints(schema))));
+            let schema = &widened.schema;
+            widened = widened.after_within(&mut EndRecursion::new(schema, self.hints(schema)), self.ceiling())?;
             widened.is_cut = true;
         }
-        widened.cut_to(DepthLimit::for_size(bytes::DEEPEST_CUT), self.options)
-    }
-
-    fn bound_expansion<'a>(&self, widened: Widened<'a>) -> Widened<'a> {
-        let most = SMALL_BYTES.max(widened.schema.root.bytes().saturating_mul(MOST_GROWTH));
-        let holds = |schema: &Schema<'a>| size::expanded_bytes(schema) <= most;
-        if holds(&widened.schema) {
-            return widened;
-        }
-        let goal = Goal { shares: false, finish: &|widened| widened, holds: &holds };
-        bytes::cut_depth(&widened, &goal, self.options)
-            .unwrap_or_else(|| widened.cut_to(DepthLimit::for_size(2), self.options))
-    }
-
-    fn shrink<'a>(&self, widened: Widened<'a>, start: &Widened<'a>) -> Widened<'a> {
-        let is_bytes = self.broken(&widened.schema).any(|enabled| matches!(enabled.lint.fix(), Fix::ShrinkBytes));
-        let holds = |schema: &Schema<'a>| !self.breaks(schema, &[Stage::Size, Stage::Depth]);
-        let goal = Goal {
-            shares: is_bytes && !self.forbids_references(),
-            finish: &|widened| self.fix(widened),
-            holds: &holds,
-        };
-        if is_bytes {
-            return bytes::shrink(&widened, &goal, self.options).unwrap_or_else(|| self.reduce(start));
-        }
-        let up_to = |most: usize| {
-            widened.after(|schema| engine::run(schema, &mut DropLists { most, hints: self.hints(schema) }))
-        };
-        let smaller = bytes::greatest(0, widened.schema.root.bytes(), |most| goal.reach(&up_to(most)));
-        smaller.or_else(|| bytes::cut_depth(&widened, &goal, self.options)).unwrap_or(widened)
-    }
-
-    fn reduce<'a>(&self, start: &Widened<'a>) -> Widened<'a> {
-        let reduction = Reduction::of(&start.schema, self.hints(&start.schema));
-        let without_types = Self { typed_arguments: FxHashMap::default(), ..self.clone() };
-        let with = |detail: Detail| {
-            let plan = if matches!(detail, Detail::Prose(_)) { self } else { &without_types };
-            plan.fix(Widened::new(Schema::new(reduction.with(detail)), Presentation::Reduced))
-        };
-        let fitting =
-            |detail: Detail| Some(with(detail)).filter(|reduced| !self.breaks(&reduced.schema, &[Stage::Size]));
-        bytes::greatest(0, MOST_PROSE_BYTES, |length| fitting(Detail::Prose(length)))
-            .or_else(|| fitting(Detail::Required))
-            .unwrap_or_else(|| with(Detail::Names))
+        self.cut(&widened, DepthLimit::for_size(bytes::DEEPEST_CUT))
     }
 
     pub fn start<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
         let mut start = Widened::new(original.clone(), Presentation::Capped);
         if original.irregular {
-            start = start.after(|schema| engine::run(schema, &mut Tidy));
+            start = start.after(&mut Tidy);
         }
         let schema = &start.schema;
         let gains_type = || {
@@ -332,7 +259,7 @@ impl<'p> Plan<'p> {
                 || (Types::declared(&schema.root) != Some(Types::OBJECT) && self.breaks(schema, &[Stage::Nodes]))
         };
         if schema.all_targets().any(|target| target.pointer.is_empty()) && gains_type() {
-            return start.after(|schema| engine::run(schema, &mut DetachRoot));
+            return start.after(&mut DetachRoot);
         }
         start
     }
