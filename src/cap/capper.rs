@@ -12,7 +12,7 @@ use super::focus::Focus;
 use super::guide::OutputSchema;
 use super::notice::Retrieval;
 use super::store::{Kind, Store, StoreError};
-use super::{Limit, Tokenizer};
+use super::{Limit, Tokenizer, reading};
 use crate::InputError;
 use crate::json::{Json, encoding};
 
@@ -180,7 +180,7 @@ impl Capper {
         let (limit, tokenizer) = (share.with_room_for_notice().and(self.options.limit), self.options.tokenizer);
         encoding::refuse_unmarked_utf16(input)?;
         let text = encoding::decode_lossy(input);
-        let (document, hides_text) = Json::parse_lenient(&text)?;
+        let (document, hides_text) = reading::document(&text)?;
         let payload = content::payload(&document);
         let (value, media) = Media::take(payload.map_or(&document, |(_, value)| value), self.options.max_media_bytes);
         let fitting = |value: &Json<'_>, limit: Limit| {

@@ -19,7 +19,16 @@ pub(super) const ERROR_SCHEMA: &str = r#"{"required": ["code", "message"]}"#;
 pub(super) fn blocks<'v, 'a>(value: &'v Json<'a>) -> Option<&'v [Json<'a>]> {
     let blocks = value.get("content").filter(|content| content.is_array())?.items();
     let is_result = !blocks.is_empty() || value.has("structuredContent");
-    (is_result && blocks.iter().all(|block| block.get_str("type").is_some())).then_some(blocks)
+    (is_result && blocks.iter().all(is_block)).then_some(blocks)
+}
+
+pub(super) fn is_block(value: &Json<'_>) -> bool {
+    value.get_str("type").is_some()
+}
+
+/// A block whose data is not counted, and so has been taken out.
+pub(super) fn is_emptied_media(block: &Json<'_>) -> bool {
+    block.members().len() >= 3 && block.get_str("data") == Some("") && block.has("mimeType")
 }
 
 pub(super) fn text_of<'v>(block: &'v Json<'_>) -> Option<&'v str> {

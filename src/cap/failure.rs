@@ -76,6 +76,13 @@ impl Detector {
         if let Some(text) = value.as_str() {
             return self.in_string(text, is(&["status", "state", "result", "outcome", "conclusion"]));
         }
+        if value.levels() == 0 {
+            return None;
+        }
+        if value.is_folded() {
+            // Its parts live no longer than this call, and others will get their ids.
+            return self.row(key, &value.unfolded(), &mut FxHashMap::default());
+        }
         if let Some(signature) = known.get(&value.id()) {
             return *signature;
         }
@@ -89,7 +96,7 @@ impl Detector {
             let texts = value.children().filter_map(Json::as_str).filter(|text| text.contains(' '));
             *signature = texts.fold(*signature, |all, text| all.followed_by(&text[..floor_boundary(text, WINDOW)]));
         }
-        if value.bytes() > 1024 && value.levels() > 0 {
+        if value.bytes() > 1024 {
             known.insert(value.id(), signature);
         }
         signature

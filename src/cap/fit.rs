@@ -11,8 +11,7 @@ use super::failure::Detector;
 use super::guide::{Guide, OutputSchema};
 use super::notice::{Placement, Retrieval, opened};
 use super::shrink::{Omissions, Shrinker};
-use super::view;
-use super::{Limit, Tokenizer};
+use super::{Limit, Tokenizer, reading, view};
 use crate::json::{Json, Text};
 use crate::schema::Schema;
 
@@ -57,7 +56,7 @@ struct Way<'w, 'g> {
 
 impl Job<'_> {
     pub fn text(&self, text: &str) -> String {
-        if let Some(data) = view::inner_json(text) {
+        if let Some(data) = reading::inner_json(text) {
             return self.json(&data, &Media::default(), None, false).text;
         }
         let nothing = FxHashMap::default();

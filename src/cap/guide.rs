@@ -59,7 +59,7 @@ impl OutputSchema {
     pub(super) fn accepts(&self, value: &Json<'_>) -> bool {
         match &self.validator {
             Some(validator) => with_stack_for(value.levels(), || validator.is_valid(&value.to_value())),
-            None => !value.items().iter().any(notice::is_notice),
+            None => !value.items().iter().any(|item| notice::is_notice(&item.unfolded())),
         }
     }
 

@@ -59,18 +59,29 @@ pub(super) fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// The bytes that `text` takes in a JSON string.
 pub(super) fn cost(text: &str) -> usize {
-    text.bytes().map(escaped_len).sum()
+    escaped_len(text.as_bytes())
 }
 
-/// How many of `bytes` fit in `room`.
-pub(super) fn affordable(bytes: impl Iterator<Item = u8>, room: usize) -> usize {
-    let mut spent = 0;
-    bytes
-        .take_while(|&byte| {
-            spent += escaped_len(byte);
-            spent <= room
-        })
-        .count()
+/// How many bytes from the start of `text` fit in `room`.
+pub(super) fn affordable(text: &str, room: usize) -> usize {
+    longest_within(text.len(), room, |part| &text.as_bytes()[part])
+}
+
+/// The same from its end.
+pub(super) fn affordable_end(text: &str, room: usize) -> usize {
+    longest_within(text.len(), room, |part| &text.as_bytes()[text.len() - part.end..text.len() - part.start])
+}
+
+fn longest_within<'t>(length: usize, mut room: usize, part: impl Fn(Range<usize>) -> &'t [u8]) -> usize {
+    let mut taken = 0;
+    for step in [512, 32, 1] {
+        while taken + step <= length
+            && let Some(left) = room.checked_sub(escaped_len(part(taken..taken + step)))
+        {
+            (taken, room) = (taken + step, left);
+        }
+    }
+    taken
 }
 
 /// The line that holds `offset`, without its line end, and no more than `reach` bytes of it on each side.

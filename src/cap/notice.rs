@@ -103,7 +103,7 @@ pub(super) fn opened<'a>(data: &Json<'a>, line: &str) -> Json<'a> {
             )
         }
         Json::Array(_) => Json::array([item_for(data, line)].into_iter().chain(data.items().iter().cloned())),
-        Json::String(text) => Json::string(&match super::view::inner_json(text.as_str()) {
+        Json::String(text) => Json::string(&match super::reading::inner_json(text.as_str()) {
             Some(inner) => opened(&inner, line).compact(),
             None => format!("{line}\n{}", text.as_str()),
         }),
@@ -123,7 +123,7 @@ pub(super) fn is_notice(item: &Json<'_>) -> bool {
 
 /// `text` with the notice at its end, or inside it if it is JSON.
 fn appended(text: &str, notice: &str) -> String {
-    match super::view::inner_json(text) {
+    match super::reading::inner_json(text) {
         Some(inner) => Placement::Added.apply(&inner, notice).compact(),
         None if text.is_empty() || text.ends_with('\n') => format!("{text}{notice}"),
         None => format!("{text}\n{notice}"),

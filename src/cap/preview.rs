@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::failure::Detector;
-use super::lines::{affordable, ceil_boundary, cost, floor_boundary, line_breaks};
+use super::lines::{affordable, affordable_end, ceil_boundary, cost, floor_boundary, line_breaks};
 use super::text::{Candidates, Choice, Cleaned, Layout, choose};
 
 /// Set aside for the words that mark a gap.
@@ -27,9 +27,10 @@ impl Outline {
     /// Without a `detector`, a preview is the plain head and tail.
     pub fn new(text: &str, detector: Option<&Detector>, first_line: usize) -> Self {
         let study = |detector| {
-            let is_table = Layout::of(text).is_some();
-            let cleaned = Cleaned::of(text, is_table);
-            let candidates = Candidates::of(text, &cleaned, detector, Layout::of(cleaned.text(text)));
+            let layout = Layout::of(text);
+            let cleaned = Cleaned::of(text, layout.is_some());
+            let layout = if cleaned.text(text) == text { layout } else { Layout::of(cleaned.text(text)) };
+            let candidates = Candidates::of(text, &cleaned, detector, layout);
             (cleaned, candidates)
         };
         let (cleaned, candidates) = detector.map(study).unwrap_or_default();
@@ -144,11 +145,11 @@ fn ends(text: &str, middle: &Choice, room: usize) -> (usize, usize) {
 
 /// Ends at a line end, unless that gives up over half of the room.
 fn head_end(text: &str, room: usize) -> usize {
-    let end = floor_boundary(text, affordable(text.bytes(), room));
+    let end = floor_boundary(text, affordable(text, room));
     text[..end].rfind('\n').map(|at| at + 1).filter(|&at| at >= end / 2).unwrap_or(end)
 }
 
 fn tail_start(text: &str, room: usize) -> usize {
-    let start = ceil_boundary(text, text.len() - affordable(text.bytes().rev(), room));
+    let start = ceil_boundary(text, text.len() - affordable_end(text, room));
     start + text[start..].find('\n').map(|at| at + 1).filter(|&at| at <= (text.len() - start) / 2).unwrap_or(0)
 }

@@ -51,7 +51,9 @@ impl Table {
         let row = self.rows;
         self.rows = row.saturating_add(1);
         for (name, cell) in cells {
-            if !self.places.contains_key(name) && self.fields.len() < MOST_FIELDS {
+            let mut place = self.places.get(name).copied();
+            if place.is_none() && self.fields.len() < MOST_FIELDS {
+                place = Some(self.fields.len());
                 self.places.insert(name.to_owned(), self.fields.len());
                 self.fields.push(Field {
                     name: name.to_owned(),
@@ -59,7 +61,7 @@ impl Table {
                     ..Field::default()
                 });
             }
-            if let Some(field) = self.places.get(name).and_then(|&place| self.fields.get_mut(place)) {
+            if let Some(field) = place.and_then(|place| self.fields.get_mut(place)) {
                 field.add(row, cell);
             }
         }
@@ -157,17 +159,20 @@ impl Field {
 
     /// The rows far below and far above the rest, the farthest first.
     fn outliers(&self) -> [Vec<u32>; 2] {
-        let mut sorted: Vec<(f64, u32)> = self.numbers.iter().copied().zip(self.by_kind[1].iter().copied()).collect();
-        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let tenth = sorted.len().div_ceil(10);
-        if sorted.len() < FEWEST_ROWS {
+        if self.numbers.len() < FEWEST_ROWS {
             return [Vec::new(), Vec::new()];
         }
-        let (low, high) = (sorted[tenth].0, sorted[sorted.len() - 1 - tenth].0);
+        let (mut numbers, tenth) = (self.numbers.clone(), self.numbers.len().div_ceil(10));
+        let [low, high] =
+            [tenth, numbers.len() - 1 - tenth].map(|rank| *numbers.select_nth_unstable_by(rank, f64::total_cmp).1);
         let reach = OUTLYING_SPREADS * (high - low);
-        let below = sorted.iter().take_while(|(number, _)| *number < low - reach);
-        let above = sorted.iter().rev().take_while(|(number, _)| *number > high + reach);
-        [below.map(|&(_, row)| row).collect(), above.map(|&(_, row)| row).collect()]
+        let rising = |is_far: &dyn Fn(f64) -> bool| {
+            let rows = self.numbers.iter().zip(&self.by_kind[1]);
+            let mut far: Vec<_> = rows.filter(|(number, _)| is_far(**number)).collect();
+            far.sort_by(|a, b| a.0.total_cmp(b.0));
+            far.into_iter().map(|(_, &row)| row)
+        };
+        [rising(&|number| number < low - reach).collect(), rising(&|number| number > high + reach).rev().collect()]
     }
 }
 

@@ -14,11 +14,12 @@ use crate::json::{Json, recurse};
 
 /// The fields of nested objects count as a row's own down to this level.
 const MOST_LEVELS: usize = 3;
-const MOST_COLUMNS: usize = 64;
+pub(super) const MOST_COLUMNS: usize = 64;
 /// A term that more than one row of so many contains singles out none.
 const FOCUS_ONE_IN: usize = 3;
 
 /// Parts of a container, by their indexes.
+#[derive(Default)]
 pub(super) struct Favoured {
     /// Each with the bytes that its cursors need.
     pub cursors: BTreeMap<usize, usize>,
@@ -75,6 +76,7 @@ fn mentions(value: &Json<'_>, pattern: &regex::Regex) -> bool {
         // The text as it was read has keys and numbers too, and is searched at once.
         (Some(text), _) if !text.contains('\\') => pattern.is_match(text),
         (_, Json::String(text) | Json::Number(text)) => pattern.is_match(text.as_str()),
+        (_, Json::Folded(_)) => mentions(&value.unfolded(), pattern),
         _ => {
             value.keys().any(|key| pattern.is_match(key))
                 || value.children().any(|child| recurse(|| mentions(child, pattern)))
@@ -83,16 +85,18 @@ fn mentions(value: &Json<'_>, pattern: &regex::Regex) -> bool {
 }
 
 fn table_of(container: &Json<'_>) -> Table {
-    let (mut table, mut names, mut cells) = (Table::new(), String::new(), Vec::new());
+    let (mut table, mut names) = (Table::new(), String::new());
     for row in container.children() {
+        let row = row.unfolded();
+        let mut cells = Vec::with_capacity(16);
         names.clear();
-        add_cells(row, 0..0, MOST_LEVELS, &mut names, &mut cells);
-        table.add_row(cells.drain(..).map(|(name, cell)| (&names[name], cell)));
+        add_cells(&row, 0..0, MOST_LEVELS, &mut names, &mut cells);
+        table.add_row(cells.into_iter().map(|(name, cell)| (&names[name], cell)));
     }
     table
 }
 
-/// Each cell's name is a span of `names`, so that a row costs no allocation.
+/// Each cell's name is a span of `names`, so that a cell costs no allocation.
 fn add_cells<'v>(
     value: &'v Json<'_>,
     name: Range<usize>,
@@ -119,6 +123,7 @@ fn add_cells<'v>(
             names.push('.');
         }
         let _ = match value.members().get(index) {
+            Some((key, _)) if key.as_str().len() <= 60 => names.write_str(key.as_str()),
             Some((key, _)) => write!(names, "{:.60}", key.as_str()),
             None => write!(names, "[{index}]"),
         };

@@ -1,10 +1,12 @@
 //! Brings a JSON value down to an allowance of bytes and keeps its shape.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cursor::is_cursor;
+use super::content::is_emptied_media;
+use super::cursor::{self, is_cursor};
 use super::failure::Detector;
 use super::guide::Guide;
 use super::preview::Outline;
@@ -56,6 +58,8 @@ pub(super) struct Shrinker<'s, 'a> {
     outlines: FxHashMap<usize, (Text<'a>, Outline)>,
     favoured: FxHashMap<usize, (Json<'a>, Rc<Favoured>)>,
     signatures: FxHashMap<usize, Option<Signature>>,
+    /// The folded rows that have been offered a place.
+    unfolded: FxHashMap<usize, Json<'a>>,
     /// Whether strings and objects stay whole, so that only the items of lists go.
     pub items_only: bool,
     pub omissions: Omissions,
@@ -67,7 +71,7 @@ pub(super) struct Shrinker<'s, 'a> {
 struct Part<'p, 'a, 'g> {
     index: usize,
     key: Option<&'p Text<'a>>,
-    value: &'p Json<'a>,
+    value: Cow<'p, Json<'a>>,
     guide: Guide<'g>,
     required: bool,
     /// The bytes that its value is sure of.
@@ -81,6 +85,7 @@ impl<'p, 'a, 'g> Part<'p, 'a, 'g> {
             None => (None, &container.items()[index]),
         };
         let name = key.map(Text::as_str);
+        let value = Cow::Borrowed(value);
         Self { index, key, value, guide: guide.child(name, index), required: guide.requires(name, index), promised: 0 }
     }
 
@@ -91,8 +96,8 @@ impl<'p, 'a, 'g> Part<'p, 'a, 'g> {
 
     fn is_whole(&self) -> bool {
         let cuttable = self.value.levels() > 0 || self.value.as_str().is_some_and(|text| !is_short(text));
-        let is_cursor = || self.value.levels() == 0 && self.key.is_some_and(|key| is_cursor(key.as_str(), self.value));
-        !cuttable || !self.guide.allows_cutting(self.value) || is_cursor()
+        let is_cursor = || self.value.levels() == 0 && self.key.is_some_and(|key| is_cursor(key.as_str(), &self.value));
+        !cuttable || !self.guide.allows_cutting(&self.value) || is_cursor()
     }
 }
 
@@ -109,6 +114,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             outlines: FxHashMap::default(),
             favoured: FxHashMap::default(),
             signatures: FxHashMap::default(),
+            unfolded: FxHashMap::default(),
             items_only: false,
             omissions: Omissions::default(),
             at: String::new(),
@@ -200,7 +206,8 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             let (length, noted) = (self.at.len(), self.omissions.places.len());
             pointer::push_child(&mut self.at, container, part.index);
             let share = part.promised + spare / (parts.len() - done);
-            let value = if part.is_whole() { part.value.clone() } else { self.shrink(part.value, share, &part.guide) };
+            let value =
+                if part.is_whole() { Json::clone(&part.value) } else { self.shrink(&part.value, share, &part.guide) };
             self.at.truncate(length);
             if part.required || value.bytes() <= part.promised + spare {
                 spare = (spare + part.promised).saturating_sub(value.bytes());
@@ -232,18 +239,24 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         let length = length_of(container);
         let is_record = container.is_object() && length <= RECORD_MEMBERS;
         let all_stay = self.items_only && container.is_object();
-        let Favoured { cursors, focused, failing, unusual, .. } = &*self.favoured(container);
+        let is_settled = is_record && is_one_text_with_labels(container, room);
+        let favoured = if is_settled { Rc::default() } else { self.favoured(container) };
+        let Favoured { cursors, focused, failing, unusual, .. } = &*favoured;
         let (mut parts, mut taken, mut spent) = (Vec::new(), FxHashSet::default(), 0);
         let mut offer = |index: usize, most: usize| {
             if taken.contains(&index) {
                 return true;
             }
             let mut part = Part::of(container, index, guide);
+            if part.value.is_folded() {
+                let row = self.unfolded.entry(part.value.id()).or_insert_with(|| part.value.unfolded().into_owned());
+                part.value = Cow::Owned(row.clone());
+            }
             part.required |= all_stay;
             part.promised = match part.is_whole() {
                 true => part.value.bytes(),
                 false if is_record => part.value.bytes().min(TOKEN_BYTES).min(room / 4),
-                false => skeleton(part.value, room).min(room * 3 / 4),
+                false => skeleton(&part.value, room).min(room * 3 / 4),
             };
             if let Some(&needed) = cursors.get(&index).filter(|&needed| spent + part.overhead() + needed <= most) {
                 part.promised = part.promised.max(needed);
@@ -265,7 +278,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             candidates.filter(required).for_each(|index| _ = offer(index, room));
         }
         let pinned =
-            |&index: &usize| cursors.contains_key(&index) || container.items().get(index).is_some_and(is_media);
+            |&index: &usize| cursors.contains_key(&index) || container.items().get(index).is_some_and(is_emptied_media);
         (0..length).filter(pinned).for_each(|index| _ = offer(index, room));
         // The first of each kind comes before the rest of any.
         [focused, failing, unusual]
@@ -304,6 +317,15 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     }
 }
 
+/// Whether each member of a record is sure of its place, and only one string is left to take the spare room.
+/// Their order then changes nothing, which saves searching the string for failures just to rank it.
+fn is_one_text_with_labels(record: &Json<'_>, room: usize) -> bool {
+    let promised = TOKEN_BYTES.min(room / 4);
+    let mut long = record.members().iter().filter(|(_, value)| value.bytes() > promised);
+    let (Some((_, text @ Json::String(_))), None) = (long.next(), long.next()) else { return false };
+    record.bytes() - text.bytes() + promised <= room && cursor::holders(record).is_empty()
+}
+
 fn length_of(container: &Json<'_>) -> usize {
     container.items().len() + container.members().len()
 }
@@ -320,9 +342,4 @@ fn skeleton(value: &Json<'_>, enough: usize) -> usize {
         }
     }
     total.min(value.bytes())
-}
-
-/// A block whose data is not counted, and so has been taken out.
-fn is_media(block: &Json<'_>) -> bool {
-    block.members().len() >= 3 && block.get_str("data") == Some("") && block.has("mimeType")
 }

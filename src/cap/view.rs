@@ -1,11 +1,10 @@
 //! A result as lines of decoded text. Previews and retrieval number them alike.
 
-use std::fmt::Write;
-
 use rustc_hash::FxHashMap;
 
 use super::content;
 use super::lines::{ceil_boundary, line_breaks};
+use super::reading::inner_json;
 use crate::json::{Json, pointer, recurse};
 
 /// Strings of up to this many characters are structure, and are never cut.
@@ -39,11 +38,6 @@ pub(super) fn address(text: &str) -> usize {
     text.as_ptr().addr()
 }
 
-/// The JSON object, array or string that `text` holds.
-pub(super) fn inner_json(text: &str) -> Option<Json<'_>> {
-    text.trim_start().starts_with(['{', '[', '"']).then(|| Json::parse(text).ok())?
-}
-
 /// The long strings of `values` that hold JSON, read, by their addresses.
 pub(super) fn inner_documents<'v, 'a: 'v>(
     values: impl IntoIterator<Item = &'v Json<'a>>,
@@ -53,6 +47,12 @@ pub(super) fn inner_documents<'v, 'a: 'v>(
         long_strings(value, &mut |text| found.extend(inner_json(text).map(|inner| (address(text), inner))));
     }
     found
+}
+
+pub(super) fn has_long_string(value: &Json<'_>) -> bool {
+    let mut is_found = false;
+    long_strings(value, &mut |_| is_found = true);
+    is_found
 }
 
 fn long_strings<'v>(value: &'v Json<'_>, visit: &mut impl FnMut(&'v str)) {
@@ -109,35 +109,37 @@ pub(super) fn first_lines(value: &Json<'_>) -> FxHashMap<usize, usize> {
         .collect()
 }
 
-/// The texts of `value`, and then a line `pointer: value` for each other value of its data.
-pub(super) fn lines(value: &Json<'_>, at: &str) -> String {
-    if let Some(text) = value.as_str() {
-        return text.to_owned();
-    }
+/// Visits the texts of `value`, and then a line `pointer: value` for each other value of its data.
+///
+/// The lines come without their line feeds. Together they can be several times as long as the value.
+pub(super) fn lines(value: &Json<'_>, at: &str, visit: &mut dyn FnMut(&str)) {
     let (texts, mut data) = parts(value);
     let is_mirrored = |data: &Json<'_>| texts.iter().any(|text| inner_json(text).as_ref() == Some(data));
     data.retain(|(place, data)| place != "/structuredContent" || !is_mirrored(data));
-    let mut out = String::new();
     for (text, ..) in numbered(texts).filter(|&(.., is_new)| is_new) {
-        out.push_str(text);
-        out.extend((!text.ends_with('\n')).then_some('\n'));
+        text.strip_suffix('\n').unwrap_or(text).split('\n').for_each(&mut *visit);
     }
     for (place, data) in data {
-        list_values(data, &mut format!("{at}{place}"), &mut out);
+        list_values(data, &mut format!("{at}{place}"), &mut String::new(), visit);
     }
-    out
 }
 
-fn list_values(value: &Json<'_>, at: &mut String, out: &mut String) {
+fn list_values(value: &Json<'_>, at: &mut String, line: &mut String, visit: &mut dyn FnMut(&str)) {
+    let value = &*value.unfolded();
     if value.children().next().is_none() && value.as_str().is_none_or(is_short) {
         // A long pointer on every line would make the view grow with the square of the input.
         let shown = &at[ceil_boundary(at, at.len().saturating_sub(SHORT_CHARS))..];
-        let _ = writeln!(out, "{}: {}", shown.replace('\n', " "), value.compact());
+        line.clear();
+        shown.split('\n').for_each(|part| line.extend([part, " "]));
+        line.pop();
+        line.push_str(": ");
+        value.write_compact(line);
+        visit(line);
     }
     for (index, child) in value.children().enumerate() {
         let length = at.len();
         pointer::push_child(at, value, index);
-        recurse(|| list_values(child, at, out));
+        recurse(|| list_values(child, at, line, visit));
         at.truncate(length);
     }
 }

@@ -4,10 +4,13 @@
 //! tree of `RawValue`s rescans its text once a level. So this module has a reader of its own, and
 //! converts to `Value` only where the `jsonschema` crate needs one.
 
+mod children;
 pub(crate) mod encoding;
+mod fold;
 pub(crate) mod pointer;
 mod position;
 mod reader;
+mod scan;
 mod text;
 mod value;
 mod write;

@@ -1,8 +1,9 @@
 //! A pull reader: the caller builds a tree of the values that it wants and skips the rest.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use super::children::{has_equal_keys, last_of_each_key, split_off};
+use super::scan::{number_length, strict_end, string_stop};
 use super::{Json, MAX_NESTING, Member, Text, recurse};
 
 /// What may stand between the tokens.
@@ -41,6 +42,9 @@ impl SyntaxError {
 
 type Result<T> = std::result::Result<T, SyntaxError>;
 
+/// Gives what to keep of a child that has just been read. It is told the key, if there is one, and the index.
+type Keep<'a> = fn(Option<&str>, usize, Json<'a>) -> Json<'a>;
+
 pub(crate) struct Reader<'a> {
     text: &'a str,
     at: usize,
@@ -49,6 +53,7 @@ pub(crate) struct Reader<'a> {
     /// Where the first comment or trailing comma stood.
     pub first_nonstandard: Option<usize>,
     has_repeated_key: bool,
+    keep: Option<Keep<'a>>,
     // Children wait here, so that each container is allocated once and at its size.
     items: Vec<Json<'a>>,
     members: Vec<Member<'a>>,
@@ -67,9 +72,7 @@ impl<'a> Json<'a> {
 
     /// The same as servers write it, and whether the text holds more than the value: a comment or a repeated key.
     pub fn parse_lenient(text: &'a str) -> std::result::Result<(Self, bool), String> {
-        let mut reader = Reader::new(text, Syntax::Lenient);
-        let value = reader.document().map_err(|error| format!("invalid JSON: {}", error.describe(text)))?;
-        Ok((value, reader.has_repeated_key || reader.first_nonstandard.is_some()))
+        Reader::new(text, Syntax::Lenient).document_and_more()
     }
 }
 
@@ -82,6 +85,7 @@ impl<'a> Reader<'a> {
             syntax,
             first_nonstandard: None,
             has_repeated_key: false,
+            keep: None,
             items: Vec::new(),
             members: Vec::new(),
         }
@@ -89,6 +93,10 @@ impl<'a> Reader<'a> {
 
     pub fn starting_at(self, offset: usize) -> Self {
         Self { at: offset, ..self }
+    }
+
+    pub fn keeping(self, keep: Keep<'a>) -> Self {
+        Self { keep: Some(keep), ..self }
     }
 
     pub fn offset(&self) -> usize {
@@ -102,6 +110,12 @@ impl<'a> Reader<'a> {
             None => Ok(value),
             Some(_) => self.fail("unexpected text after the JSON value"),
         }
+    }
+
+    /// The one value, and whether the text holds more than that: a comment or a repeated key.
+    pub fn document_and_more(mut self) -> std::result::Result<(Json<'a>, bool), String> {
+        let value = self.document().map_err(|error| format!("invalid JSON: {}", error.describe(self.text)))?;
+        Ok((value, self.has_repeated_key || self.first_nonstandard.is_some()))
     }
 
     /// The first byte of the next token.
@@ -207,40 +221,71 @@ impl<'a> Reader<'a> {
 
     /// Validates the next value without building it.
     pub fn skip(&mut self) -> Result<Range<usize>> {
-        let first = self.peek();
+        self.peek();
         let start = self.at;
-        match first {
-            Some(b'{') => self.sequence(b'}', |reader| reader.key().and_then(|_| reader.skip()).map(drop))?,
-            Some(b'[') => self.sequence(b']', |reader| reader.skip().map(drop))?,
-            Some(b'"') => drop(self.string()?),
-            _ => drop(self.scalar()?),
+        let strict = || strict_end(self.text.as_bytes(), start, MAX_NESTING - self.nesting);
+        match (self.syntax != Syntax::EventStream).then(strict).flatten() {
+            Some(end) => self.at = end,
+            None => self.skip_any()?,
         }
         Ok(start..self.at)
     }
 
+    /// Slower, but it knows each syntax and can name a fault.
+    fn skip_any(&mut self) -> Result<()> {
+        match self.peek() {
+            Some(b'{') => self.sequence(b'}', |reader| reader.key().and_then(|_| reader.skip_any()))?,
+            Some(b'[') => self.sequence(b']', Self::skip_any)?,
+            Some(b'"') => drop(self.string()?),
+            _ => drop(self.scalar()?),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
     pub fn value(&mut self) -> Result<Json<'a>> {
-        let first = self.peek();
-        let start = self.at;
-        match first {
-            Some(b'{') => {
-                let base = self.members.len();
-                self.object(|reader, key| reader.value().map(|value| reader.members.push((key, value))))?;
-                let written = self.members.len() - base;
-                let members = last_of_each_key(self.members.drain(base..).collect());
-                self.has_repeated_key |= members.len() < written;
-                Ok(Json::object_from(members, &self.text[start..self.at], false))
-            }
-            Some(b'[') => {
-                let base = self.items.len();
-                self.array(|reader| reader.value().map(|item| reader.items.push(item)))?;
-                Ok(Json::array_from(self.items.drain(base..).collect(), &self.text[start..self.at], false))
-            }
+        match self.peek() {
             Some(b'"') => self.string().map(|(spelling, escaped)| Json::String(text_of(spelling, escaped))),
+            Some(b'{') => self.whole_object(),
+            Some(b'[') => self.whole_array(),
             _ => self.scalar(),
         }
     }
 
-    #[inline]
+    fn whole_object(&mut self) -> Result<Json<'a>> {
+        let (start, base) = (self.at, self.members.len());
+        self.sequence(b'}', |reader| {
+            let key = reader.key().map(|(spelling, escaped)| text_of(spelling, escaped))?;
+            let mut value = reader.value()?;
+            if let Some(keep) = reader.keep {
+                value = keep(Some(key.as_str()), reader.members.len() - base, value);
+            }
+            reader.members.push((key, value));
+            Ok(())
+        })?;
+        let mut members = split_off(&mut self.members, base);
+        if has_equal_keys(&members) {
+            let unique = last_of_each_key(&members);
+            self.has_repeated_key |= unique.len() < members.len();
+            members = unique;
+        }
+        Ok(Json::object_from(members, &self.text[start..self.at], false))
+    }
+
+    fn whole_array(&mut self) -> Result<Json<'a>> {
+        let (start, base) = (self.at, self.items.len());
+        self.array(|reader| {
+            let mut item = reader.value()?;
+            if let Some(keep) = reader.keep {
+                item = keep(None, reader.items.len() - base, item);
+            }
+            reader.items.push(item);
+            Ok(())
+        })?;
+        Ok(Json::array_from(split_off(&mut self.items, base), &self.text[start..self.at], false))
+    }
+
+    #[inline(always)]
     fn key(&mut self) -> Result<(&'a str, bool)> {
         if self.peek() != Some(b'"') {
             return self.fail("expected a key in double quotes");
@@ -254,25 +299,17 @@ impl<'a> Reader<'a> {
     }
 
     /// The text between the quotes, and whether it holds an escape.
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Result<(&'a str, bool)> {
-        self.at += 1;
-        let (start, mut escaped) = (self.at, false);
-        loop {
-            self.at += ordinary_bytes(self.rest());
-            match self.rest() {
-                [b'"', ..] => break,
-                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => self.at += 2,
-                [b'\\', b'u', hex @ ..] if hex.get(..4).is_some_and(|hex| hex.iter().all(u8::is_ascii_hexdigit)) => {
-                    self.at += 6;
-                }
-                [b'\\', ..] => return self.fail("an invalid escape in a string"),
-                _ => return self.fail("a line break or control character in a string"),
-            }
-            escaped = true;
+        let start = self.at + 1;
+        let (stop, escaped) = string_stop(self.text.as_bytes(), start);
+        self.at = stop;
+        match self.byte() {
+            Some(b'"') => self.at += 1,
+            Some(b'\\') => return self.fail("an invalid escape in a string"),
+            _ => return self.fail("a line break or control character in a string"),
         }
-        self.at += 1;
-        Ok((&self.text[start..self.at - 1], escaped))
+        Ok((self.text.get(start..stop).unwrap_or_default(), escaped))
     }
 
     fn scalar(&mut self) -> Result<Json<'a>> {
@@ -315,58 +352,9 @@ impl<'a> Reader<'a> {
     }
 }
 
+#[inline]
 fn text_of(spelling: &str, escaped: bool) -> Text<'_> {
     if escaped { Text::unescape(spelling) } else { Text::Plain(spelling) }
-}
-
-/// The bytes before the first quote, backslash or control character, tested eight at a time.
-#[inline]
-fn ordinary_bytes(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, bound: u64| word.wrapping_sub(ONES * bound) & !word;
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let hits = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
-        if hits & (ONES << 7) != 0 {
-            return index * 8 + (hits & (ONES << 7)).trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8 + tail.iter().take_while(|&&byte| byte >= 0x20 && byte != b'"' && byte != b'\\').count()
-}
-
-fn number_length(bytes: &[u8]) -> Option<usize> {
-    let digits_from = |at: usize| {
-        let count = bytes.get(at..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (count > 0).then_some(at + count)
-    };
-    let mut at = usize::from(bytes.first() == Some(&b'-'));
-    at = if bytes.get(at) == Some(&b'0') { at + 1 } else { digits_from(at)? };
-    if bytes.get(at) == Some(&b'.') {
-        at = digits_from(at + 1)?;
-    }
-    if matches!(bytes.get(at), Some(b'e' | b'E')) {
-        at = digits_from(at + 1 + usize::from(matches!(bytes.get(at + 1), Some(b'+' | b'-'))))?;
-    }
-    Some(at)
-}
-
-/// A repeated key keeps its first place and its last value, as in JavaScript and Python.
-fn last_of_each_key(members: Vec<Member<'_>>) -> Vec<Member<'_>> {
-    let repeats = |index: usize| members[..index].iter().any(|(key, _)| key.as_str() == members[index].0.as_str());
-    if members.len() <= 24 && !(1..members.len()).any(repeats) {
-        return members;
-    }
-    let mut places: HashMap<&str, usize> = HashMap::with_capacity(members.len());
-    let mut unique: Vec<Member<'_>> = Vec::with_capacity(members.len());
-    for (key, value) in &members {
-        let place = *places.entry(key.as_str()).or_insert(unique.len());
-        match unique.get_mut(place) {
-            Some(first) if first.0.same(key) => first.1 = value.clone(),
-            _ => unique.push((key.clone(), value.clone())),
-        }
-    }
-    unique
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
+use super::scan::ordinary_end;
+
 /// A JSON string or key.
 #[derive(Clone, Debug)]
 pub(crate) enum Text<'a> {
@@ -27,6 +29,7 @@ impl<'a> Text<'a> {
         Self::Escaped(Rc::new(decode(spelling)))
     }
 
+    #[inline]
     pub fn as_str(&self) -> &str {
         match self {
             Self::Plain(value) => value,
@@ -45,11 +48,12 @@ impl<'a> Text<'a> {
     }
 
     /// Bytes in compact JSON, with quotes and only the escapes that JSON requires.
+    #[inline]
     pub fn compact_len(&self) -> usize {
         match self {
             Self::Plain(value) => value.len() + 2,
             Self::Escaped(escaped) => escaped.compact_len,
-            Self::Made(value) => 2 + value.bytes().map(escaped_len).sum::<usize>(),
+            Self::Made(value) => 2 + escaped_len(value.as_bytes()),
         }
     }
 
@@ -79,29 +83,39 @@ impl From<&str> for Text<'_> {
     }
 }
 
-/// The bytes that one byte of a string takes in compact JSON.
-pub(crate) fn escaped_len(byte: u8) -> usize {
-    match byte {
-        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 8 | 12 => 2,
-        0..0x20 => 6,
-        _ => 1,
-    }
+/// The bytes that the inside of a string takes in compact JSON.
+pub(crate) fn escaped_len(bytes: &[u8]) -> usize {
+    // Sums that fit in a byte let the compiler use vector instructions.
+    let growth = |chunk: &[u8]| usize::from(chunk.iter().fold(0, |sum: u8, &byte| sum + growth_of(byte)));
+    let (chunks, rest) = bytes.as_chunks::<32>();
+    bytes.len() + chunks.iter().map(|chunk| growth(chunk)).sum::<usize>() + growth(rest)
+}
+
+/// The bytes that escaping adds to one byte, found without a branch.
+#[inline]
+fn growth_of(byte: u8) -> u8 {
+    let has_letter = (byte.wrapping_sub(8) < 6) & (byte != 11);
+    u8::from(byte < 0x20) * 5 - u8::from(has_letter) * 4 + u8::from(byte == b'"') + u8::from(byte == b'\\')
 }
 
 fn quote(value: &str, out: &mut String) {
     out.push('"');
-    for character in value.chars() {
-        match character {
-            '"' => out.push_str("\\\""),
-            '\\' => out.push_str("\\\\"),
-            '\n' => out.push_str("\\n"),
-            '\r' => out.push_str("\\r"),
-            '\t' => out.push_str("\\t"),
-            '\u{8}' => out.push_str("\\b"),
-            '\u{c}' => out.push_str("\\f"),
-            '\0'..' ' => drop(write!(out, "\\u{:04x}", u32::from(character))),
-            _ => out.push(character),
+    let mut rest = value;
+    loop {
+        let (ordinary, special) = rest.split_at(ordinary_end(rest.as_bytes(), 0));
+        out.push_str(ordinary);
+        match special.as_bytes().first() {
+            None => break,
+            Some(b'"') => out.push_str("\\\""),
+            Some(b'\\') => out.push_str("\\\\"),
+            Some(b'\n') => out.push_str("\\n"),
+            Some(b'\r') => out.push_str("\\r"),
+            Some(b'\t') => out.push_str("\\t"),
+            Some(8) => out.push_str("\\b"),
+            Some(12) => out.push_str("\\f"),
+            Some(control) => drop(write!(out, "\\u{control:04x}")),
         }
+        rest = &special[1..];
     }
     out.push('"');
 }
@@ -110,9 +124,13 @@ fn decode(spelling: &str) -> Escaped<'_> {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let mut value = String::with_capacity(spelling.len());
     let (mut rest, mut growth) = (spelling, 0);
-    while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
-        value.push_str(&rest[..at]);
-        rest = &rest[at..];
+    loop {
+        let ordinary;
+        (ordinary, rest) = rest.split_at(ordinary_end(rest.as_bytes(), 0));
+        value.push_str(ordinary);
+        if rest.is_empty() {
+            return Escaped { spelling, compact_len: value.len() + growth + 2, value };
+        }
         let (character, used) = match unit(rest) {
             Some(first) => {
                 let units = [Some(first), unit(&rest[6..])].into_iter().flatten();
@@ -132,9 +150,22 @@ fn decode(spelling: &str) -> Escaped<'_> {
             },
         };
         value.push(character);
-        growth += u8::try_from(character).map_or(0, |byte| escaped_len(byte) - 1);
+        growth += u8::try_from(character).map_or(0, |byte| usize::from(growth_of(byte)));
         rest = &rest[used..];
     }
-    value.push_str(rest);
-    Escaped { spelling, compact_len: value.len() + growth + 2, value }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_as_serde_json_does() {
+        let all: String = ('\0'..='\u{100}').collect();
+        for text in all.split_inclusive(|_| true).chain([all.as_str()]) {
+            let (mut ours, theirs) = (String::new(), serde_json::to_string(text).unwrap());
+            quote(text, &mut ours);
+            assert_eq!((ours, 2 + escaped_len(text.as_bytes())), (theirs.clone(), theirs.len()));
+        }
+    }
 }

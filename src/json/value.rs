@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::fold::Folded;
 use super::{Text, recurse};
 
 pub(crate) type Member<'a> = (Text<'a>, Json<'a>);
@@ -18,6 +19,8 @@ pub(crate) enum Json<'a> {
     String(Text<'a>),
     Array(Rc<Container<'a, Json<'a>>>),
     Object(Rc<Container<'a, Member<'a>>>),
+    /// Only in a tree whose reader was told to [keep](super::Reader::keeping) such.
+    Folded(Folded<'a>),
 }
 
 #[derive(Debug)]
@@ -31,7 +34,7 @@ pub(crate) struct Container<'a, T> {
 }
 
 impl<'a, T> Container<'a, T> {
-    fn new(items: Vec<T>, origin: &'a str, edited: bool, size: fn(&T) -> (usize, usize)) -> Rc<Self> {
+    fn new(items: Vec<T>, origin: &'a str, edited: bool, size: impl Fn(&T) -> (usize, usize)) -> Rc<Self> {
         let (mut below, mut bytes) = (0, items.len().max(1) + 1);
         for (item_levels, item_bytes) in items.iter().map(size) {
             below = below.max(item_levels);
@@ -150,6 +153,7 @@ impl<'a> Json<'a> {
         self.members().iter().map(|(key, _)| key.as_str())
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.members().iter().find(|(name, _)| name.as_str() == key).map(|(_, value)| value)
     }
@@ -158,6 +162,7 @@ impl<'a> Json<'a> {
         self.get(key).is_some()
     }
 
+    #[inline]
     pub fn get_str(&self, key: &str) -> Option<&str> {
         self.get(key)?.as_str()
     }
@@ -172,6 +177,7 @@ impl<'a> Json<'a> {
         self.get(key).map_or(&[], Self::members)
     }
 
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         if let Self::String(text) = self { Some(text.as_str()) } else { None }
     }
@@ -181,15 +187,18 @@ impl<'a> Json<'a> {
     }
 
     /// Nested objects and arrays, this one included: 0 for a scalar and 1 for `{}`.
+    #[inline]
     pub fn levels(&self) -> usize {
         match self {
             Self::Array(array) => array.levels as usize,
             Self::Object(object) => object.levels as usize,
+            Self::Folded(folded) => folded.levels as usize,
             _ => 0,
         }
     }
 
     /// The size as compact JSON.
+    #[inline]
     pub fn bytes(&self) -> usize {
         match self {
             Self::Null | Self::Bool(true) => 4,
@@ -198,6 +207,7 @@ impl<'a> Json<'a> {
             Self::String(text) => text.compact_len(),
             Self::Array(array) => array.bytes,
             Self::Object(object) => object.bytes,
+            Self::Folded(folded) => folded.bytes as usize,
         }
     }
 
@@ -206,6 +216,7 @@ impl<'a> Json<'a> {
         match self {
             Self::Array(array) => Rc::as_ptr(array).addr(),
             Self::Object(object) => Rc::as_ptr(object).addr(),
+            Self::Folded(folded) => folded.source.as_ptr().addr(),
             _ => 0,
         }
     }
@@ -220,6 +231,7 @@ impl<'a> Json<'a> {
         match self {
             Self::Array(array) => array.origin,
             Self::Object(object) => object.origin,
+            Self::Folded(folded) => folded.source,
             _ => "",
         }
     }
@@ -229,6 +241,7 @@ impl<'a> Json<'a> {
         match self {
             Self::Array(array) if !array.edited => Some(array.origin),
             Self::Object(object) if !object.edited => Some(object.origin),
+            Self::Folded(folded) => Some(folded.source),
             _ => None,
         }
     }
@@ -245,6 +258,7 @@ impl<'a> Json<'a> {
             Self::String(text) => text.as_str().into(),
             Self::Array(array) => array.items.iter().map(Self::to_value).collect(),
             Self::Object(object) => object.items.iter().map(|(key, value)| (key.as_str(), value.to_value())).collect(),
+            Self::Folded(folded) => folded.read().to_value(),
         })
     }
 }
@@ -263,6 +277,8 @@ impl PartialEq for Json<'_> {
                 a.same(b) || (exact(a) && exact(b) && value.is_some() && value == other.as_f64())
             }
             _ if self.levels() != other.levels() => false,
+            (Self::Folded(a), Self::Folded(b)) if a.source == b.source => true,
+            (Self::Folded(_), _) | (_, Self::Folded(_)) => self.unfolded() == other.unfolded(),
             (Self::Array(a), Self::Array(b)) => Rc::ptr_eq(a, b) || recurse(|| a.items == b.items),
             (Self::Object(a), Self::Object(b)) => Rc::ptr_eq(a, b) || recurse(|| same_members(&a.items, &b.items)),
             _ => false,

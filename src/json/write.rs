@@ -48,6 +48,7 @@ impl<'t> Layout<'t> {
             Json::Bool(value) => out.push_str(if *value { "true" } else { "false" }),
             Json::Number(spelling) => out.push_str(spelling.as_str()),
             Json::String(text) => self.text(text, out),
+            Json::Folded(folded) => self.value(&folded.read(), level, out),
             _ => match value.source().filter(|source| self.can_copy(source, level)) {
                 Some(source) => out.push_str(source),
                 None if value.is_array() => {
@@ -133,8 +134,12 @@ impl Json<'_> {
     /// Compact JSON, as a client would write it again. Numbers keep their spelling.
     pub fn compact(&self) -> String {
         let mut out = String::with_capacity(self.bytes());
-        Layout { respells: true, ..Layout::COMPACT }.write(self, &mut out);
+        self.write_compact(&mut out);
         out
+    }
+
+    pub fn write_compact(&self, out: &mut String) {
+        Layout { respells: true, ..Layout::COMPACT }.write(self, out);
     }
 }
 

@@ -56,6 +56,7 @@ impl Types {
             Json::String(_) => Self::STRING,
             Json::Array(_) => Self::ARRAY,
             Json::Object(_) => Self::OBJECT,
+            Json::Folded(_) => Self::of_value(&value.unfolded()),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Previews of lists of records.
 
-use schemacap::cap::{CapOptions, Capper, Limit};
+use schemacap::cap::{CapOptions, Capper, Limit, Query, Store};
 use serde_json::{Value, json};
 
 use crate::proxy::proxy;
@@ -51,4 +51,50 @@ fn the_proxy_focuses_on_the_arguments_of_the_call() {
     let params = json!({"name": "list", "arguments": {"filter": {"names": ["pod-321-x"]}}});
     let result = proxy(|_| {}).exchange("tools/call", params, text_result(&json!(pods()).to_string()));
     assert!(result["content"][0]["text"].as_str().unwrap().contains("pod-321-x"));
+}
+
+/// Results with rows that each pass has to find. Blanks around one make it large, so that its rows are folded.
+fn small_and_padded() -> impl Iterator<Item = [String; 2]> {
+    let mut rows = pods();
+    rows[100]["status"] = "failed".into();
+    rows[200]["log"] = ("ok\n".repeat(900) + "FAIL cart\n").into();
+    rows[250]["nextCursor"] = "page-2".into();
+    rows[300]["note"] = "a \"needle\"".into();
+    rows[350] = json!({"type": "image", "data": "", "mimeType": "image/png"});
+    rows[400]["cpu"] = 50_000.into();
+    let mut map: Value = rows.iter().enumerate().map(|(n, row)| (format!("k{n}"), row.clone())).collect();
+    let blocks: Vec<Value> = (0..200).map(|n| json!({"type": "text", "text": format!("block {n}")})).collect();
+    let mirrored = json!({"content": [{"type": "text", "text": map.to_string()}], "structuredContent": map});
+    let mut results = vec![json!(rows), json!({"content": rows}), json!({"content": blocks}), map.clone(), mirrored];
+    (map["content"], map["structuredContent"]) = (json!([]), json!({"rows": rows}));
+    results.push(map);
+    results.into_iter().map(|result| [result.to_string(), format!("{result}{}", " ".repeat(1 << 20))])
+}
+
+#[test]
+fn a_large_result_is_cut_as_a_small_one_is() {
+    let mut options = CapOptions::default();
+    (options.limit, options.store, options.focus) = (Limit::bytes(3000), None, vec!["needle".into()]);
+    let capper = Capper::new(options).unwrap();
+    for texts in small_and_padded() {
+        let [small, large] = texts.map(|text| capper.cap_json("result", text.as_bytes()).unwrap().bytes.into_owned());
+        assert_eq!(String::from_utf8(large), String::from_utf8(small));
+    }
+}
+
+#[test]
+fn a_large_result_is_retrieved_as_a_small_one_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, mut options) = (Store::at(folder.path()), CapOptions::default());
+    (options.limit, options.store) = (Limit::bytes(3000), Some(store.clone()));
+    let capper = Capper::new(options).unwrap();
+    let mut queries = [(); 3].map(|()| Query::default());
+    (queries[0].grep, queries[0].context) = (Some("pod-32.-|block 99".into()), 2);
+    (queries[1].pointer, queries[2].pointer) = (Some("/321/status".into()), Some("/k321".into()));
+    for texts in small_and_padded() {
+        let references = texts.map(|text| capper.cap_json("result", text.as_bytes()).unwrap().reference.unwrap());
+        let [small, large] = references.map(|at| queries.each_ref().map(|query| store.retrieve(&at, query).ok()));
+        assert!(small[0].as_ref().is_some_and(|found| !found.is_empty()));
+        assert_eq!(large, small);
+    }
 }

@@ -1,6 +1,6 @@
 //! What a filter reads, as JSON.
 
-use crate::cap::{content, view};
+use crate::cap::{content, reading};
 use crate::json::Json;
 
 /// The data of a result, without the protocol around it.
@@ -40,10 +40,10 @@ fn of_texts(texts: &[&str]) -> String {
 }
 
 fn parsed(text: &str) -> Option<String> {
-    if let Some(document) = view::inner_json(text) {
+    if let Some(document) = reading::inner_json(text) {
         return Some(of_value(&document));
     }
     let lines = text.lines().filter(|line| !line.trim().is_empty());
-    let records: Vec<String> = lines.map(|line| Some(view::inner_json(line)?.compact())).collect::<Option<_>>()?;
+    let records: Vec<String> = lines.map(|line| Some(reading::inner_json(line)?.compact())).collect::<Option<_>>()?;
     (!records.is_empty()).then(|| format!("[{}]", records.join(",")))
 }

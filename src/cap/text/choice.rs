@@ -137,5 +137,5 @@ fn clipped(text: &str, candidate: &Candidate, width: usize) -> Line {
     let is_mark_far = span.len() > width && candidate.mark > span.start + width * 3 / 4;
     let start = if is_mark_far { (candidate.mark - width / 2).min(span.end - width) } else { span.start };
     let start = ceil_boundary(text, start);
-    Line { span: start..floor_boundary(text, start + affordable(text[start..span.end].bytes(), width)), index }
+    Line { span: start..floor_boundary(text, start + affordable(&text[start..span.end], width)), index }
 }
