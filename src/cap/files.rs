@@ -63,8 +63,8 @@ impl Files for Disk {
 
     fn write(&self, path: &Path, bytes: &[u8], _: Duration) -> io::Result<()> {
         let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        create_privately(folder)?;
-        let mut partial = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
+        let create = || tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempfile_in(folder);
+        let mut partial = create().or_else(|_| create_privately(folder).and_then(|()| create()))?;
         partial.as_file_mut().write_all(bytes)?;
         partial.persist(path).map(drop).map_err(|error| error.error)
     }

@@ -52,6 +52,9 @@ impl Layout {
 
     fn fits(&self, text: &str) -> bool {
         let header = &text[self.header.span.clone()];
+        if matches!(self.separator, Separator::Byte(byte) if !header.as_bytes().contains(&byte)) {
+            return false;
+        }
         let names = self.cells(header, MOST_COLUMNS);
         let is_name =
             |name: &&str| name.len() <= LONGEST_NAME && !name.starts_with(|first: char| first.is_ascii_digit());

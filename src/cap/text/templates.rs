@@ -25,17 +25,15 @@ const RARE_USES: u8 = 3;
 /// Stands in the index for a shape whose numbers may tell success from failure.
 const SUSPECT: usize = usize::MAX;
 
-const DIGIT: u8 = 1;
-const ALPHANUMERIC: u8 = 2;
-const SPACE: u8 = 4;
-const CLASSES: [u8; 256] = {
-    let (mut classes, mut byte) = ([0; 256], 0);
-    while byte < 128 {
+/// Whether each byte is a digit, is alphanumeric, and is no space. Whole words need no unpacking.
+static CLASSES: [[usize; 3]; 256] = {
+    let (mut classes, mut byte) = ([[0; 3]; 256], 0);
+    while byte < 256 {
         classes[byte] = match byte as u8 {
-            b'0'..=b'9' => DIGIT | ALPHANUMERIC,
-            b'a'..=b'z' | b'A'..=b'Z' => ALPHANUMERIC,
-            b' ' => SPACE,
-            _ => 0,
+            b'0'..=b'9' => [1, 1, 1],
+            b'a'..=b'z' | b'A'..=b'Z' => [0, 1, 1],
+            b' ' => [0, 0, 0],
+            _ => [0, 0, 1],
         };
         byte += 1;
     }
@@ -204,11 +202,11 @@ impl Survey {
 fn shape_key(line: &str, buffer: &mut [u8; LONGEST_LINE]) -> (u64, usize) {
     let (mut length, mut digits, mut in_number) = (0, 0, 0);
     for &byte in &line.as_bytes()[..line.len().min(LONGEST_LINE)] {
-        let class = CLASSES[usize::from(byte)];
-        in_number = (in_number | class) & (class >> 1) & DIGIT;
-        digits += usize::from(in_number);
+        let [is_digit, is_alphanumeric, is_no_space] = CLASSES[usize::from(byte)];
+        in_number = (in_number | is_digit) & is_alphanumeric;
+        digits += in_number;
         buffer[length % LONGEST_LINE] = byte;
-        length += usize::from(in_number | (class & SPACE) == 0);
+        length += is_no_space - in_number;
     }
     (FxBuildHasher.hash_one(&buffer[..length]), digits)
 }

@@ -2,16 +2,17 @@
 
 mod layout;
 mod merge;
+mod recent;
 mod split;
 mod tables;
 
 /// The number of tokens in `text`, or some number above `most` as soon as it is clear that there are more.
 pub fn count(text: &str, most: usize) -> usize {
-    let mut merger = merge::Merger::default();
+    let (mut merger, mut recent) = (merge::Merger::default(), recent::Recent::for_text(text.len()));
     let (mut start, mut count) = (0, 0);
     while start < text.len() && count <= most {
         let end = split::piece_end(text, start);
-        count += merger.count(&text.as_bytes()[start..end]);
+        count += recent.count(&text.as_bytes()[start..], end - start, |piece| merger.count(piece));
         start = end;
     }
     count

@@ -16,6 +16,7 @@ use super::layout::{LOWER, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER};
 use super::tables::class_at;
 
 /// The end of the piece that starts at `start`, which is before the end of the text.
+#[inline]
 pub fn piece_end(text: &str, start: usize) -> usize {
     let (first, length) = class_at(text, start);
     if first & (UPPER | LOWER) != 0 {
@@ -40,6 +41,7 @@ pub fn piece_end(text: &str, start: usize) -> usize {
     }
 }
 
+#[inline]
 fn run_end(text: &str, mut end: usize, wanted: u8) -> usize {
     loop {
         let (class, length) = class_at(text, end);
@@ -50,11 +52,13 @@ fn run_end(text: &str, mut end: usize, wanted: u8) -> usize {
     }
 }
 
+#[inline]
 fn number_end(text: &str, at: usize) -> usize {
     let (class, length) = class_at(text, at);
     if class & NUMBER != 0 { at + length } else { at }
 }
 
+#[inline]
 fn word_end(text: &str, mut at: usize) -> usize {
     let mut after_caseless = None;
     let end = loop {
@@ -71,6 +75,7 @@ fn word_end(text: &str, mut at: usize) -> usize {
     end + contraction_length(&text.as_bytes()[end..])
 }
 
+#[inline]
 fn contraction_length(rest: &[u8]) -> usize {
     match rest {
         [b'\'', b's' | b'S' | b't' | b'T' | b'm' | b'M' | b'd' | b'D', ..] => 2,
