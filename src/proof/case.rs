@@ -125,7 +125,7 @@ impl<'s, 'a> Case<'s, 'a> {
     }
 
     pub fn property(&self, name: &str) -> Self {
-        let schemas: Vec<Json<'a>> = self.facts.iter().filter_map(|fact| property_of(fact, name)).cloned().collect();
+        let schemas: Vec<Json<'a>> = self.facts.iter().filter_map(|fact| property_of(fact, name)).collect();
         Self::of(self.schema, &schemas)
     }
 
@@ -140,10 +140,17 @@ impl<'s, 'a> Case<'s, 'a> {
     }
 }
 
-/// A schema that `node` is sure to apply to a property.
-pub(super) fn property_of<'n, 'a>(node: &'n Json<'a>, name: &str) -> Option<&'n Json<'a>> {
-    let other = || node.get("additionalProperties").filter(|_| !node.has("patternProperties"));
-    node.get("properties").and_then(|all| all.get(name)).or_else(other)
+/// A schema that a property satisfies if its object satisfies `node`.
+pub(super) fn property_of<'a>(node: &Json<'a>, name: &str) -> Option<Json<'a>> {
+    if let Some(declared) = node.get("properties").and_then(|all| all.get(name)) {
+        return Some(declared.clone());
+    }
+    let other = node.get("additionalProperties")?.clone();
+    // Either some pattern matches the name, or none does.
+    Some(match node.get_members("patternProperties") {
+        [] => other,
+        patterns => Json::fields([("anyOf", Json::array(patterns.iter().map(|(_, it)| it.clone()).chain([other])))]),
+    })
 }
 
 pub(super) fn item_of<'n, 'a>(node: &'n Json<'a>, index: usize, dialect: Dialect) -> Option<&'n Json<'a>> {

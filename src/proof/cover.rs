@@ -35,6 +35,9 @@ pub(super) struct Prover<'s, 'a> {
     pub old: &'s Schema<'a>,
     pub new: &'s Schema<'a>,
     fuel: usize,
+    /// Whether whole subschemas go to the crate, which can take seconds; and whether one would have.
+    pub asks_freely: bool,
+    pub has_held_back: bool,
     /// How many properties and items deep in the value the question at hand is.
     level: usize,
     /// Each holds on to the schemas of its question, so that their ids stay their own.
@@ -51,6 +54,8 @@ impl<'s, 'a> Prover<'s, 'a> {
             old,
             new,
             fuel: (old.root.bytes() + new.root.bytes()).saturating_mul(STEPS_PER_BYTE).saturating_add(STEPS),
+            asks_freely: false,
+            has_held_back: false,
             level: 0,
             answers: FxHashMap::default(),
             proved: Vec::new(),
@@ -140,7 +145,8 @@ impl<'s, 'a> Prover<'s, 'a> {
         let worth_asking = keyword::lookup(open).role == Role::InPlace
             || is_subtle(open)
             || case.facts().iter().any(|fact| fact.keys().any(is_subtle));
-        worth_asking && self.ask(new, &case.known)
+        self.has_held_back |= worth_asking;
+        worth_asking && self.asks_freely && self.ask(new, &case.known)
     }
 
     fn ask(&mut self, new: &Json<'a>, old: &[Json<'a>]) -> bool {
@@ -248,6 +254,7 @@ impl<'s, 'a> Prover<'s, 'a> {
                 case.values().iter().flatten().all(|value| self.accepts(&alone, value) == Some(true))
             }
             "enum" | "const" if case.types.overlaps(Types::STRING) => false,
+            "unevaluatedProperties" | "unevaluatedItems" if self.leaves_no_more(name, new, case) => true,
             _ if keyword::lookup(name).judges == Types::OBJECT => self.object_keyword(name, value, new, case),
             _ => self.bound(name, new, case),
         }

@@ -10,6 +10,7 @@ mod objects;
 mod oracle;
 mod same;
 mod sample;
+mod unevaluated;
 mod witness;
 
 use serde::Serialize;
@@ -48,7 +49,9 @@ pub(crate) fn compare<'a>(old: &Schema<'a>, new: &Schema<'a>) -> (Verdict, Optio
         roots.push(Json::fields([("type", Types::OBJECT.to_json())]));
     }
     let case = Case::of(old, &roots);
-    if Prover::new(old, new).covers(&new.root, &case) {
+    let (mut first, mut second) = (Prover::new(old, new), Prover::new(old, new));
+    second.asks_freely = true;
+    if first.covers(&new.root, &case) || (first.has_held_back && second.covers(&new.root, &case)) {
         return (Verdict::Proved, None);
     }
     match witness::find(old, new, &case) {

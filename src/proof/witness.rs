@@ -97,7 +97,7 @@ impl<'s, 'a> Search<'s, 'a> {
             let patterned =
                 rivals.iter().flat_map(|rival| rival.get_members("patternProperties")).map(|(_, schema)| schema);
             let inner: Vec<Json<'a>> =
-                rivals.iter().filter_map(|rival| property_of(rival, name)).chain(patterned).cloned().collect();
+                rivals.iter().filter_map(|rival| property_of(rival, name)).chain(patterned.cloned()).collect();
             // These can reject a property for being there at all.
             let by_name = [
                 "propertyNames",

@@ -230,8 +230,15 @@ impl<'s, 'a> DepthPass<'s, 'a> {
             && self.sent_depths.of(original) > room
             && self.count != Count::Written
         {
-            draft.pass_description_up();
-            draft.drop_where(|name, _| name != "$ref");
+            if draft.node.keys().any(|name| name != "$ref" && keyword::lookup(name).evaluates())
+                && !draft.is_only_reference()
+            {
+                // A node with subschemas of its own says more by them than by what it extends.
+                draft.drop("$ref");
+            } else {
+                draft.pass_description_up();
+                draft.drop_where(|name, _| name != "$ref");
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use proptest::sample::select;
 use schemacap::{Count, Cut, Limits, RewriteOptions, Verdict};
 use serde_json::{Map, Value, json};
 
-use crate::support::{checked, limits, profiles, rewritten, rules, seeded, validator, verified};
+use crate::support::{checked, keeping, limits, nested, profiles, rewritten, rules, seeded, validator, verified};
 
 fn reference(index: usize) -> Value {
     json!({"$ref": format!("#/$defs/T{index}")})
@@ -144,4 +144,29 @@ fn a_flaw_in_a_target_is_reported_and_costs_the_tool_nothing() {
     let new = rewritten(&old, &limits, &RewriteOptions::default());
     assert_eq!(rules(&new, &limits), ["invalid-schema"]);
     assert!(new.to_string().contains(r#""next":{"$ref""#), "{new}");
+}
+
+#[test]
+fn a_merge_of_named_and_patterned_properties_is_proved() {
+    let tall = |size: usize| closed((0..size).map(|at| (format!("f{at}"), nested(4, json!({"maxLength": at})))));
+    let patterned = json!({"type": "object", "patternProperties": {"^x": tall(90)}, "additionalProperties": false});
+    let old = with_definitions([json!({"anyOf": [patterned, closed([("named".into(), tall(91))])]})]);
+    let new = bounded(&old, &limits(10, Count::Json), &RewriteOptions::default());
+    assert!(new["$defs"]["T0"]["properties"]["named"].is_object(), "{new}");
+}
+
+#[test]
+fn an_extended_record_that_is_closed_by_annotations_is_proved() {
+    let extended = |fields: Value| json!({"properties": fields, "$ref": "#/$defs/T1", "unevaluatedProperties": false});
+    let fields: Map<_, _> = (0..300).map(|at| (format!("f{at}"), nested(5, json!({"type": "string"})))).collect();
+    let old = with_definitions([extended(fields.into()), json!({"patternProperties": {"^x-": {}}})]);
+    let new = bounded(&old, &limits(10, Count::Json), &keeping());
+    assert!(!validator(&new).is_valid(&json!({"start": {"other": 1}})));
+
+    let portable = bounded(&old, &limits(10, Count::Json), &RewriteOptions::default());
+    assert!(!validator(&portable).is_valid(&json!({"start": {"f0": 1}})));
+
+    let mut narrower = new;
+    narrower["$defs"]["T1"] = json!({"patternProperties": {"^y-": {}}});
+    assert_ne!(verified(&old, &narrower).verdict, Verdict::Proved);
 }
