@@ -5,6 +5,7 @@
 use jsonschema::Validator;
 use rustc_hash::FxHashMap;
 
+use super::branches::Union;
 use super::case::{Case, item_of};
 use super::oracle;
 use super::same::Sameness;
@@ -16,7 +17,7 @@ use crate::schema::{Dialect, Schema, Types, listed_values};
 const STEPS: usize = 3_000_000;
 const STEPS_PER_BYTE: usize = 10;
 const ORACLE_STEPS: usize = 3000;
-const EXCLUSION_STEPS: usize = 3;
+const REVERSED_STEPS: usize = 50_000;
 const QUICK_STEPS: usize = 600;
 
 type Question = (usize, (Vec<usize>, Types));
@@ -34,7 +35,7 @@ enum Answer {
 pub(super) struct Prover<'s, 'a> {
     pub old: &'s Schema<'a>,
     pub new: &'s Schema<'a>,
-    fuel: usize,
+    pub fuel: usize,
     /// Whether whole subschemas go to the crate, which can take seconds; and whether one would have.
     pub asks_freely: bool,
     pub has_held_back: bool,
@@ -43,8 +44,7 @@ pub(super) struct Prover<'s, 'a> {
     /// Each holds on to the schemas of its question, so that their ids stay their own.
     answers: FxHashMap<Question, (Answer, Json<'a>, Vec<Json<'a>>)>,
     proved: Vec<Question>,
-    /// For each new union, the branch after the last that served.
-    next_branches: FxHashMap<usize, usize>,
+    pub unions: FxHashMap<usize, Union<'a>>,
     validators: FxHashMap<usize, (Json<'a>, Option<Validator>)>,
 }
 
@@ -59,7 +59,7 @@ impl<'s, 'a> Prover<'s, 'a> {
             level: 0,
             answers: FxHashMap::default(),
             proved: Vec::new(),
-            next_branches: FxHashMap::default(),
+            unions: FxHashMap::default(),
             validators: FxHashMap::default(),
         }
     }
@@ -238,11 +238,11 @@ impl<'s, 'a> Prover<'s, 'a> {
                     value.items().iter().filter(|branch| !self.excludes(branch, case)).collect();
                 matches!(possible.as_slice(), [only] if self.covers(only, case))
             }
-            "not" => self.excludes(value, case),
+            "not" => self.excludes(value, case) || case.all("not").any(|old| self.is_no_wider(value, old)),
             "if" => true,
             "minContains" | "maxContains" if !new.has("contains") => true,
-            "then" | "else" => !new.has("if") || self.covers(value, case) || self.under_the_same("if", name, new, case),
-            "contains" | "minContains" => self.under_the_same("minContains", "contains", new, case),
+            "then" | "else" => !new.has("if") || self.covers(value, case) || self.conditional(name, new, case),
+            "contains" | "minContains" => self.contains(new, case),
             "items" | "prefixItems" | "additionalItems" => {
                 let last = case.tuple_length().max(self.new.dialect.items_of(new).0.len());
                 (0..=last).all(|index| {
@@ -260,45 +260,43 @@ impl<'s, 'a> Prover<'s, 'a> {
         }
     }
 
-    /// Old branches are taken in order, and new ones mostly keep it, so the search goes on from where it last ended.
-    fn some_branch(&mut self, union: &Json<'a>, case: &Case<'s, 'a>) -> bool {
-        let (branches, start) = (union.items(), self.next_branches.get(&union.id()).copied().unwrap_or(0));
-        let serves = |prover: &mut Self, index: usize| {
-            let branch = &branches[index % branches.len()];
-            let serves = prover.fuel > 0 && !prover.excludes(branch, case) && prover.covers(branch, case);
-            prover.next_branches.extend(serves.then_some((union.id(), (index + 1) % branches.len())));
-            serves
-        };
-        let last = branches.len().saturating_sub(1);
-        let mut offsets = [0, last].into_iter().chain(1..last).take(branches.len());
-        self.is_an_inner_branch(union, case) || offsets.any(|offset| serves(self, start + offset))
-    }
-
-    /// Whether the case is one branch of a union of unions. Trying each branch in full would take too long.
-    fn is_an_inner_branch(&mut self, branches: &Json<'a>, case: &Case<'s, 'a>) -> bool {
-        let mut inner = branches
-            .items()
-            .iter()
-            .filter(|branch| branch.members().len() == 1)
-            .filter_map(|branch| branch.get("anyOf"));
-        inner.any(|inner| {
-            let is_known = |new: &Json<'a>| {
-                case.known.iter().any(|old| old.bytes() == new.bytes() && self.same(|same| same.schemas(old, new)))
+    /// Whether a fact has a `then` or `else` that applies whenever the new one does, and is no wider.
+    fn conditional(&mut self, name: &str, new: &Json<'a>, case: &Case<'s, 'a>) -> bool {
+        let is_live = keyword::lookup("if").exists_in(self.old.dialect);
+        case.facts().iter().filter(|_| is_live).any(|fact| {
+            let ([Some(old_if), Some(old)], [Some(new_if), Some(value)]) =
+                ([fact.get("if"), fact.get(name)], [new.get("if"), new.get(name)])
+            else {
+                return false;
             };
-            inner.items().iter().any(is_known) || recurse(|| self.is_an_inner_branch(inner, case))
+            let applies = match name {
+                "then" => self.is_no_wider(new_if, old_if),
+                _ => self.covers(new_if, &Case::of(self.old, std::slice::from_ref(old_if))),
+            };
+            applies && self.covers(value, &case.and(old))
         })
     }
 
-    /// Whether a fact has the same `condition`, and a `name` whose subschema the new one covers.
-    fn under_the_same(&mut self, condition: &str, name: &str, new: &Json<'a>, case: &Case<'s, 'a>) -> bool {
-        let facts = case.facts().iter().filter(|_| self.old.dialect == self.new.dialect).cloned().collect::<Vec<_>>();
-        facts.iter().any(|fact| match (fact.get(name), new.get(name)) {
-            (Some(old), Some(value)) if self.same(|same| same.keyword(condition, fact, new)) => match name {
-                "contains" => self.covers_part(value, &Case::of(self.old, std::slice::from_ref(old))),
-                _ => self.covers(value, &case.and(old)),
-            },
-            _ => false,
+    /// Whether a fact asks for as many items, of a kind that the new `contains` covers.
+    fn contains(&mut self, new: &Json<'a>, case: &Case<'s, 'a>) -> bool {
+        let is_comparable = self.old.dialect == self.new.dialect;
+        case.facts().iter().filter(|_| is_comparable).any(|fact| {
+            let (Some(old), Some(value)) = (fact.get("contains"), new.get("contains")) else { return false };
+            self.same(|same| same.keyword("minContains", fact, new))
+                && self.covers_part(value, &Case::of(self.old, std::slice::from_ref(old)))
         })
+    }
+
+    /// The question the other way round, for a subschema whose failure counts.
+    fn is_no_wider(&mut self, new: &Json<'a>, old: &Json<'a>) -> bool {
+        if self.same(|same| same.schemas(old, new)) {
+            return true;
+        }
+        let fuel = REVERSED_STEPS.min(self.fuel / 2);
+        let mut reversed = Self { fuel, ..Self::new(self.new, self.old) };
+        let holds = reversed.covers(old, &Case::of(self.new, std::slice::from_ref(new)));
+        self.fuel -= fuel - reversed.fuel;
+        holds
     }
 
     /// Lengths, bounds and patterns are small questions for the crate.
@@ -331,31 +329,5 @@ impl<'s, 'a> Prover<'s, 'a> {
         let alone =
             new.retain(|other, _| other == name || (group != Group::Alone && keyword::lookup(other).group == group));
         !hopeless && self.ask(&alone, &old)
-    }
-
-    /// Whether `new` surely rejects every value of the case, by its type or a discriminator.
-    fn excludes(&mut self, new: &Json<'a>, case: &Case<'s, 'a>) -> bool {
-        let mut node = new;
-        for _ in 0..8 {
-            node = self.new.target(node).map_or(node, |target| &target.node);
-        }
-        if !node.is_object() || node.has("$ref") || !self.spend(EXCLUSION_STEPS) {
-            return matches!(node, Json::Bool(false));
-        }
-        let all_rejected = |prover: &mut Self, node: &Json<'a>, case: &Case<'s, 'a>| {
-            case.values().is_some_and(|values| values.iter().all(|value| prover.accepts(node, value) == Some(false)))
-        };
-        let by_discriminator = |prover: &mut Self| {
-            let declared = |name: &str| node.get("properties")?.get(name).filter(|property| property.levels() <= 2);
-            let forbidden =
-                |name: &Json<'a>| name.as_str().is_some_and(|name| case.property(name).types == Types::NONE);
-            case.required()
-                .into_iter()
-                .any(|name| declared(name).is_some_and(|property| all_rejected(prover, property, &case.property(name))))
-                || node.get_items("required").iter().any(forbidden)
-        };
-        !case.types.overlaps(Types::allowed(node, self.new.dialect))
-            || (case.types == Types::OBJECT && by_discriminator(self))
-            || all_rejected(self, node, case)
     }
 }

@@ -4,6 +4,7 @@
 //! the `jsonschema` crate's `covers`, through `oracle`. Without a proof, `witness` looks for a value
 //! that shows a narrowing. Both have bounded work, so an answer may be undecided.
 
+mod branches;
 mod case;
 mod cover;
 mod objects;

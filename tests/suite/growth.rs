@@ -170,3 +170,25 @@ fn an_extended_record_that_is_closed_by_annotations_is_proved() {
     narrower["$defs"]["T1"] = json!({"patternProperties": {"^y-": {}}});
     assert_ne!(verified(&old, &narrower).verdict, Verdict::Proved);
 }
+
+#[test]
+fn a_condition_that_a_profile_respells_is_proved() {
+    let condition = json!({"properties": {"kind": {"enum": ["list"]}}});
+    let record =
+        json!({"if": condition, "then": {"properties": {"next": reference(0)}}, "else": {"required": ["kind"]}});
+    let old = with_definitions([record.clone()]);
+    let with_condition = |kind: Value| {
+        let mut record = record.clone();
+        record["if"]["properties"]["kind"] = kind;
+        verified(&old, &with_definitions([record])).verdict
+    };
+    assert_eq!(with_condition(json!({"type": "string", "enum": ["list"]})), Verdict::Proved);
+    assert_ne!(with_condition(json!({"enum": ["list", "tree"]})), Verdict::Proved);
+}
+
+#[test]
+fn a_long_union_that_is_split_and_shared_is_proved() {
+    let branch = |at: usize| json!({"type": "object", "properties": {format!("f{at}"): nested(4, json!({}))}});
+    let old = json!({"type": "object", "properties": {"start": {"anyOf": (0..800).map(branch).collect::<Vec<_>>()}}});
+    bounded(&old, &profiles("moonshot"), &RewriteOptions::default());
+}
