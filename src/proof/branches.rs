@@ -51,6 +51,15 @@ impl<'s, 'a> Prover<'s, 'a> {
         served.is_some()
     }
 
+    /// Whether a fact has a `oneOf` whose alternatives mean, one by one, just what these do.
+    pub(super) fn is_respelled(&mut self, alternatives: &Json<'a>, case: &Case<'s, 'a>) -> bool {
+        case.all("oneOf").filter(|old| old.is_array() && old.items().len() == alternatives.items().len()).any(|old| {
+            old.items().iter().zip(alternatives.items()).all(|(old, new)| {
+                self.covers(new, &Case::of(self.old, std::slice::from_ref(old))) && self.is_no_wider(new, old)
+            })
+        })
+    }
+
     /// Whether `new` surely rejects every value of the case, by its type or a discriminator.
     pub(super) fn excludes(&mut self, new: &Json<'a>, case: &Case<'s, 'a>) -> bool {
         let mut node = new;

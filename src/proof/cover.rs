@@ -236,7 +236,7 @@ impl<'s, 'a> Prover<'s, 'a> {
             "oneOf" => {
                 let possible: Vec<&Json<'a>> =
                     value.items().iter().filter(|branch| !self.excludes(branch, case)).collect();
-                matches!(possible.as_slice(), [only] if self.covers(only, case))
+                matches!(possible.as_slice(), [only] if self.covers(only, case)) || self.is_respelled(value, case)
             }
             "not" => self.excludes(value, case) || case.all("not").any(|old| self.is_no_wider(value, old)),
             "if" => true,
@@ -288,7 +288,7 @@ impl<'s, 'a> Prover<'s, 'a> {
     }
 
     /// The question the other way round, for a subschema whose failure counts.
-    fn is_no_wider(&mut self, new: &Json<'a>, old: &Json<'a>) -> bool {
+    pub fn is_no_wider(&mut self, new: &Json<'a>, old: &Json<'a>) -> bool {
         if self.same(|same| same.schemas(old, new)) {
             return true;
         }

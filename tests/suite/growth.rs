@@ -187,6 +187,17 @@ fn a_condition_that_a_profile_respells_is_proved() {
 }
 
 #[test]
+fn alternatives_that_a_profile_respells_are_proved() {
+    let with_kind = |kind: Value| {
+        let listed = json!({"required": ["kind"], "properties": {"kind": kind}});
+        with_definitions([json!({"oneOf": [listed, {"required": ["next"], "properties": {"next": reference(0)}}]})])
+    };
+    let verdict = |kind: Value| verified(&with_kind(json!({"enum": ["list"]})), &with_kind(kind)).verdict;
+    assert_eq!(verdict(json!({"type": "string", "enum": ["list"]})), Verdict::Proved);
+    assert_ne!(verdict(json!({"enum": ["list", "tree"]})), Verdict::Proved);
+}
+
+#[test]
 fn a_long_union_that_is_split_and_shared_is_proved() {
     let branch = |at: usize| json!({"type": "object", "properties": {format!("f{at}"): nested(4, json!({}))}});
     let old = json!({"type": "object", "properties": {"start": {"anyOf": (0..800).map(branch).collect::<Vec<_>>()}}});
