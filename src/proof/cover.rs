@@ -2,11 +2,14 @@
 //!
 //! `true` is a proof. `false` only means that none was found.
 
+use std::rc::Rc;
+
 use jsonschema::Validator;
 use rustc_hash::FxHashMap;
 
 use super::branches::Union;
 use super::case::{Case, item_of};
+use super::objects::Declared;
 use super::oracle;
 use super::same::Sameness;
 use crate::json::{Json, recurse};
@@ -45,6 +48,7 @@ pub(super) struct Prover<'s, 'a> {
     answers: FxHashMap<Question, (Answer, Json<'a>, Vec<Json<'a>>)>,
     proved: Vec<Question>,
     pub unions: FxHashMap<usize, Union<'a>>,
+    pub declarations: FxHashMap<usize, Rc<Declared<'a>>>,
     validators: FxHashMap<usize, (Json<'a>, Option<Validator>)>,
 }
 
@@ -60,6 +64,7 @@ impl<'s, 'a> Prover<'s, 'a> {
             answers: FxHashMap::default(),
             proved: Vec::new(),
             unions: FxHashMap::default(),
+            declarations: FxHashMap::default(),
             validators: FxHashMap::default(),
         }
     }

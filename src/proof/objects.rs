@@ -1,6 +1,8 @@
 //! The prover's rules for the keywords of objects.
 
-use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::case::Case;
 use super::cover::Prover;
@@ -8,18 +10,49 @@ use crate::json::{Json, Member};
 use crate::schema::keyword::{self, Role};
 use crate::schema::{Dialect, Types};
 
+/// A new `properties`, prepared once, since a merged union is asked about each of its thousands of branches.
+pub(super) struct Declared<'a> {
+    /// Keeps the id of the keyword's value its own.
+    _value: Json<'a>,
+    by_name: FxHashMap<String, Json<'a>>,
+    /// Those that do not accept everything.
+    asserting: Vec<Member<'a>>,
+}
+
 impl<'s, 'a> Prover<'s, 'a> {
+    fn declared(&mut self, value: &Json<'a>) -> Rc<Declared<'a>> {
+        let prepare = || {
+            let asserts =
+                |schema: &Json<'a>| !schema.is_object() || schema.keys().any(|name| keyword::lookup(name).asserts());
+            Rc::new(Declared {
+                _value: value.clone(),
+                by_name: value
+                    .members()
+                    .iter()
+                    .map(|(name, schema)| (name.as_str().to_owned(), schema.clone()))
+                    .collect(),
+                asserting: value.members().iter().filter(|(_, schema)| asserts(schema)).cloned().collect(),
+            })
+        };
+        Rc::clone(self.declarations.entry(value.id()).or_insert_with(prepare))
+    }
+
+    fn named_properties(&mut self, value: &Json<'a>, case: &Case<'s, 'a>) -> bool {
+        let declared = self.declared(value);
+        // Looking a name up takes a step for every few names.
+        let lookup = case.named_properties().count() / 64 + 1;
+        let mut holds =
+            |name: &str, schema: &Json<'a>| self.spend(lookup) && self.covers_part(schema, &case.property(name));
+        match closed_names(case).find(|names| names.members().len() < declared.asserting.len()) {
+            Some(names) => names.keys().all(|name| declared.by_name.get(name).is_none_or(|schema| holds(name, schema))),
+            None => declared.asserting.iter().all(|(name, schema)| holds(name.as_str(), schema)),
+        }
+    }
+
     pub(super) fn object_keyword(&mut self, name: &str, value: &Json<'a>, new: &Json<'a>, case: &Case<'s, 'a>) -> bool {
         let count = value.as_f64().unwrap_or(f64::NAN);
         match name {
-            "properties" => {
-                // Looking a name up takes a step for every few names.
-                let lookup = case.named_properties().count() / 64 + 1;
-                value
-                    .members()
-                    .iter()
-                    .all(|(name, schema)| self.spend(lookup) && self.covers_part(schema, &case.property(name.as_str())))
-            }
+            "properties" => self.named_properties(value, case),
             "additionalProperties" => self.other_properties(value, new, case),
             "unevaluatedProperties" if new.has("additionalProperties") => true,
             // It judges at most the properties that this node does not name itself.
@@ -60,13 +93,11 @@ impl<'s, 'a> Prover<'s, 'a> {
 
     /// Whether `schema` accepts each property that `new` neither names nor has a pattern for.
     fn other_properties(&mut self, schema: &Json<'a>, new: &Json<'a>, case: &Case<'s, 'a>) -> bool {
-        if !self.spend(new.get_members("properties").len() / 4) {
-            return false;
-        }
-        let named: BTreeSet<&str> = new.get_members("properties").iter().map(|(name, _)| name.as_str()).collect();
+        let declared = new.get("properties").map(|value| self.declared(value));
+        let is_named = |name: &str| declared.as_ref().is_some_and(|declared| declared.by_name.contains_key(name));
         let by_fact = |prover: &mut Self, fact: &Json<'a>| {
             let Some(other) = fact.get("additionalProperties") else { return false };
-            let unnamed = fact.get_members("properties").iter().filter(|(name, _)| !named.contains(name.as_str()));
+            let unnamed = fact.get_members("properties").iter().filter(|(name, _)| !is_named(name.as_str()));
             let patterns = fact.get_members("patternProperties").iter();
             let patterns = patterns
                 .filter(|(pattern, _)| !new.get("patternProperties").is_some_and(|all| all.has(pattern.as_str())));

@@ -8,7 +8,8 @@ use crate::schema::Schema;
 
 pub(super) struct Resolved<'p, 'a> {
     pub plan: Plan<'p>,
-    pub widened: Widened<'a>,
+    /// `None` if the bound on size allows no rewrite.
+    pub widened: Option<Widened<'a>>,
     pub given_up: Vec<&'p EnabledRule<'p>>,
 }
 
@@ -21,7 +22,7 @@ pub(super) fn widen<'p, 'a>(
         let rules = tool.fixed().filter(|rule| !left_out.iter().any(|other| std::ptr::eq(*other, *rule)));
         let plan = Plan::new(tool, rules.collect(), options, original);
         let widened = plan.widen(original);
-        (plan.broken(&widened.schema).count(), plan, widened)
+        (plan.broken(widened.as_ref().map_or(original, |widened| &widened.schema)).count(), plan, widened)
     };
     let (broken, plan, widened) = attempt(&[]);
     let mut waiting: Vec<&EnabledRule<'_>> = tool.fixed().filter(|rule| rule.rank > 0).collect();
@@ -33,7 +34,7 @@ pub(super) fn widen<'p, 'a>(
     let mut given_up = Vec::new();
     waiting.reverse();
     while let Some(rule) = waiting.pop() {
-        if tool.needs_fix(rule, &widened.schema) {
+        if tool.needs_fix(rule, widened.as_ref().map_or(original, |widened| &widened.schema)) {
             match attempt(&[&waiting[..], &given_up].concat()) {
                 (broken, better_plan, better) if broken <= unfixable => (plan, widened) = (better_plan, better),
                 _ => given_up.push(rule),

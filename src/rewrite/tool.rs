@@ -50,7 +50,8 @@ impl ToolRewriter<'_> {
             && left.iter().any(|diagnostic| diagnostic.fix_flags.is_some())
         {
             let Resolved { plan, widened, given_up } = priority::widen(&rules, self.options, &original);
-            if widened.schema.source != original.source
+            let is_out_of_bounds = widened.is_none();
+            if let Some(widened) = widened.filter(|widened| widened.schema.source != original.source)
                 && let Some(widened) = self_check::confirm(
                     &original,
                     widened,
@@ -64,7 +65,7 @@ impl ToolRewriter<'_> {
                 outcome.record_fixed(&found, &left);
                 edits.push((span.clone(), self.catalog.render(span.clone(), &widened.schema.source)));
             }
-            left.iter_mut().for_each(|diagnostic| plan.explain(diagnostic, &given_up));
+            left.iter_mut().for_each(|diagnostic| plan.explain(diagnostic, &given_up, is_out_of_bounds));
         }
         outcome.errors.extend(left.into_iter().filter_map(Unmended::of));
         outcome

@@ -210,14 +210,18 @@ fn distinct(mut values: Vec<Json<'_>>) -> Vec<Json<'_>> {
         values.retain(|value| spellings.insert(value.compact()));
     }
     // The same value may be spelled in two ways.
-    let (mut texts, mut others) = (HashSet::new(), Vec::new());
-    values.retain(|value| match value.as_str().or(value.get_str("$ref").filter(|_| value.members().len() == 1)) {
-        Some(text) => texts.insert((value.is_object(), text.to_owned())),
-        None if others.contains(value) => false,
-        None => {
-            let is_remembered = others.len() < if value.levels() == 0 { MOST_OPENED } else { FEW };
-            others.extend(is_remembered.then(|| value.clone()));
-            true
+    let (mut texts, mut numbers, mut others) = (HashSet::new(), HashSet::new(), Vec::new());
+    values.retain(|value| {
+        let text = value.as_str().or(value.get_str("$ref").filter(|_| value.members().len() == 1));
+        // Up to 15 digits, equal floats mean equal decimals.
+        match (text, value.as_f64().filter(|number| value.bytes() <= 15 && number.is_normal())) {
+            (Some(text), _) => texts.insert((value.is_object(), text.to_owned())),
+            (_, Some(number)) => numbers.insert(number.to_bits()),
+            _ if others.contains(value) => false,
+            _ => {
+                others.extend((others.len() < FEW).then(|| value.clone()));
+                true
+            }
         }
     });
     values

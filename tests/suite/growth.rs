@@ -5,7 +5,9 @@ use proptest::sample::select;
 use schemacap::{Count, Cut, Limits, RewriteOptions, Verdict};
 use serde_json::{Map, Value, json};
 
-use crate::support::{checked, keeping, limits, nested, profiles, rewritten, rules, seeded, validator, verified};
+use crate::support::{
+    catalog_of, checked, keeping, limits, nested, profiles, rewritten, rules, seeded, validator, verified, wrapped,
+};
 
 fn reference(index: usize) -> Value {
     json!({"$ref": format!("#/$defs/T{index}")})
@@ -202,4 +204,21 @@ fn a_long_union_that_is_split_and_shared_is_proved() {
     let branch = |at: usize| json!({"type": "object", "properties": {format!("f{at}"): nested(4, json!({}))}});
     let old = json!({"type": "object", "properties": {"start": {"anyOf": (0..800).map(branch).collect::<Vec<_>>()}}});
     bounded(&old, &profiles("moonshot"), &RewriteOptions::default());
+}
+
+#[test]
+fn a_merged_union_of_thousands_of_records_is_proved() {
+    let record = |at: usize| closed([(format!("f{at}"), json!({"type": "string"}))]);
+    let old = nested(4, json!({"anyOf": (0..2500).map(record).collect::<Vec<_>>()}));
+    let new = bounded(&old, &limits(10, Count::Json), &RewriteOptions::default());
+    assert!(!validator(&new).is_valid(&wrapped(4, json!({"f7": 7}))));
+}
+
+#[test]
+fn a_mend_that_cannot_keep_to_the_bound_is_refused_with_its_cause() {
+    let arguments: Map<_, _> = (0..1000).map(|at| (format!("f{at}"), json!({}))).collect();
+    let catalog = catalog_of(&json!({"type": "object", "properties": arguments}));
+    let outcome = schemacap::rewrite(&catalog, &profiles("fireworks"), &RewriteOptions::default());
+    assert!(!outcome.is_changed());
+    assert!(outcome.tools[0].errors[0].message.contains("its mend would take more than"));
 }

@@ -83,8 +83,8 @@ impl<'p> Plan<'p> {
         Some(if self.options.cut == Cut::Portable && form.is_cut { self.undo_new_faults(original, form) } else { form })
     }
 
-    /// The original, if not even the names of its arguments can meet the rules within the bound on size.
-    pub fn widen<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
+    /// `None` if not even the names of its arguments can meet the rules within the bound on size.
+    pub fn widen<'a>(&self, original: &Schema<'a>) -> Option<Widened<'a>> {
         let mut start = self.start(original);
         for enabled in self.in_stage(Stage::Depth).filter(|_| self.options.cut == Cut::Portable && original.irregular) {
             // Tidying may have met the limit, but left no room for what clients add.
@@ -95,9 +95,7 @@ impl<'p> Plan<'p> {
                 start = self.cut(&start, limit).unwrap_or(start);
             }
         }
-        let Some(mut widened) = self.fix_with_size(&start) else {
-            return Widened::new(original.clone(), Presentation::Capped);
-        };
+        let mut widened = self.fix_with_size(&start)?;
         if self.options.cut == Cut::Portable && widened.is_cut {
             widened = self.undo_new_faults(original, widened);
         }
@@ -105,7 +103,7 @@ impl<'p> Plan<'p> {
         if profiles.any(|profile| profile.0.file.any_value == AnyValue::Types) {
             widened = self.unless_worse(widened.after_within(&mut SpellAnyValue, self.most_bytes), widened);
         }
-        widened
+        Some(widened)
     }
 
     /// The `reduced` presentation.
@@ -114,7 +112,7 @@ impl<'p> Plan<'p> {
     }
 
     /// Says of a diagnostic that is left what stood in the way of its fix.
-    pub fn explain(&self, diagnostic: &mut Diagnostic, given_up: &[&EnabledRule<'_>]) {
+    pub fn explain(&self, diagnostic: &mut Diagnostic, given_up: &[&EnabledRule<'_>], is_out_of_bounds: bool) {
         let is_its = |enabled: &&&EnabledRule<'_>| {
             enabled.rule.id == diagnostic.rule
                 && enabled.profile().is_none_or(|profile| diagnostic.profiles.iter().any(|name| name == profile.name()))
@@ -126,6 +124,9 @@ impl<'p> Plan<'p> {
             names.dedup();
             diagnostic.violation.message +=
                 &format!("; given up, since its mend conflicts with {}, named earlier", names.join(" or "));
+        } else if diagnostic.fix_flags.is_some() && is_out_of_bounds {
+            diagnostic.violation.message +=
+                &format!("; its mend would take more than the {} bytes that this rewrite may have", self.most_bytes);
         } else if diagnostic.fix_flags.is_some()
             && self.in_stage(Stage::Nodes).any(|enabled| enabled.rule.id == diagnostic.rule)
             && let Some(limit) = self.in_stage(Stage::Depth).next()
