@@ -44,6 +44,8 @@ pub(crate) struct Schema<'a> {
     targets: FxHashMap<String, Option<Target<'a>>>,
     /// The depths measured so far.
     pub(super) totals: RefCell<Vec<(Count, usize)>>,
+    /// The sketches drawn so far, by the text of their subschema and how they were drawn.
+    pub sketches: RefCell<FxHashMap<String, Option<String>>>,
 }
 
 impl<'a> Schema<'a> {
@@ -58,6 +60,7 @@ impl<'a> Schema<'a> {
             data_targets: Vec::new(),
             targets: FxHashMap::default(),
             totals: RefCell::default(),
+            sketches: RefCell::default(),
         };
         if schema.index() {
             let flattened = scope::flatten(&schema.source, schema.dialect);

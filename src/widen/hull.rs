@@ -66,6 +66,11 @@ impl<'s, 'a> Alternatives<'s, 'a> {
             return any;
         }
         self.fuel -= 1;
+        if let Some(target) =
+            self.schema.target(node).filter(|target| node.members().len() == 1 && target.node.is_object())
+        {
+            return self.open(&target.node, nesting + 1);
+        }
         let mut draft = Draft::new(
             &node.retain(|name, _| !matches!(keyword::lookup(name).role, Role::Table | Role::Identity)),
             dialect,

@@ -13,6 +13,7 @@ const MORE: &str = "…";
 /// The most levels of objects that a sketch shows, and of references and unions that it opens.
 const MOST_LEVELS: usize = 3;
 const MOST_NESTING: usize = 16;
+const MOST_REMEMBERED_BYTES: usize = 1024;
 
 /// Whether the description of `node` holds a sketch. People write the lead too, but before other words.
 pub(crate) fn has_sketch(node: &Json<'_>) -> bool {
@@ -78,6 +79,15 @@ impl<'s, 'a> Hints<'s, 'a> {
 
     /// The deepest sketch that fits whole, or else the start of the shallowest.
     pub fn sketch_of(self, node: &Json<'a>) -> Option<String> {
+        if node.bytes() > MOST_REMEMBERED_BYTES || self.schema.all_targets().next().is_none() {
+            return self.draw(node);
+        }
+        // A few references can stand for much, and unrolling meets the same ones at every level.
+        let key = format!("{} {} {}", self.most_bytes, self.is_portable, node.compact());
+        self.schema.sketches.borrow_mut().entry(key).or_insert_with(|| self.draw(node)).clone()
+    }
+
+    fn draw(self, node: &Json<'a>) -> Option<String> {
         // The sketch, its lead, and what joins it to the description all count.
         let room = self.most_bytes.checked_sub(LEAD.len() + 2)?;
         let mut pen = Pen { schema: self.schema, room, fuel: 0, targets: FxHashMap::default() };
