@@ -196,22 +196,38 @@ impl Lint {
     }
 }
 
-fn check_nodes(lint: &dyn NodeLint, schema: &Schema<'_>) -> Option<Violation> {
-    let mut first: Option<Violation> = None;
+/// For each lint of single nodes, whether it finds something that it can fix. One walk serves them all.
+pub(crate) fn find_fixable(lints: &[&Lint], schema: &Schema<'_>) -> Vec<bool> {
+    let mut found = vec![false; lints.len()];
+    each_site(schema, |site, _, _| {
+        for (lint, found) in lints.iter().zip(&mut found).filter(|(_, found)| !**found) {
+            *found = matches!(lint, Lint::Node(lint) if lint.check(site).is_some_and(|found| found.is_fixable()));
+        }
+    });
+    found
+}
+
+/// Visits each subschema, with the pointer to where its walk began and the steps from there.
+fn each_site<'a>(schema: &Schema<'a>, mut visit: impl FnMut(Site<'_, 'a>, &str, &[walk::Step<'_>])) {
     let in_data = schema.data_targets.iter().map(|target| (&target.node, target.pointer.as_str()));
     for (start, at) in [(&schema.source, "")].into_iter().chain(in_data) {
         walk::descend(start, |path, node| {
             let is_in_definition = path.first().is_some_and(|step| step.keyword == "$defs");
-            let site = Site { node, is_root: path.is_empty() && at.is_empty(), is_in_definition, schema };
-            let Some(found) = lint.check(site) else { return };
-            if let Some(first) = &mut first {
-                first.more += 1;
-                first.is_unfixable &= found.is_unfixable;
-            } else {
-                first =
-                    Some(Violation { pointer: format!("{at}{}{}", walk::pointer_of(path), found.pointer), ..found });
-            }
+            visit(Site { node, is_root: path.is_empty() && at.is_empty(), is_in_definition, schema }, at, path);
         });
     }
+}
+
+fn check_nodes(lint: &dyn NodeLint, schema: &Schema<'_>) -> Option<Violation> {
+    let mut first: Option<Violation> = None;
+    each_site(schema, |site, at, path| {
+        let Some(found) = lint.check(site) else { return };
+        if let Some(first) = &mut first {
+            first.more += 1;
+            first.is_unfixable &= found.is_unfixable;
+        } else {
+            first = Some(Violation { pointer: format!("{at}{}{}", walk::pointer_of(path), found.pointer), ..found });
+        }
+    });
     first
 }

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keyword::{self, Role};
-use super::{Count, Dialect, walk};
+use super::{Count, Dialect, Types, walk};
 use crate::json::{Json, pointer};
 
 /// What a reference leads to.
@@ -44,6 +44,8 @@ pub(crate) struct Schema<'a> {
     targets: FxHashMap<String, Option<Target<'a>>>,
     /// The depths measured so far.
     pub(super) totals: RefCell<Vec<(Count, usize)>>,
+    /// The possible types of the targets asked about so far, by id.
+    pub(super) target_types: RefCell<FxHashMap<usize, Types>>,
     /// The sketches drawn so far, by the text of their subschema and how they were drawn.
     pub sketches: RefCell<FxHashMap<String, Option<String>>>,
 }
@@ -60,6 +62,7 @@ impl<'a> Schema<'a> {
             data_targets: Vec::new(),
             targets: FxHashMap::default(),
             totals: RefCell::default(),
+            target_types: RefCell::default(),
             sketches: RefCell::default(),
         };
         if schema.index() {

@@ -77,7 +77,13 @@ impl Types {
             }
             known.insert(node.id(), Types::ALL);
             let mut inner = |node: &Json<'a>| recurse(|| of(schema, node, known));
-            let mut types = schema.target(node).map_or(Types::ALL, |target| inner(&target.node));
+            // Thousands of references may lead to one long union.
+            let mut types = schema.target(node).map_or(Types::ALL, |target| {
+                let remembered = schema.target_types.borrow().get(&target.node.id()).copied();
+                let types = remembered.unwrap_or_else(|| inner(&target.node));
+                schema.target_types.borrow_mut().insert(target.node.id(), types);
+                types
+            });
             if !(schema.dialect.ref_hides_siblings() && node.has("$ref")) {
                 types = node
                     .get_items("allOf")

@@ -65,9 +65,10 @@ impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
             return;
         }
         let Some(target) = self.schema.target(&draft.node).filter(|_| self.closing.contains(&draft.id)) else { return };
+        // What is learnt through a reference is remembered for the next one.
+        let reference = draft.node.retain(|name, _| name == "$ref");
         draft.drop("$ref");
-        let target = &target.node;
-        let types = Types::possible(self.schema, target);
+        let (target, types) = (&target.node, Types::possible(self.schema, &reference));
         let gains_type = ![Types::ALL, Types::NONE].contains(&types) && !draft.has("type") && !draft.has("anyOf");
         if gains_type && self.hints.is_portable {
             portable::state_types(draft, types, Types::NONE);
@@ -80,7 +81,7 @@ impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
         if let Some(nullable) = target.get("nullable").filter(|_| gains_type && draft.has("type")) {
             draft.set("nullable", nullable.clone());
         }
-        self.hints.add(draft, target);
+        self.hints.add(draft, &reference);
     }
 
     fn finish(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, _room: usize) {

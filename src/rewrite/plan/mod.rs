@@ -10,7 +10,7 @@ use super::growth;
 use super::widened::Widened;
 use super::{Presentation, RewriteOptions};
 use crate::profile::AnyValue;
-use crate::rule::lint::{Context, Fix};
+use crate::rule::lint::{Context, Fix, find_fixable};
 use crate::rule_set::{Diagnostic, EnabledRule, ToolRules, portability_rules};
 use crate::schema::{Count, Schema, Types};
 use crate::widen::portable::{self, LeaveStrictMode, TypeArguments};
@@ -165,13 +165,15 @@ impl<'p> Plan<'p> {
     /// A cut keeps to portable spellings node by node, but some faults arise only between nodes.
     fn undo_new_faults<'a>(&self, original: &Schema<'a>, mut widened: Widened<'a>) -> Widened<'a> {
         let mut guarded = self.clone();
+        let lints: Vec<_> = portability_rules().iter().map(|enabled| &*enabled.lint).collect();
         for _ in 0..MOST_ROUNDS {
-            let is_new = |enabled: &&'static EnabledRule<'static>| {
+            let is_new = |enabled: &&EnabledRule<'_>| {
                 !guarded.rules.iter().any(|known| std::ptr::eq(*known, *enabled))
-                    && self.tool.needs_fix(enabled, &widened.schema)
                     && !self.tool.needs_fix(enabled, original)
             };
-            let new: Vec<_> = portability_rules().iter().filter(is_new).collect();
+            let broken = portability_rules().iter().zip(find_fixable(&lints, &widened.schema));
+            let new: Vec<_> =
+                broken.filter_map(|(enabled, is_broken)| is_broken.then_some(enabled)).filter(is_new).collect();
             if new.is_empty() {
                 break;
             }
