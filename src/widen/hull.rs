@@ -116,6 +116,11 @@ impl<'s, 'a> Alternatives<'s, 'a> {
                 self.exact &= !draft.facts.wider;
                 continue;
             }
+            if self.fuel == 0 {
+                // One alternative for any value stands for all the rest.
+                self.exact = false;
+                return self.nodes.push(Json::empty());
+            }
             let mut inner = self.open(branch, nesting + 1);
             inner.facts |= draft.facts;
             if nesting < MOST_NESTING && self.fuel > 0 {

@@ -72,6 +72,9 @@ pub(crate) fn salvage<'a>(
 
 /// The one type that everything `node` accepts has, with the bounds that all of it keeps.
 fn one_type<'a>(schema: &Schema<'a>, node: Json<'a>) -> Option<Json<'a>> {
+    if !Types::possible(schema, &node).is_single() {
+        return None;
+    }
     let mut alternatives = Alternatives::of(schema, &[node]);
     // No subschema is kept, and merging them takes long.
     alternatives.nodes.iter_mut().for_each(|node| *node = node.retain(|name, _| !keyword::lookup(name).evaluates()));
