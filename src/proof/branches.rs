@@ -54,9 +54,10 @@ impl<'s, 'a> Prover<'s, 'a> {
     /// Whether a fact has a `oneOf` whose alternatives mean, one by one, just what these do.
     pub(super) fn is_respelled(&mut self, alternatives: &Json<'a>, case: &Case<'s, 'a>) -> bool {
         case.all("oneOf").filter(|old| old.is_array() && old.items().len() == alternatives.items().len()).any(|old| {
-            old.items().iter().zip(alternatives.items()).all(|(old, new)| {
-                self.covers(new, &Case::of(self.old, std::slice::from_ref(old))) && self.is_no_wider(new, old)
-            })
+            old.items()
+                .iter()
+                .zip(alternatives.items())
+                .all(|(old, new)| self.covers(new, &Case::of_one(self.old, old)) && self.is_no_wider(new, old))
         })
     }
 

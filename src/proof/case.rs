@@ -26,6 +26,10 @@ impl<'s, 'a> Case<'s, 'a> {
         case
     }
 
+    pub fn of_one(schema: &'s Schema<'a>, node: &Json<'a>) -> Self {
+        Self::of(schema, std::slice::from_ref(node))
+    }
+
     pub fn and(&self, node: &Json<'a>) -> Self {
         let mut case = self.clone();
         case.learn(node);

@@ -276,7 +276,7 @@ impl<'s, 'a> Prover<'s, 'a> {
             };
             let applies = match name {
                 "then" => self.is_no_wider(new_if, old_if),
-                _ => self.covers(new_if, &Case::of(self.old, std::slice::from_ref(old_if))),
+                _ => self.covers(new_if, &Case::of_one(self.old, old_if)),
             };
             applies && self.covers(value, &case.and(old))
         })
@@ -288,7 +288,7 @@ impl<'s, 'a> Prover<'s, 'a> {
         case.facts().iter().filter(|_| is_comparable).any(|fact| {
             let (Some(old), Some(value)) = (fact.get("contains"), new.get("contains")) else { return false };
             self.same(|same| same.keyword("minContains", fact, new))
-                && self.covers_part(value, &Case::of(self.old, std::slice::from_ref(old)))
+                && self.covers_part(value, &Case::of_one(self.old, old))
         })
     }
 
@@ -299,7 +299,7 @@ impl<'s, 'a> Prover<'s, 'a> {
         }
         let fuel = REVERSED_STEPS.min(self.fuel / 2);
         let mut reversed = Self { fuel, ..Self::new(self.new, self.old) };
-        let holds = reversed.covers(old, &Case::of(self.new, std::slice::from_ref(new)));
+        let holds = reversed.covers(old, &Case::of_one(self.new, new));
         self.fuel -= fuel - reversed.fuel;
         holds
     }

@@ -102,7 +102,7 @@ impl<'s, 'a> Prover<'s, 'a> {
             let patterns = patterns
                 .filter(|(pattern, _)| !new.get("patternProperties").is_some_and(|all| all.has(pattern.as_str())));
             let mut values = unnamed.chain(patterns).map(|(_, old)| old).chain([other]);
-            values.all(|old| prover.covers_part(schema, &Case::of(prover.old, std::slice::from_ref(old))))
+            values.all(|old| prover.covers_part(schema, &Case::of_one(prover.old, old)))
         };
         case.facts().iter().any(|fact| by_fact(self, fact)) || self.covers_part(schema, &Case::of(self.old, &[]))
     }

@@ -16,7 +16,7 @@ impl<'s, 'a> Prover<'s, 'a> {
             && case.facts().iter().any(|fact| {
                 let (Some(was), Some(now)) = (fact.get(name), new.get(name)) else { return false };
                 self.evaluates_as_much(&fact.retain(|other, _| other != name), new, 0)
-                    && self.covers_part(now, &Case::of(self.old, std::slice::from_ref(was)))
+                    && self.covers_part(now, &Case::of_one(self.old, was))
             })
     }
 
@@ -39,8 +39,7 @@ impl<'s, 'a> Prover<'s, 'a> {
     ) -> bool {
         // A part that may fail without failing the whole must go on passing, or its annotations are lost.
         let keeps_passing = |prover: &mut Self, was: &Json<'a>, now: &Json<'a>| {
-            prover.evaluates_as_much(was, now, nesting)
-                && prover.covers(now, &Case::of(prover.old, std::slice::from_ref(was)))
+            prover.evaluates_as_much(was, now, nesting) && prover.covers(now, &Case::of_one(prover.old, was))
         };
         let is_paired = was.keys().eq(now.keys()) && was.items().len() == now.items().len();
         match name {

@@ -33,7 +33,7 @@ pub(super) fn cut_within<'a>(
     most_bytes: usize,
 ) -> Option<Widened<'a>> {
     // A schema without references may be meant for a reader that takes none.
-    let may_share = widened.schema.all_targets().next().is_some();
+    let may_share = widened.schema.has_targets();
     let shared_if_need_be = |copies: Copies| {
         let cut =
             widened.cut_to(limit, copies, options, most_bytes.saturating_mul(if may_share { OVERSHOOT } else { 1 }))?;

@@ -44,8 +44,8 @@ pub(super) fn of_schema<'a>(
     let mut rungs: Vec<Rung<Widened<'a>>> = Vec::new();
     let mut offer = |form: Widened<'a>, loss: Loss, chars: usize| {
         let least = rungs.last().map_or(original, |rung| &rung.form.schema).source.bytes();
-        let form = (form.schema.source.bytes() < least).then(|| plan.complete(original, form)).flatten();
-        let form = form.filter(|form| form.schema.source.bytes() < least && plan.broken(&form.schema).next().is_none());
+        let form = (form.bytes() < least).then(|| plan.complete(original, form)).flatten();
+        let form = form.filter(|form| form.bytes() < least && plan.broken(&form.schema).next().is_none());
         rungs.extend(form.map(|form| Rung { form, loss, chars }));
     };
     let start = plan.start(original);

@@ -132,7 +132,7 @@ pub(crate) struct Depths<'s, 'a> {
 
 impl<'s, 'a> Depths<'s, 'a> {
     pub fn new(schema: &'s Schema<'a>, count: Count) -> Self {
-        let has_references = schema.all_targets().next().is_some() || !schema.dynamic_targets.is_empty();
+        let has_references = schema.has_targets() || !schema.dynamic_targets.is_empty();
         Self {
             schema,
             count,

@@ -102,6 +102,10 @@ impl<'a> Schema<'a> {
         found
     }
 
+    pub fn has_targets(&self) -> bool {
+        self.all_targets().next().is_some()
+    }
+
     pub fn all_targets(&self) -> impl Iterator<Item = &Target<'a>> {
         self.targets.values().flatten()
     }

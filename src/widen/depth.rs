@@ -14,8 +14,8 @@ use crate::schema::{Count, Schema, Types, keyword};
 
 /// A definition stands two levels below the root.
 const TABLE_LEVELS: usize = 2;
-/// About the size of a reference.
-const REFERENCE_BYTES: usize = 48;
+/// A sparing cut still makes a copy of this size, which costs about as much as a reference.
+const SMALL_COPY_BYTES: usize = 48;
 
 /// How freely a cut repeats parts of the schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,7 +179,7 @@ impl<'s, 'a> DepthPass<'s, 'a> {
                 }
                 _ => {}
             }
-            if let Some(unmerged) = unmerged.filter(|old| draft.node.bytes() > old.node.bytes() + REFERENCE_BYTES) {
+            if let Some(unmerged) = unmerged.filter(|old| draft.node.bytes() > old.node.bytes() + SMALL_COPY_BYTES) {
                 *draft = unmerged;
             }
         }
@@ -303,7 +303,7 @@ impl<'a> Pass<'a> for DepthPass<'_, 'a> {
     fn leaves(&mut self, node: &Json<'a>, room: usize) -> bool {
         if self.count == Count::Written {
             // Its references may lead to something that is cut.
-            return self.sent_depths.of(node) <= room && self.schema.all_targets().next().is_none();
+            return self.sent_depths.of(node) <= room && !self.schema.has_targets();
         }
         // Near the root, a target that fits here might not fit among the definitions.
         self.definition_room(room) == Some(room) && self.sent_depths.of(node) <= room
@@ -338,6 +338,6 @@ impl<'a> Pass<'a> for DepthPass<'_, 'a> {
     }
 
     fn most_copied_bytes(&self) -> usize {
-        if self.copies == Copies::Free { usize::MAX } else { REFERENCE_BYTES }
+        if self.copies == Copies::Free { usize::MAX } else { SMALL_COPY_BYTES }
     }
 }

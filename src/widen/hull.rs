@@ -45,10 +45,15 @@ impl<'s, 'a> Alternatives<'s, 'a> {
 
     /// Unions of unions lead to the same targets again and again, and one copy of each says it all.
     fn is_repeat(&mut self, branch: &Json<'a>) -> bool {
-        let target = self.schema.target(branch).filter(|target| branch.members().len() == 1 && target.node.is_object());
-        let is_repeat = target.is_some_and(|target| !self.targets.insert(target.node.id()));
+        let is_repeat = self.bare_target(branch).is_some_and(|target| !self.targets.insert(target.id()));
         self.has_repeats |= is_repeat;
         is_repeat
+    }
+
+    /// The object that `node` leads to, if it is a reference and nothing else.
+    fn bare_target(&self, node: &Json<'a>) -> Option<&'s Json<'a>> {
+        let target = &self.schema.target(node)?.node;
+        (node.members().len() == 1 && target.is_object()).then_some(target)
     }
 
     /// `node` with its target and its `allOf` merged in.
@@ -66,10 +71,8 @@ impl<'s, 'a> Alternatives<'s, 'a> {
             return any;
         }
         self.fuel -= 1;
-        if let Some(target) =
-            self.schema.target(node).filter(|target| node.members().len() == 1 && target.node.is_object())
-        {
-            return self.open(&target.node, nesting + 1);
+        if let Some(target) = self.bare_target(node) {
+            return self.open(target, nesting + 1);
         }
         let mut draft = Draft::new(
             &node.retain(|name, _| !matches!(keyword::lookup(name).role, Role::Table | Role::Identity)),

@@ -119,7 +119,7 @@ fn collect<'a>(
     mut versions: Vec<Version<'a>>,
 ) -> (Vec<Version<'a>>, FxHashMap<String, usize>) {
     let mut by_reference = FxHashMap::default();
-    if engine.schema().all_targets().next().is_none() && !engine.has_versions() {
+    if !engine.schema().has_targets() && !engine.has_versions() {
         return (versions, by_reference);
     }
     let mut primaries: FxHashMap<String, usize> = versions.iter().map(|idle| idle.pointer.clone()).zip(0..).collect();

@@ -79,7 +79,7 @@ impl<'s, 'a> Hints<'s, 'a> {
 
     /// The deepest sketch that fits whole, or else the start of the shallowest.
     pub fn sketch_of(self, node: &Json<'a>) -> Option<String> {
-        if node.bytes() > MOST_REMEMBERED_BYTES || self.schema.all_targets().next().is_none() {
+        if node.bytes() > MOST_REMEMBERED_BYTES || !self.schema.has_targets() {
             return self.draw(node);
         }
         // A few references can stand for much, and unrolling meets the same ones at every level.

@@ -83,7 +83,7 @@ impl Plan<'_> {
 
     fn shrink_bytes<'a>(&self, widened: &Widened<'a>, method: bytes::Method<'a>) -> Option<Widened<'a>> {
         // Only a limit is a reason to bring references into a schema that has none.
-        let wants_references = self.goal_bytes() < self.most_bytes || widened.schema.all_targets().next().is_some();
+        let wants_references = self.goal_bytes() < self.most_bytes || widened.schema.has_targets();
         self.with_goal(wants_references && !self.forbids_references(), |goal| method(widened, goal, self.options))
     }
 
