@@ -52,12 +52,19 @@ mod limits;
 mod rule_set;
 
 pub mod calls;
-pub mod cap;
 mod check;
-pub mod compact;
 mod rewrite;
 mod stats;
 mod verify;
+
+mod store;
+
+mod preview;
+
+pub mod cap;
+pub mod compact;
+
+mod client;
 
 pub mod report;
 
@@ -84,12 +91,6 @@ pub use schema::Count;
 pub use stats::{ToolCost, stats};
 pub use verify::{ReleaseChange, ReleaseChangeKind, Verified, verify, verify_release};
 pub use widen::Cut;
-
-/// Any bytes as text: UTF-16 after its byte order mark, or else UTF-8, with U+FFFD for what is malformed.
-#[deprecated(note = "use `encoding_rs::UTF_8.decode`")]
-pub fn decode_lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    json::encoding::decode_lossy(bytes)
-}
 
 /// For the `schemacap` binary and the bindings. Not part of the API: any release may change it.
 #[doc(hidden)]

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::content::{self, Media, ProtocolMeta};
-use super::failure::Detector;
 use super::fit::Job;
-use super::focus::Focus;
 use super::guide::OutputSchema;
 use super::notice::Retrieval;
 use super::store::{Kind, Store, StoreError};
 use super::{Limit, Tokenizer, reading};
 use crate::InputError;
 use crate::json::{Json, encoding};
+use crate::preview::failure::Detector;
+use crate::preview::focus::Focus;
 
 /// How results are capped.
 #[derive(Clone, Debug)]

@@ -2,8 +2,8 @@
 
 use super::capper::Capper;
 use super::fit::Job;
-use super::lines::floor_boundary;
 use super::notice::Retrieval;
+use crate::store::lines::floor_boundary;
 
 impl Capper {
     /// As much of the start of `text` as fits once `wrap` has made a result of it.

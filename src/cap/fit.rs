@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::content::{self, Media};
 use super::cursor;
-use super::failure::Detector;
 use super::guide::{Guide, OutputSchema};
 use super::notice::{Placement, Retrieval, opened};
 use super::shrink::{Omissions, Shrinker};
 use super::{Limit, Tokenizer, reading, view};
 use crate::json::{Json, Text};
+use crate::preview::failure::Detector;
 use crate::schema::Schema;
 
 const MOST_ATTEMPTS: usize = 12;

@@ -7,10 +7,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::cursor;
-use super::failure::Detector;
-use super::ranking::{Ranking, Signature};
-use super::records::{Cell, Table};
 use crate::json::{Json, recurse};
+use crate::preview::failure::Detector;
+use crate::preview::ranking::{Ranking, Signature};
+use crate::preview::records::{Cell, Table};
 
 /// The fields of nested objects count as a row's own down to this level.
 const MOST_LEVELS: usize = 3;

@@ -7,13 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::content::is_emptied_media;
 use super::cursor::{self, is_cursor};
-use super::failure::Detector;
 use super::guide::Guide;
-use super::preview::Outline;
-use super::ranking::Signature;
 use super::rows::Favoured;
 use super::view::{address, is_base64, is_short};
 use crate::json::{Json, Text, pointer, recurse};
+use crate::preview::failure::Detector;
+use crate::preview::ranking::Signature;
+use crate::preview::text::Outline;
 
 /// With less than this, a preview or a list says too little to be worth its place.
 const USEFUL_BYTES: usize = 400;

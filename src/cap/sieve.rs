@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use regex::Regex;
 
-use super::lines::{floor_boundary, line_around};
+use crate::store::lines::{floor_boundary, line_around};
 
 /// The bytes of a huge line that are shown on each side of a match.
 const WINDOW: usize = 500;

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::content;
-use super::lines::{ceil_boundary, line_breaks};
 use super::reading::inner_json;
 use crate::json::{Json, pointer, recurse};
+use crate::store::lines::{ceil_boundary, line_breaks};
 
 /// Strings of up to this many characters are structure, and are never cut.
 const SHORT_CHARS: usize = 200;

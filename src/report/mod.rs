@@ -2,7 +2,6 @@
 //!
 //! Coloured text holds ANSI escapes of our own. Text from a catalog never does.
 
-mod deprecated;
 pub(crate) mod findings;
 pub(crate) mod github;
 pub(crate) mod json;
@@ -18,8 +17,6 @@ mod verdicts;
 
 use std::borrow::Cow;
 
-#[allow(deprecated)]
-pub use deprecated::{check_github, check_json, findings_text, rewrite_text, stats_json, stats_text, summary_text};
 pub use json::{profiles_json, replay_json, rewrite_json, verify_json};
 use plain::{grouped, one_line, table};
 pub use profiles::{explain_text, profile_text, profiles_text, providers_text, rules_text};

@@ -1,0 +1,1 @@
+//! What each MCP client does, and its configuration files.

@@ -1,0 +1,200 @@
+//! Finds the rows of a list or a table that are unlike the rest, and says what the others hold.
+
+use rustc_hash::FxHashMap;
+
+/// With fewer rows, nothing is usual.
+const FEWEST_ROWS: usize = 8;
+const MOST_FIELDS: usize = 128;
+/// A field with more values than this is an identifier or free text.
+const MOST_VALUES: usize = 64;
+const MOST_VALUE_BYTES: usize = 80;
+/// A value or a key is rare in at most one row of so many.
+const RARE_ONE_IN: usize = 20;
+/// A number is outlying this many times the spread of the middle eight tenths beyond them.
+const OUTLYING_SPREADS: f64 = 3.0;
+/// The summary counts the values of so many fields, with so many values each.
+const SUMMED_FIELDS: usize = 2;
+const SUMMED_VALUES: usize = 5;
+const SUMMED_VALUE_BYTES: usize = 24;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cell<'t> {
+    Text(&'t str),
+    Number(f64),
+    Other,
+}
+
+#[derive(Default)]
+struct Field {
+    name: String,
+    /// Each row that has it, by whether it has a text, a number or neither there.
+    by_kind: [Vec<u32>; 3],
+    /// The rows that have each value. `None` once there are too many values.
+    values: Option<FxHashMap<String, Vec<u32>>>,
+    /// One for each row with a number.
+    numbers: Vec<f64>,
+}
+
+#[derive(Default)]
+pub(crate) struct Table {
+    rows: u32,
+    fields: Vec<Field>,
+    places: FxHashMap<String, usize>,
+}
+
+impl Table {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn add_row<'t>(&mut self, cells: impl Iterator<Item = (&'t str, Cell<'t>)>) {
+        let row = self.rows;
+        self.rows = row.saturating_add(1);
+        for (name, cell) in cells {
+            let mut place = self.places.get(name).copied();
+            if place.is_none() && self.fields.len() < MOST_FIELDS {
+                place = Some(self.fields.len());
+                self.places.insert(name.to_owned(), self.fields.len());
+                self.fields.push(Field {
+                    name: name.to_owned(),
+                    values: Some(FxHashMap::default()),
+                    ..Field::default()
+                });
+            }
+            if let Some(field) = place.and_then(|place| self.fields.get_mut(place)) {
+                field.add(row, cell);
+            }
+        }
+    }
+
+    /// The indexes of the rows with a rare value, an extra or a missing key, or an outlying number; the oddest first.
+    pub fn unusual(&self) -> Vec<usize> {
+        let rows = self.rows as usize;
+        let mut scores: FxHashMap<u32, f64> = FxHashMap::default();
+        for field in self.fields.iter().filter(|_| rows >= FEWEST_ROWS) {
+            field.oddities(rows, |odd, weight| {
+                // Each further row that is odd in the same way tells less than the first that is odd in another.
+                for (rank, &row) in odd.iter().enumerate() {
+                    *scores.entry(row).or_default() +=
+                        weight * (rows as f64 / odd.len() as f64).ln() / (1 + rank) as f64;
+                }
+            });
+        }
+        let mut scored: Vec<(u32, f64)> = scores.into_iter().collect();
+        scored.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        scored.into_iter().map(|(row, _)| row as usize).collect()
+    }
+
+    /// One line: how many rows are omitted of how many, and for fields with few values, how many have each.
+    pub fn summary(&self, omitted: impl Fn(usize) -> bool) -> String {
+        let count = (0..self.rows as usize).filter(|&row| omitted(row)).count();
+        let mut fields: Vec<_> = self.fields.iter().filter_map(|field| Some((field, field.values.as_ref()?))).collect();
+        let is_brief = |text: &String| text.len() <= SUMMED_VALUE_BYTES;
+        fields.retain(|(field, values)| {
+            (1..=SUMMED_VALUES).contains(&values.len()) && is_brief(&field.name) && values.keys().all(is_brief)
+        });
+        // Words that vary say the most.
+        fields.sort_by_key(|(field, values)| (values.len() == 1, !field.numbers.is_empty()));
+        let counted = fields.iter().filter(|_| self.rows as usize >= FEWEST_ROWS).filter_map(|(field, values)| {
+            let tally =
+                values.iter().map(|(value, rows)| (rows.iter().filter(|&&row| omitted(row as usize)).count(), value));
+            let mut tally: Vec<_> = tally.filter(|(count, _)| *count > 0).collect();
+            tally.sort_by(|a, b| b.0.cmp(&a.0).then(a.1.cmp(b.1)));
+            let tally: Vec<String> = tally.iter().map(|(count, value)| format!("{value} x{count}")).collect();
+            let name = if field.name.is_empty() { String::new() } else { format!("{}: ", field.name) };
+            (!tally.is_empty()).then(|| format!("; {name}{}", tally.join(", ")))
+        });
+        format!("{count} of {} rows omitted{}", self.rows, counted.take(SUMMED_FIELDS).collect::<String>())
+    }
+}
+
+impl Field {
+    fn add(&mut self, row: u32, cell: Cell<'_>) {
+        let spelled;
+        let (kind, value) = match cell {
+            Cell::Text(text) => (0, Some(text)),
+            Cell::Number(number) => {
+                self.numbers.push(number);
+                spelled = self.values.as_ref().map(|_| number.to_string());
+                (1, spelled.as_deref())
+            }
+            Cell::Other => (2, None),
+        };
+        self.by_kind[kind].push(row);
+        let Some((values, value)) = self.values.as_mut().zip(value) else { return };
+        let value = &value[..crate::store::lines::floor_boundary(value, MOST_VALUE_BYTES)];
+        if let Some(rows) = values.get_mut(value) {
+            rows.push(row);
+        } else if values.len() < MOST_VALUES {
+            values.insert(value.to_owned(), vec![row]);
+        } else {
+            self.values = None;
+        }
+    }
+
+    /// Visits each set of rows that are odd in one way, with the weight of that way.
+    fn oddities(&self, rows: usize, mut visit: impl FnMut(&[u32], f64)) {
+        let is_rare = |count: usize, among: usize| count <= (among / RARE_ONE_IN).max(1);
+        let mut having = self.by_kind.concat();
+        having.sort_unstable();
+        having.dedup();
+        if is_rare(having.len(), rows) {
+            return visit(&having, 1.0);
+        }
+        if is_rare(rows - having.len(), rows) {
+            visit(&(0..rows as u32).filter(|row| having.binary_search(row).is_err()).collect::<Vec<_>>(), 1.0);
+        }
+        self.by_kind.iter().filter(|kind| is_rare(kind.len(), having.len())).for_each(|kind| visit(kind, 1.0));
+        if let Some(values) = &self.values {
+            let mut rare: Vec<_> = values.values().filter(|rows| is_rare(rows.len(), having.len())).collect();
+            rare.sort();
+            // Where many values are rare, being rare is usual.
+            let share = rare.iter().map(|rows| rows.len()).sum::<usize>() as f64 / having.len() as f64;
+            if share <= 0.25 {
+                rare.iter().for_each(|rows| visit(rows, 1.0 - 3.0 * share));
+            }
+        }
+        self.outliers().iter().for_each(|side| visit(side, 1.0));
+    }
+
+    /// The rows far below and far above the rest, the farthest first.
+    fn outliers(&self) -> [Vec<u32>; 2] {
+        if self.numbers.len() < FEWEST_ROWS {
+            return [Vec::new(), Vec::new()];
+        }
+        let (mut numbers, tenth) = (self.numbers.clone(), self.numbers.len().div_ceil(10));
+        let [low, high] =
+            [tenth, numbers.len() - 1 - tenth].map(|rank| *numbers.select_nth_unstable_by(rank, f64::total_cmp).1);
+        let reach = OUTLYING_SPREADS * (high - low);
+        let rising = |is_far: &dyn Fn(f64) -> bool| {
+            let rows = self.numbers.iter().zip(&self.by_kind[1]);
+            let mut far: Vec<_> = rows.filter(|(number, _)| is_far(**number)).collect();
+            far.sort_by(|a, b| a.0.total_cmp(b.0));
+            far.into_iter().map(|(_, &row)| row)
+        };
+        [rising(&|number| number < low - reach).collect(), rising(&|number| number > high + reach).rev().collect()]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_of_each_kind_of_odd_row_comes_before_a_second() {
+        let mut table = Table::new();
+        for row in 0..200_u8 {
+            let id = format!("id{row}");
+            let state = Cell::Text(if (50..55).contains(&row) { "held" } else { "done" });
+            let time = Cell::Number(if row == 70 { 9000.0 } else { f64::from(row) });
+            let cells = [("id", Cell::Text(&id)), ("ms", time), ("state", state), ("note", Cell::Other)];
+            table.add_row(cells.into_iter().take(match row {
+                90 => 2,
+                110 => 4,
+                _ => 3,
+            }));
+        }
+        assert_eq!(table.unusual(), [70, 90, 110, 50, 51, 52, 53, 54]);
+        assert_eq!(table.summary(|row| row > 50), "149 of 200 rows omitted; state: done x144, held x4");
+    }
+}

@@ -1,0 +1,3 @@
+//! The originals of cut results, and every way to read them.
+
+pub(crate) mod lines;

@@ -1,0 +1,3 @@
+//! Clients' files, and the commands that read and edit them.
+
+mod commands;

@@ -1,0 +1,3 @@
+//! Previews of text.
+
+mod logs;

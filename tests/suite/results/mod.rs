@@ -1,0 +1,6 @@
+//! The store, the capper and retrieval.
+
+mod capping;
+mod queries;
+mod records;
+mod store;

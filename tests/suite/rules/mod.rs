@@ -1,0 +1,5 @@
+//! Rules, profiles, proofs and calls.
+
+mod calls;
+mod profiles;
+mod tool_fields;

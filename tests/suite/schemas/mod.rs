@@ -1,0 +1,14 @@
+//! Checking, rewriting and verifying schemas.
+
+mod catalog_budget;
+mod command_line;
+mod formats;
+mod gates;
+mod growth;
+mod inputs;
+mod portable;
+mod precision;
+mod releases;
+mod rewrite_properties;
+mod verifying;
+mod widening;
