@@ -1,1 +1,29 @@
 //! What each MCP client does, and its configuration files.
+//!
+//! A [`Client`] is one file of `schemas/clients`. The proxy finds it by the name in `clientInfo`, and asks where it
+//! cuts a result ([`result_limit`]) and what it calls a tool ([`Client::sent_name`]). Each section of such a file has
+//! a `source` and a `date`, which only people read.
+
+// The proxy is about to use these.
+#![allow(dead_code, unused_imports)]
+
+mod data;
+mod names;
+mod results;
+
+pub(crate) use data::{Client, auto_profile};
+pub(crate) use results::{ResultShape, TextLimit};
+
+use crate::json::Json;
+
+/// The most text that `client` shows whole in one copy of a result, or `None` if it cuts nothing.
+///
+/// `call_meta` and `tool_meta` are the `_meta` of the call's parameters and of the tool's definition.
+pub(crate) fn result_limit(
+    client: Option<&Client>,
+    shape: ResultShape,
+    call_meta: Option<&Json<'_>>,
+    tool_meta: Option<&Json<'_>>,
+) -> Option<TextLimit> {
+    client.map_or(Some(TextLimit::OF_UNKNOWN_CLIENT), |client| client.results.limit(shape, call_meta, tool_meta))
+}
