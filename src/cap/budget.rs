@@ -1,13 +1,11 @@
 //! One budget for all the calls of a reply.
 
-use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::Shared;
 use super::capper::{Capped, Capper};
 use super::limit::Limit;
 use crate::InputError;
@@ -35,13 +33,13 @@ use crate::InputError;
 pub struct ReplyBudget {
     capper: Capper,
     total: Limit,
-    left: Shared<Limit>,
+    left: Arc<Mutex<Limit>>,
 }
 
 impl ReplyBudget {
     /// A full budget of `total`.
     pub fn new(capper: Capper, total: Limit) -> Self {
-        Self { capper, total, left: Arc::new(AssertUnwindSafe(Mutex::new(total))) }
+        Self { capper, total, left: Arc::new(Mutex::new(total)) }
     }
 
     /// The same budget, for a tool with its own limit or output schema.

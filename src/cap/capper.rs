@@ -7,14 +7,15 @@ use serde_json::Value;
 
 use super::content::{self, Media, ProtocolMeta};
 use super::fit::Job;
-use super::guide::OutputSchema;
+use super::limit::Limit;
 use super::notice::Retrieval;
-use super::store::{Kind, Store, StoreError};
-use super::{Limit, Tokenizer, reading};
+use super::output_schema::OutputSchema;
 use crate::InputError;
 use crate::json::{Json, encoding};
 use crate::preview::failure::Detector;
 use crate::preview::focus::Focus;
+use crate::store::{Kind, Store, StoreError, query, reading};
+use crate::tokens::Tokenizer;
 
 /// How results are capped.
 #[derive(Clone, Debug)]
@@ -113,7 +114,7 @@ impl Capper {
                 "the retrieval tool's name must be up to 64 letters, digits, _ or -".into(),
             ));
         }
-        let compile = |pattern: &str| super::query::pattern(pattern).map_err(OptionsError::Invalid);
+        let compile = |pattern: &str| query::pattern(pattern).map_err(OptionsError::Invalid);
         let patterns: Vec<String> = options
             .keep
             .iter()
@@ -244,7 +245,7 @@ impl Capper {
     pub(crate) fn retrieval(&self, reference: Option<String>) -> Retrieval {
         match (reference, &self.options.retrieve_tool) {
             (Some(reference), Some(tool)) => Retrieval::Tool(tool.clone(), reference),
-            (Some(reference), None) => Retrieval::Command(reference),
+            (Some(reference), None) => Retrieval::Command { reference, store_flag: String::new() },
             (None, _) => Retrieval::Lost,
         }
     }

@@ -1,10 +1,12 @@
-//! MCP's content blocks, and the JSON-RPC reply around a result.
+//! The parts of a result that are not cut as text or data: media, and the protocol's own `_meta`.
 
 use rustc_hash::FxHashMap;
 
-use super::view::is_short;
-use super::{Limit, Tokenizer};
+use super::limit::Limit;
 use crate::json::Json;
+pub(super) use crate::store::blocks::{blocks, payload, text_block, text_of};
+use crate::store::strings::is_short;
+use crate::tokens::Tokenizer;
 
 /// The parts of a block that no client can do without, as a schema for `Guide`.
 pub(super) const BLOCKS_SCHEMA: &str = r##"{"items": {"$ref": "#/$defs/part"}, "$defs": {"part": {
@@ -14,37 +16,6 @@ pub(super) const BLOCKS_SCHEMA: &str = r##"{"items": {"$ref": "#/$defs/part"}, "
 
 /// The same for the `error` of a JSON-RPC reply.
 pub(super) const ERROR_SCHEMA: &str = r#"{"required": ["code", "message"]}"#;
-
-/// The content blocks, if `value` is a tool result.
-pub(super) fn blocks<'v, 'a>(value: &'v Json<'a>) -> Option<&'v [Json<'a>]> {
-    let blocks = value.get("content").filter(|content| content.is_array())?.items();
-    let is_result = !blocks.is_empty() || value.has("structuredContent");
-    (is_result && blocks.iter().all(is_block)).then_some(blocks)
-}
-
-pub(super) fn is_block(value: &Json<'_>) -> bool {
-    value.get_str("type").is_some()
-}
-
-/// A block whose data is not counted, and so has been taken out.
-pub(super) fn is_emptied_media(block: &Json<'_>) -> bool {
-    block.members().len() >= 3 && block.get_str("data") == Some("") && block.has("mimeType")
-}
-
-pub(super) fn text_of<'v>(block: &'v Json<'_>) -> Option<&'v str> {
-    block.get("resource").unwrap_or(block).get_str("text")
-}
-
-pub(crate) fn text_block<'a>(text: &str) -> Json<'a> {
-    Json::fields([("type", Json::string("text")), ("text", Json::string(text))])
-}
-
-/// The key and the value of what a JSON-RPC reply carries.
-pub(super) fn payload<'v, 'a>(document: &'v Json<'a>) -> Option<(&'static str, &'v Json<'a>)> {
-    let is_envelope = |key: &str| matches!(key, "jsonrpc" | "id" | "result" | "error");
-    let is_reply = document.has("jsonrpc") && document.members().len() <= 3 && document.keys().all(is_envelope);
-    ["result", "error"].into_iter().find_map(|key| Some((key, document.get(key).filter(|_| is_reply)?)))
-}
 
 /// The data of the images and audio that pass whole, by the source of their blocks.
 #[derive(Default)]

@@ -3,19 +3,23 @@
 //! Everything below works in bytes. The search here measures each attempt exactly, in bytes and
 //! tokens, so the limit is hard however rough the sharing out was.
 
+use std::mem;
+
 use rustc_hash::FxHashMap;
 
 use super::content::{self, Media};
-use super::cursor;
-use super::guide::{Guide, OutputSchema};
+use super::guide::Guide;
+use super::limit::Limit;
 use super::notice::{Placement, Retrieval, opened};
+use super::output_schema::OutputSchema;
 use super::shrink::{Omissions, Shrinker};
-use super::{Limit, Tokenizer, reading, view};
 use crate::json::{Json, Text};
 use crate::preview::failure::Detector;
 use crate::schema::Schema;
+use crate::store::{cursor, reading, view};
+use crate::tokens::Tokenizer;
 
-const MOST_ATTEMPTS: usize = 12;
+const MAX_ATTEMPTS: usize = 12;
 /// An attempt that takes this share of the limit ends the search.
 const FULL_ENOUGH: f64 = 0.96;
 /// Below this allowance the notice leaves out its details, and is so near the start that no opening line is needed.
@@ -61,14 +65,18 @@ impl Job<'_> {
         }
         let nothing = FxHashMap::default();
         let mut shrinker = Shrinker::new(self.detector, &nothing, FxHashMap::default());
-        let notice = |kept: usize| self.retrieval.notice(kept, text.len(), &Omissions::default(), false) + "\n";
+        let notice = |kept: usize, omissions: &Omissions| match self.is_spent {
+            true => self.retrieval.spent_notice() + "\n",
+            false => self.retrieval.notice(kept, text.len(), omissions, false) + "\n",
+        };
         let found = self.search(text.len(), |allowance| {
+            shrinker.omissions = Omissions::default();
             let preview = shrinker.preview(&Text::Plain(text), allowance);
             let separator = if preview.ends_with('\n') { "" } else { "\n" };
             let opening = if allowance >= DETAIL_BYTES { self.retrieval.opening() + "\n" } else { String::new() };
-            ((), format!("{opening}{preview}{separator}{}", notice(preview.len())))
+            ((), format!("{opening}{preview}{separator}{}", notice(preview.len(), &shrinker.omissions)))
         });
-        found.map_or_else(|| notice(0), |((), text)| text)
+        found.map_or_else(|| notice(0, &Omissions::default()), |((), text)| text)
     }
 
     /// `value` is without the data in `media`.
@@ -130,7 +138,7 @@ impl Job<'_> {
         let mut allowance = by_tokens.min(self.limit.longest()).min(total) * 7 / 8;
         let (mut fitting, mut too_much) = (0, total + 1);
         let mut best: Option<(f64, (T, String))> = None;
-        for round in 0..MOST_ATTEMPTS {
+        for round in 0..MAX_ATTEMPTS {
             let made = attempt(allowance);
             let load = self.limit.load(&made.1, self.tokenizer);
             if load > 1.0 {
@@ -186,18 +194,19 @@ impl<'a> Cutter<'_, 'a> {
                     let data = message.map_or(data.clone(), |message| {
                         data.with("message", opened(message, &job.retrieval.opening()))
                     });
-                    self.with_notice(&data, &self.notice(&data, allowance), allowance, way)
+                    let notice = self.notice(&data, &self.shrinker.omissions, allowance);
+                    self.with_notice(&data, &notice, allowance, way)
                 }
             };
             (cut.clone(), cut.compact())
         })
     }
 
-    fn notice(&self, kept: &Json<'a>, allowance: usize) -> String {
+    fn notice(&self, kept: &Json<'a>, omissions: &Omissions, allowance: usize) -> String {
         if self.job.is_spent {
             return self.job.retrieval.spent_notice();
         }
-        self.job.retrieval.notice(kept.bytes(), self.total, &self.shrinker.omissions, allowance >= DETAIL_BYTES)
+        self.job.retrieval.notice(kept.bytes(), self.total, omissions, allowance >= DETAIL_BYTES)
     }
 
     /// An object has its notice first. Other data has it last, and so needs an opening.
@@ -241,13 +250,16 @@ impl<'a> Cutter<'_, 'a> {
         let for_cursors = Some(cursor::needed_bytes(&others)).filter(|&bytes| bytes <= allowance).unwrap_or(0);
         let others_room = allowance.saturating_sub(needed).max(allowance / 4).max(for_cursors);
         let others = self.shrink("", &others, others_room, &Guide::default());
+        let lost_from_others = mem::take(&mut self.shrinker.omissions);
 
         // Each copy gets half, and what the other does not need.
         let room = allowance.saturating_sub(others.bytes());
         let data_room = room - blocks.bytes().min(room / 2);
         let data = data.map(|data| self.data("/structuredContent", data, data_room, way));
+        let lost_from_data = mem::take(&mut self.shrinker.omissions);
         let blocks_room = room.saturating_sub(data.as_ref().map_or(0, Json::bytes));
         let blocks = self.shrink("/content", &blocks, blocks_room, &Guide::new(self.blocks));
+        let lost_from_blocks = mem::take(&mut self.shrinker.omissions);
 
         let assemble = |blocks: Json<'a>, data: Option<Json<'a>>| {
             let members = result.members().iter().filter_map(|(key, value)| {
@@ -261,7 +273,15 @@ impl<'a> Cutter<'_, 'a> {
             });
             result.with_members(members.collect())
         };
-        let notice = self.notice(&assemble(blocks.clone(), data.clone()), allowance);
+        // Each copy's notice tells what that copy lost. A copy that is whole tells of another part.
+        let kept = assemble(blocks.clone(), data.clone());
+        let is_whole = |key: &str| kept.get(key).map(Json::bytes) == result.get(key).map(Json::bytes);
+        let notice_for = |keys: [(&str, &Omissions); 2]| {
+            let lost = keys.into_iter().find(|(key, _)| !is_whole(key)).map_or(&lost_from_others, |(_, lost)| lost);
+            self.notice(&kept, lost, allowance)
+        };
+        let [of_blocks, of_data] = [("content", &lost_from_blocks), ("structuredContent", &lost_from_data)];
+        let (notice, data_notice) = (notice_for([of_blocks, of_data]), notice_for([of_data, of_blocks]));
         let blocks = if allowance >= DETAIL_BYTES { self.with_opening(&blocks) } else { blocks.items().to_vec() };
         let blocks = Json::array(blocks.into_iter().chain([content::text_block(&notice)]));
         assemble(
@@ -270,7 +290,7 @@ impl<'a> Cutter<'_, 'a> {
                 if data.levels() == 0 && data.bytes() < 32 {
                     data
                 } else {
-                    self.with_notice(&data, &notice, allowance, way)
+                    self.with_notice(&data, &data_notice, allowance, way)
                 }
             }),
         )
@@ -283,8 +303,7 @@ impl<'a> Cutter<'_, 'a> {
             Json::Array(_) => Json::array([]),
             _ => Json::string(""),
         };
-        self.shrinker.omissions = Omissions::default();
-        let notice = self.notice(&Json::empty(), 0);
+        let notice = self.notice(&Json::empty(), &Omissions::default(), 0);
         if content::blocks(value).is_none() {
             return Placement::Added.apply(&emptied(value), &notice);
         }

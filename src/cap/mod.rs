@@ -22,38 +22,27 @@
 mod budget;
 mod capper;
 mod content;
-mod cursor;
 mod excerpt;
-pub(crate) mod files;
 mod fit;
 mod guide;
-mod jq;
 mod limit;
 mod notice;
-mod query;
-mod reading;
+mod output_schema;
 mod rows;
 mod shrink;
-mod sieve;
-mod store;
 pub(crate) mod tool;
-mod view;
 
+#[cfg(all(feature = "jq", not(target_family = "wasm")))]
+pub use crate::store::jq::serve_jq;
+pub use crate::store::{Query, Store, StoreError};
 pub use crate::tokens::Tokenizer;
 pub use budget::ReplyBudget;
 pub use capper::{CapOptions, Capped, Capper, OptionsError};
-pub use guide::OutputSchema;
-#[cfg(all(feature = "jq", not(target_family = "wasm")))]
-pub use jq::serve_jq;
 pub use limit::Limit;
-pub use query::Query;
-pub use store::{Store, StoreError};
+pub use output_schema::OutputSchema;
 
-pub(crate) use fit::Job;
 #[cfg(feature = "cli")]
-pub(crate) use jq::serve_jq_for;
+pub(crate) use crate::store::jq::serve_jq_for;
+pub(crate) use crate::store::{Kind, files, hash_in};
+pub(crate) use fit::Job;
 pub(crate) use notice::NOTICE_KEY;
-pub(crate) use store::{Kind, hash_in};
-
-/// State that clones share. No panic can leave it half changed, so the public types that hold it are unwind safe.
-type Shared<T> = std::sync::Arc<std::panic::AssertUnwindSafe<parking_lot::Mutex<T>>>;

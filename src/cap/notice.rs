@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::shrink::Omissions;
 use crate::json::{Json, Text};
+use crate::store::reading::inner_json;
 
 /// The member that holds the notice in a JSON object.
 pub(crate) const NOTICE_KEY: &str = "_schemacap";
@@ -11,8 +12,11 @@ pub(crate) const NOTICE_KEY: &str = "_schemacap";
 /// Where the rest can be had.
 #[derive(Clone, Debug)]
 pub(crate) enum Retrieval {
-    /// From the command line, by this reference.
-    Command(String),
+    /// From the command line, by this reference. The flag is empty, or ` --store DIR` quoted for a shell.
+    Command {
+        reference: String,
+        store_flag: String,
+    },
     /// From the tool of this name, by this reference.
     Tool(String, String),
     Lost,
@@ -24,7 +28,7 @@ impl Retrieval {
     /// The line that a preview starts with, since a client that cuts again keeps the start.
     pub(super) fn opening(&self) -> String {
         match self {
-            Self::Command(reference) | Self::Tool(_, reference) => format!("{LEAD}cut; whole at {reference}]"),
+            Self::Command { reference, .. } | Self::Tool(_, reference) => format!("{LEAD}cut; whole at {reference}]"),
             Self::Lost => format!("{LEAD}cut]"),
         }
     }
@@ -32,7 +36,7 @@ impl Retrieval {
     /// For a result that came when its reply's budget was gone.
     pub(super) fn spent_notice(&self) -> String {
         let rest = match self {
-            Self::Command(reference) => format!(", or run: schemacap retrieve {reference}"),
+            Self::Command { reference, store_flag } => format!(", or run: schemacap retrieve {reference}{store_flag}"),
             Self::Tool(name, reference) => format!(", or call {name} with ref {reference}"),
             Self::Lost => ".".to_owned(),
         };
@@ -58,7 +62,9 @@ impl Retrieval {
         }
         out.push_str(". Repeating the call will not help. ");
         let _ = match self {
-            Self::Command(reference) => write!(out, "For the rest run: schemacap retrieve {reference} [--grep RE]]"),
+            Self::Command { reference, store_flag } => {
+                write!(out, "For the rest run: schemacap retrieve {reference}{store_flag} [--grep RE]]")
+            }
             Self::Tool(name, reference) => write!(out, "For the rest call {name} with ref {reference}]"),
             Self::Lost => write!(out, "The rest was not stored and cannot be retrieved.]"),
         };
@@ -103,7 +109,7 @@ pub(super) fn opened<'a>(data: &Json<'a>, line: &str) -> Json<'a> {
             )
         }
         Json::Array(_) => Json::array([item_for(data, line)].into_iter().chain(data.items().iter().cloned())),
-        Json::String(text) => Json::string(&match super::reading::inner_json(text.as_str()) {
+        Json::String(text) => Json::string(&match inner_json(text.as_str()) {
             Some(inner) => opened(&inner, line).compact(),
             None => format!("{line}\n{}", text.as_str()),
         }),
@@ -123,7 +129,7 @@ pub(super) fn is_notice(item: &Json<'_>) -> bool {
 
 /// `text` with the notice at its end, or inside it if it is JSON.
 fn appended(text: &str, notice: &str) -> String {
-    match super::reading::inner_json(text) {
+    match inner_json(text) {
         Some(inner) => Placement::Added.apply(&inner, notice).compact(),
         None if text.is_empty() || text.ends_with('\n') => format!("{text}{notice}"),
         None => format!("{text}\n{notice}"),

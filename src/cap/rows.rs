@@ -6,15 +6,15 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::cursor;
 use crate::json::{Json, recurse};
 use crate::preview::failure::Detector;
 use crate::preview::ranking::{Ranking, Signature};
 use crate::preview::records::{Cell, Table};
+use crate::store::cursor;
+use crate::store::reading::MAX_COLUMNS;
 
 /// The fields of nested objects count as a row's own down to this level.
 const MOST_LEVELS: usize = 3;
-pub(super) const MOST_COLUMNS: usize = 64;
 /// A term that more than one row of so many contains singles out none.
 const FOCUS_ONE_IN: usize = 3;
 
@@ -116,7 +116,7 @@ fn add_cells<'v>(
             },
         ));
     }
-    for (index, child) in value.children().enumerate().take(MOST_COLUMNS) {
+    for (index, child) in value.children().enumerate().take(MAX_COLUMNS) {
         let start = names.len();
         if !name.is_empty() {
             names.extend_from_within(name.clone());

@@ -5,15 +5,15 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::content::is_emptied_media;
-use super::cursor::{self, is_cursor};
 use super::guide::Guide;
 use super::rows::Favoured;
-use super::view::{address, is_base64, is_short};
 use crate::json::{Json, Text, pointer, recurse};
 use crate::preview::failure::Detector;
 use crate::preview::ranking::Signature;
 use crate::preview::text::Outline;
+use crate::store::blocks::is_emptied_media;
+use crate::store::cursor::{self, is_cursor};
+use crate::store::strings::{address, is_base64, is_short};
 
 /// With less than this, a preview or a list says too little to be worth its place.
 const USEFUL_BYTES: usize = 400;

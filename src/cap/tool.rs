@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Capper, Query};
+use super::capper::Capper;
 use crate::json::Json;
+use crate::store::Query;
+pub(crate) use crate::store::tool::{UNKNOWN_REFERENCE, argument, query_in, reference_in, text_result};
 
 impl Capper {
     /// The tool that the notices name, for a server's own list. `None` without a
@@ -68,33 +70,4 @@ impl Capper {
             Err(cause) => self.start_of(cause, result),
         }
     }
-}
-
-pub(crate) const UNKNOWN_REFERENCE: &str = "Unknown reference. Give the offload:// reference from a notice.";
-
-pub(crate) fn reference_in<'a>(arguments: &'a Json<'_>) -> Result<&'a str, String> {
-    arguments.get_str("ref").ok_or_else(|| "`ref` is required: the offload:// reference from a notice.".to_owned())
-}
-
-pub(crate) fn query_in(arguments: &Json<'_>) -> Result<Query, String> {
-    let [pointer, jq, lines, grep, context] =
-        ["pointer", "jq", "lines", "grep", "context"].map(|name| argument(arguments, name));
-    let context = context.map_or(Some(0.0), |count| count.trim().parse().ok()).filter(|&count: &f64| count >= 0.0);
-    Ok(Query { pointer, jq, lines, grep, context: context.ok_or("`context` is a number of lines.")? as usize })
-}
-
-/// Models send "" and null for what they mean to leave out, and mix up numbers and strings.
-pub(crate) fn argument(arguments: &Json<'_>, name: &str) -> Option<String> {
-    match arguments.get(name)? {
-        Json::Null => None,
-        value => Some(value.as_str().map_or_else(|| value.compact(), str::to_owned)).filter(|text| !text.is_empty()),
-    }
-}
-
-/// A result of one block of text, as JSON. `is_modern` is for the protocol whose results have a `resultType`.
-pub(crate) fn text_result(text: &str, is_error: bool, is_modern: bool) -> String {
-    let kind = is_modern.then(|| ("resultType", Json::string("complete")));
-    let flag = is_error.then_some(("isError", Json::Bool(true)));
-    let content = ("content", Json::array([super::content::text_block(text)]));
-    Json::fields(kind.into_iter().chain([content]).chain(flag)).compact()
 }

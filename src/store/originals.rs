@@ -10,46 +10,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
-use sha2::{Digest, Sha256};
 
-use super::Shared;
 use super::files::{Disk, Files, PARTIAL_PREFIX, create_privately};
 use super::query::Query;
+use super::reference::{HASH_DIGITS, Kind, SCHEME, hash_in};
 
-const SCHEME: &str = "offload://";
 const FORMAT_FOLDER: &str = "v1";
 const LEDGER_FOLDER: &str = "budgets";
-/// Notices count against limits, so a hash is short unless another original has the same start.
-const HASH_DIGITS: [usize; 2] = [16, 24];
 /// The longest that a process which goes on storing waits between sweeps.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(600);
-
-/// How an original is read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Json,
-    Text,
-}
-
-impl Kind {
-    fn extension(self) -> &'static str {
-        if self == Self::Json { "json" } else { "txt" }
-    }
-
-    fn hash(self, bytes: &[u8]) -> String {
-        let digest = Sha256::new().chain_update(self.extension()).chain_update(":").chain_update(bytes).finalize();
-        digest.iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-
-    /// The reference that an original gets, without storing it.
-    pub fn reference(self, bytes: &[u8]) -> String {
-        format!("{SCHEME}{}", self.short_hash(bytes))
-    }
-
-    pub fn short_hash(self, bytes: &[u8]) -> String {
-        self.hash(bytes)[..HASH_DIGITS[0]].to_owned()
-    }
-}
 
 /// Why something could not be stored or retrieved.
 #[derive(Debug, thiserror::Error)]
@@ -83,7 +52,7 @@ pub struct Store {
     folder: Option<PathBuf>,
     system: Arc<dyn Files>,
     /// When this process last swept, and the size of the store as far as it knows.
-    swept: Shared<Option<(Duration, u64)>>,
+    swept: Arc<parking_lot::Mutex<Option<(Duration, u64)>>>,
 }
 
 impl Store {
@@ -96,7 +65,7 @@ impl Store {
     #[doc(hidden)]
     pub fn on(system: Arc<dyn Files>, folder: PathBuf) -> Self {
         let (max_age, max_bytes) = (Duration::from_secs(7 * 24 * 3600), 1 << 30);
-        Self { max_age, max_bytes, jq_program: None, folder: Some(folder), system, swept: Shared::default() }
+        Self { max_age, max_bytes, jq_program: None, folder: Some(folder), system, swept: Arc::default() }
     }
 
     /// The store in `schemacap/store` under the user's cache folder.
@@ -201,11 +170,4 @@ impl Store {
         }
         size
     }
-}
-
-/// Only hex digits pass, so a reference cannot name anything outside the store.
-pub(crate) fn hash_in(reference: &str) -> Option<String> {
-    let reference = reference.trim().to_ascii_lowercase();
-    let hash = reference.strip_prefix(SCHEME).unwrap_or(&reference);
-    ((16..=64).contains(&hash.len()) && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| hash.to_owned())
 }

@@ -1,12 +1,12 @@
 //! What a filter reads, as JSON.
 
-use crate::cap::{content, reading};
 use crate::json::Json;
+use crate::store::{blocks, reading};
 
 /// The data of a result, without the protocol around it.
 pub fn of_result(result: &Json<'_>, filter: &str) -> String {
-    let Some(blocks) = content::blocks(result) else { return of_value(result) };
-    let texts: Vec<&str> = blocks.iter().filter_map(content::text_of).collect();
+    let Some(blocks) = blocks::blocks(result) else { return of_value(result) };
+    let texts: Vec<&str> = blocks.iter().filter_map(blocks::text_of).collect();
     let data = match result.get("structuredContent").filter(|data| !matches!(data, Json::Null)) {
         Some(data) => of_value(data),
         None if texts.is_empty() => return result.compact(),

@@ -2,44 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::content;
+use super::blocks;
+use super::lines::{ceil_boundary, line_breaks};
 use super::reading::inner_json;
+use super::strings::{SHORT_CHARS, address, is_base64, is_short, long_strings};
 use crate::json::{Json, pointer, recurse};
-use crate::store::lines::{ceil_boundary, line_breaks};
-
-/// Strings of up to this many characters are structure, and are never cut.
-const SHORT_CHARS: usize = 200;
-
-pub(super) fn is_short(text: &str) -> bool {
-    text.len() <= SHORT_CHARS || text.chars().nth(SHORT_CHARS).is_none()
-}
-
-/// Fewer characters than this make a filler or a sequence, such as DNA, which can be read in part.
-const BASE64_VARIETY: u32 = 20;
-
-/// Encoded data, which is worthless in part. `is_named` says that its place is one for such data.
-pub(super) fn is_base64(text: &str, is_named: bool) -> bool {
-    let data_uri = text.get(..100).filter(|start| start.starts_with("data:")).and_then(|start| start.find(";base64,"));
-    let data = &text.as_bytes()[data_uri.map_or(0, |at| at + 8)..];
-    let in_alphabet = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=-_".contains(byte);
-    // Wrapped base64 has lines of one length, which tells it from a list of words.
-    let mut lines = data.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
-    let width = lines.clone().next().map_or(0, <[u8]>::len);
-    let variety = || data.iter().fold(0_u128, |seen, byte| seen | 1 << (byte & 127)).count_ones();
-    width >= 60
-        && lines.clone().rev().skip(2).all(|line| line.len() == width)
-        && lines.all(|line| line.iter().all(in_alphabet))
-        && data.iter().any(u8::is_ascii_uppercase)
-        && (is_named || data_uri.is_some() || data.trim_ascii_end().ends_with(b"=") || variety() >= BASE64_VARIETY)
-}
-
-/// Identifies a string of the original while the original lives.
-pub(super) fn address(text: &str) -> usize {
-    text.as_ptr().addr()
-}
 
 /// The long strings of `values` that hold JSON, read, by their addresses.
-pub(super) fn inner_documents<'v, 'a: 'v>(
+pub(crate) fn inner_documents<'v, 'a: 'v>(
     values: impl IntoIterator<Item = &'v Json<'a>>,
 ) -> FxHashMap<usize, Json<'v>> {
     let mut found = FxHashMap::default();
@@ -49,27 +19,13 @@ pub(super) fn inner_documents<'v, 'a: 'v>(
     found
 }
 
-pub(super) fn has_long_string(value: &Json<'_>) -> bool {
-    let mut is_found = false;
-    long_strings(value, &mut |_| is_found = true);
-    is_found
-}
-
-fn long_strings<'v>(value: &'v Json<'_>, visit: &mut impl FnMut(&'v str)) {
-    match value.as_str() {
-        Some(text) if !is_short(text) => visit(text),
-        _ if value.bytes() > SHORT_CHARS => recurse(|| value.children().for_each(|child| long_strings(child, visit))),
-        _ => {}
-    }
-}
-
 /// The texts that come first in the view, and the data whose other values follow them, with its pointers.
 fn parts<'v, 'a>(value: &'v Json<'a>) -> (Vec<&'v str>, Vec<(String, &'v Json<'a>)>) {
     let (mut texts, mut data) = (Vec::new(), Vec::new());
-    if let Some(blocks) = content::blocks(value) {
+    if let Some(blocks) = blocks::blocks(value) {
         data.extend(value.get("structuredContent").map(|value| ("/structuredContent".to_owned(), value)));
         for (index, block) in blocks.iter().enumerate() {
-            match content::text_of(block) {
+            match blocks::text_of(block) {
                 Some(text) => texts.push(text),
                 None if block.get_str("type") == Some("resource_link") => {
                     data.push((format!("/content/{index}"), block))
@@ -102,7 +58,7 @@ fn numbered(texts: Vec<&str>) -> impl Iterator<Item = (&str, usize, bool)> {
 }
 
 /// The number of the first line of each long text, by its address.
-pub(super) fn first_lines(value: &Json<'_>) -> FxHashMap<usize, usize> {
+pub(crate) fn first_lines(value: &Json<'_>) -> FxHashMap<usize, usize> {
     numbered(parts(value).0)
         .filter(|(text, ..)| !is_short(text))
         .map(|(text, first, _)| (address(text), first))
@@ -112,7 +68,7 @@ pub(super) fn first_lines(value: &Json<'_>) -> FxHashMap<usize, usize> {
 /// Visits the texts of `value`, and then a line `pointer: value` for each other value of its data.
 ///
 /// The lines come without their line feeds. Together they can be several times as long as the value.
-pub(super) fn lines(value: &Json<'_>, at: &str, visit: &mut dyn FnMut(&str)) {
+pub(crate) fn lines(value: &Json<'_>, at: &str, visit: &mut dyn FnMut(&str)) {
     let (texts, mut data) = parts(value);
     let is_mirrored = |data: &Json<'_>| texts.iter().any(|text| inner_json(text).as_ref() == Some(data));
     data.retain(|(place, data)| place != "/structuredContent" || !is_mirrored(data));

@@ -7,13 +7,13 @@
 #[cfg(all(feature = "jq", not(target_family = "wasm")))]
 mod child;
 pub(super) mod input;
+mod limits;
 
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
 
 #[cfg(all(feature = "jq", not(target_family = "wasm")))]
 pub use child::serve_jq;
@@ -21,25 +21,7 @@ pub use child::serve_jq;
 pub(crate) use child::serve_jq_for;
 
 use crate::json::Json;
-
-const SUBCOMMAND: &str = "__schemacap-jq";
-const REFUSED: u8 = 2;
-const MOST_TIME: Duration = Duration::from_secs(5);
-const MOST_OUTPUT_BYTES: usize = 32 << 20;
-const MOST_MEMORY_BYTES: usize = 1 << 30;
-const MOST_CAUSE_BYTES: u64 = 4096;
-
-fn too_slow() -> String {
-    format!("the filter did not end within {} seconds", MOST_TIME.as_secs())
-}
-
-fn too_deep() -> String {
-    "the filter recurses too deeply".to_owned()
-}
-
-fn too_greedy() -> String {
-    format!("the filter needs more than {} GiB of memory", MOST_MEMORY_BYTES >> 30)
-}
+use limits::{MAX_CAUSE_BYTES, MAX_OUTPUT_BYTES, MAX_TIME, REFUSED, SUBCOMMAND, too_deep, too_greedy, too_slow};
 
 /// The outputs of `filter` for the JSON in `data`, one on each line.
 pub(super) fn run(program: &Path, filter: &str, data: String) -> Result<String, String> {
@@ -49,9 +31,9 @@ pub(super) fn run(program: &Path, filter: &str, data: String) -> Result<String, 
     let mut child = command.spawn().map_err(cannot_run)?;
     let output =
         exchange(&mut child, Json::string(filter).compact() + "\n", data).map_err(cannot_run).and_then(|output| {
-            match output.recv_timeout(MOST_TIME).map_err(|_| too_slow())?.map_err(cannot_run)? {
-                output if output.len() <= MOST_OUTPUT_BYTES => Ok(output),
-                _ => Err(format!("the filter gives more than {} MiB", MOST_OUTPUT_BYTES >> 20)),
+            match output.recv_timeout(MAX_TIME).map_err(|_| too_slow())?.map_err(cannot_run)? {
+                output if output.len() <= MAX_OUTPUT_BYTES => Ok(output),
+                _ => Err(format!("the filter gives more than {} MiB", MAX_OUTPUT_BYTES >> 20)),
             }
         });
     if output.is_err() {
@@ -62,7 +44,7 @@ pub(super) fn run(program: &Path, filter: &str, data: String) -> Result<String, 
     if status.success() {
         return Ok(String::from_utf8_lossy(&output).into_owned());
     }
-    let said = child.stderr.take().and_then(|stderr| read_up_to(stderr, MOST_CAUSE_BYTES).ok()).unwrap_or_default();
+    let said = child.stderr.take().and_then(|stderr| read_up_to(stderr, MAX_CAUSE_BYTES).ok()).unwrap_or_default();
     Err(match String::from_utf8_lossy(&said).trim() {
         cause if status.code() == Some(REFUSED.into()) => cause.to_owned(),
         // The last words of Rust's runtime.
@@ -85,7 +67,7 @@ fn exchange(child: &mut Child, header: String, data: String) -> io::Result<mpsc:
         // A child that stops reading tells why by its status.
         let _ = stdin.write_all(header.as_bytes()).and_then(|()| stdin.write_all(data.as_bytes()));
         drop((stdin, data));
-        sender.send(read_up_to(stdout, MOST_OUTPUT_BYTES as u64 + 1))
+        sender.send(read_up_to(stdout, MAX_OUTPUT_BYTES as u64 + 1))
     })?;
     Ok(output)
 }

@@ -12,7 +12,7 @@ use jaq_core::load::{self, Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, Filter, Vars, compile};
 use jaq_json::Val;
 
-use super::{MOST_MEMORY_BYTES, MOST_TIME, REFUSED, SUBCOMMAND, too_greedy, too_slow};
+use super::limits::{MAX_MEMORY_BYTES, MAX_TIME, REFUSED, SUBCOMMAND, too_greedy, too_slow};
 
 const STACK_BYTES: usize = 64 << 20;
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
@@ -40,7 +40,7 @@ fn watch() -> Result<(), String> {
     {
         use rustix::process::{Resource, Rlimit, setrlimit};
         // The limit on data stops a huge allocation before it is touched. Either may be lower already.
-        for (resource, most) in [(Resource::Core, 0), (Resource::Data, 2 * MOST_MEMORY_BYTES as u64)] {
+        for (resource, most) in [(Resource::Core, 0), (Resource::Data, 2 * MAX_MEMORY_BYTES as u64)] {
             let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
         }
     }
@@ -53,8 +53,8 @@ fn watch() -> Result<(), String> {
         match outcome.recv_timeout(WATCH_INTERVAL) {
             Ok(outcome) => return outcome,
             Err(RecvTimeoutError::Disconnected) => return Err("the filter asks for what cannot be computed".into()),
-            Err(_) if start.elapsed() > MOST_TIME => return Err(too_slow()),
-            Err(_) if memory_stats::memory_stats().is_some_and(|used| used.physical_mem > MOST_MEMORY_BYTES) => {
+            Err(_) if start.elapsed() > MAX_TIME => return Err(too_slow()),
+            Err(_) if memory_stats::memory_stats().is_some_and(|used| used.physical_mem > MAX_MEMORY_BYTES) => {
                 return Err(too_greedy());
             }
             Err(_) => {}
@@ -120,7 +120,7 @@ fn undefined((name, kind): &compile::Error<&str>) -> String {
     }
 }
 
-/// Enough for the writer of a filter that failed to mend it.
+/// Enough for the writer of a filter that failed to fix it.
 fn shape_of(input: &Val) -> String {
     match input {
         Val::Obj(members) => {

@@ -3,9 +3,9 @@
 use crate::json::Json;
 
 /// How many objects deep a cursor is looked for.
-const DEEPEST: usize = 6;
+const MAX_DEPTH: usize = 6;
 /// With more than this, they are fields of rows and not the cursors of a page.
-const MOST_HOLDERS: usize = 8;
+const MAX_HOLDERS: usize = 8;
 
 const WORDS: [&str; 10] = [
     "cursor",
@@ -23,7 +23,7 @@ const WORDS: [&str; 10] = [
 const VAGUE_NAMES: [&str; 4] = ["after", "before", "marker", "@odata.nextLink"];
 
 /// Whether a member is a cursor, or an object that tells of the paging.
-pub(super) fn is_cursor(key: &str, value: &Json<'_>) -> bool {
+pub(crate) fn is_cursor(key: &str, value: &Json<'_>) -> bool {
     let has = |word: &str| key.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()));
     let is_vague = VAGUE_NAMES.iter().any(|name| name.eq_ignore_ascii_case(key))
         || key.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("next"));
@@ -32,13 +32,13 @@ pub(super) fn is_cursor(key: &str, value: &Json<'_>) -> bool {
 }
 
 /// The members of `object` that are or hold cursors, each with the bytes that its value needs for them.
-pub(super) fn holders(object: &Json<'_>) -> Vec<(usize, usize)> {
-    holders_within(object, DEEPEST)
+pub(crate) fn holders(object: &Json<'_>) -> Vec<(usize, usize)> {
+    holders_within(object, MAX_DEPTH)
 }
 
 /// The bytes of `object` with nothing but its cursors; 0 if it has none.
-pub(super) fn needed_bytes(object: &Json<'_>) -> usize {
-    needed_within(object, DEEPEST)
+pub(crate) fn needed_bytes(object: &Json<'_>) -> usize {
+    needed_within(object, MAX_DEPTH)
 }
 
 fn holders_within(object: &Json<'_>, depth: usize) -> Vec<(usize, usize)> {
@@ -51,7 +51,7 @@ fn holders_within(object: &Json<'_>, depth: usize) -> Vec<(usize, usize)> {
             nested.push((index, inside));
         }
     }
-    if nested.len() <= MOST_HOLDERS {
+    if nested.len() <= MAX_HOLDERS {
         own.append(&mut nested);
     }
     own

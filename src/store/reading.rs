@@ -1,6 +1,6 @@
 //! Reads a result. The rows of a large one are folded, and whatever looks into a row unfolds it for that moment.
 
-use super::{content, cursor, rows, view};
+use super::{blocks, cursor, strings};
 use crate::json::{Json, Reader, Syntax};
 
 /// The tree of a smaller text is small enough, and saves reading its rows again.
@@ -9,16 +9,18 @@ const FOLDING_BYTES: usize = 1 << 20;
 const ROW_BYTES: usize = 32 << 10;
 /// Bounds the times that a value is looked at, as a part of each row around it.
 const ROW_LEVELS: usize = 16;
+/// The most children of a row that count as its columns.
+pub(crate) const MAX_COLUMNS: usize = 64;
 /// The members that are looked up by name.
 const PROTOCOL_KEYS: [&str; 4] = ["content", "structuredContent", "resource", "_meta"];
 
 /// As [`Json::parse_lenient`].
-pub(super) fn document(text: &str) -> Result<(Json<'_>, bool), String> {
+pub(crate) fn document(text: &str) -> Result<(Json<'_>, bool), String> {
     reader(text, Syntax::Lenient).document_and_more()
 }
 
 /// The JSON object, array or string that `text` holds.
-pub(super) fn inner_json(text: &str) -> Option<Json<'_>> {
+pub(crate) fn inner_json(text: &str) -> Option<Json<'_>> {
     text.trim_start().starts_with(['{', '[', '"']).then(|| reader(text, Syntax::Strict).document().ok())?
 }
 
@@ -28,19 +30,19 @@ fn reader(text: &str, syntax: Syntax) -> Reader<'_> {
 }
 
 fn kept<'a>(key: Option<&str>, index: usize, child: Json<'a>) -> Json<'a> {
-    if key == Some("content") && child.is_array() && child.children().all(|row| content::is_block(&row.unfolded())) {
+    if key == Some("content") && child.is_array() && child.children().all(|row| blocks::is_block(&row.unfolded())) {
         return child.map_children(|_, block| block.unfolded().into_owned());
     }
     // The first children of a container are the columns of a table, if the container is a row itself.
-    let is_row = index >= rows::MOST_COLUMNS && child.bytes() <= ROW_BYTES && child.levels() <= ROW_LEVELS;
+    let is_row = index >= MAX_COLUMNS && child.bytes() <= ROW_BYTES && child.levels() <= ROW_LEVELS;
     if is_row && !is_sought(key, &child) { child.folded() } else { child }
 }
 
 /// Whether it is or holds something that is searched for without unfolding.
 fn is_sought(key: Option<&str>, row: &Json<'_>) -> bool {
-    view::has_long_string(row)
+    strings::has_long_string(row)
         || match key {
             Some(key) => PROTOCOL_KEYS.contains(&key) || cursor::needed_bytes(row) > 0,
-            None => content::is_emptied_media(row),
+            None => blocks::is_emptied_media(row),
         }
 }

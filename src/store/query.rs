@@ -5,9 +5,9 @@ use std::path::Path;
 
 use regex::{Regex, RegexBuilder};
 
-use super::sieve::Sieve;
-use super::store::Kind;
-use super::{content, jq, reading, view};
+use super::reference::Kind;
+use super::selection::Selection;
+use super::{blocks, jq, reading, view};
 use crate::json::{Json, encoding, pointer};
 
 /// Which part of an original to retrieve. The default is all of it, byte for byte.
@@ -29,7 +29,7 @@ pub struct Query {
     pub context: usize,
 }
 
-pub(super) fn pattern(text: &str) -> Result<Regex, String> {
+pub(crate) fn pattern(text: &str) -> Result<Regex, String> {
     RegexBuilder::new(text).multi_line(true).crlf(true).build().map_err(|error| {
         let cause = error.to_string();
         let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
@@ -48,17 +48,17 @@ impl Query {
         let pattern = self.grep.as_deref().map(pattern).transpose()?;
         let text = encoding::decode_lossy(original);
         let is_plain = kind == Kind::Text && self.pointer.is_none();
-        let mut sieve = Sieve::new(range, pattern, self.context);
+        let mut selection = Selection::new(range, pattern, self.context);
         match &self.jq {
             Some(filter) => {
                 let program = jq_program.ok_or("jq filters are not offered here")?;
                 let data = if is_plain { jq::input::of_text(&text) } else { self.jq_input(&text, filter)? };
-                sieve.add_text(&jq::run(program, filter, data)?);
+                selection.add_text(&jq::run(program, filter, data)?);
             }
-            None if is_plain => sieve.add_text(&text),
-            None => self.select(&text, &mut sieve)?,
+            None if is_plain => selection.add_text(&text),
+            None => self.select(&text, &mut selection)?,
         }
-        sieve.finish()
+        selection.finish()
     }
 
     fn jq_input(&self, text: &str, filter: &str) -> Result<String, String> {
@@ -69,25 +69,25 @@ impl Query {
         }
     }
 
-    fn select(&self, text: &str, sieve: &mut Sieve) -> Result<(), String> {
+    fn select(&self, text: &str, selection: &mut Selection) -> Result<(), String> {
         let (document, hides_text) = read(text)?;
         let Some(at) = &self.pointer else {
             // What a repeated key or a comment hides is only to be had as it was written.
             let (result, hidden) = (result_of(&document), if hides_text { text } else { "" });
             match result.as_str() {
-                Some(result) if hides_text => sieve.add_text(&[result, hidden].concat()),
-                Some(result) => sieve.add_text(result),
+                Some(result) if hides_text => selection.add_text(&[result, hidden].concat()),
+                Some(result) => selection.add_text(result),
                 None => {
-                    view::lines(result, "", &mut |line| sieve.add_line(line));
-                    sieve.add_text(hidden);
+                    view::lines(result, "", &mut |line| selection.add_line(line));
+                    selection.add_text(hidden);
                 }
             }
             return Ok(());
         };
         find(&document, at, &mut |value| match value.as_str() {
-            Some(text) => sieve.add_text(text),
-            None if self.lines.is_none() && self.grep.is_none() => sieve.add_text(&value.compact()),
-            None => view::lines(value, at, &mut |line| sieve.add_line(line)),
+            Some(text) => selection.add_text(text),
+            None if self.lines.is_none() && self.grep.is_none() => selection.add_text(&value.compact()),
+            None => view::lines(value, at, &mut |line| selection.add_line(line)),
         })
     }
 }
@@ -97,7 +97,7 @@ fn read(text: &str) -> Result<(Json<'_>, bool), &'static str> {
 }
 
 fn result_of<'v, 'a>(document: &'v Json<'a>) -> &'v Json<'a> {
-    content::payload(document).map_or(document, |(_, value)| value)
+    blocks::payload(document).map_or(document, |(_, value)| value)
 }
 
 /// What `show` makes of the value at a pointer.
@@ -107,7 +107,7 @@ fn find<T>(document: &Json<'_>, at: &str, show: &mut dyn FnMut(&Json<'_>) -> T) 
     }
     // A model that saw only one copy of the data counts from that copy's root.
     let result = result_of(document);
-    let first_text = content::blocks(result).and_then(|blocks| blocks.first()?.get("text"));
+    let first_text = blocks::blocks(result).and_then(|blocks| blocks.first()?.get("text"));
     let roots = [Some(result), Some(document), result.get("structuredContent"), first_text];
     let found = roots.into_iter().flatten().find_map(|root| follow(root, at, show));
     found.ok_or_else(|| format!("there is nothing at {}", at.chars().take(200).collect::<String>()))

@@ -6,12 +6,12 @@ use std::ops::RangeInclusive;
 
 use regex::Regex;
 
-use crate::store::lines::{floor_boundary, line_around};
+use super::lines::{floor_boundary, line_around};
 
 /// The bytes of a huge line that are shown on each side of a match.
 const WINDOW: usize = 500;
 
-pub(super) struct Sieve {
+pub(super) struct Selection {
     range: Option<RangeInclusive<usize>>,
     pattern: Option<Regex>,
     context: usize,
@@ -23,7 +23,7 @@ pub(super) struct Sieve {
     out: String,
 }
 
-impl Sieve {
+impl Selection {
     pub fn new(range: Option<RangeInclusive<usize>>, pattern: Option<Regex>, context: usize) -> Self {
         Self { range, pattern, context, number: 0, last_match: None, before: VecDeque::new(), out: String::new() }
     }

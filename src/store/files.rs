@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -19,7 +18,7 @@ pub struct FileInfo {
 }
 
 /// All that a store asks of the system.
-pub trait Files: std::fmt::Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+pub trait Files: std::fmt::Debug + Send + Sync {
     /// The time since 1970.
     fn now(&self) -> Duration;
     /// `None` unless there is a plain file, which a link is not.
