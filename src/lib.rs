@@ -17,7 +17,7 @@
 //!
 //! | Job | Start at |
 //! |---|---|
-//! | Measure and mend input schemas | [`check`], [`rewrite`], [`Profile`], [`stats`] |
+//! | Measure and fix input schemas | [`check`], [`rewrite`], [`Profile`], [`stats`] |
 //! | Compare two catalogs | [`verify`], [`verify_release`] |
 //! | Repair, check and translate calls | [`calls`] |
 //! | Bound tool results | [`cap`] |
@@ -76,7 +76,7 @@ pub mod proxy;
 mod cli;
 mod embed;
 
-pub use catalog::{Catalog, InputError};
+pub use catalog::{Catalog, CatalogTool, InputError, InputErrorKind};
 pub use check::{Checked, Depths, Measurement, check};
 pub use diagnostic::{Finding, Severity};
 pub use json::{MAX_INPUT_BYTES, MAX_NESTING};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::select::Entry;
-use super::{OutputSchema, Tool};
+use super::error::{InputError, InputErrorKind};
+use super::tool::{Entry, OutputSchema, Tool};
 use crate::json::{Json, Reader, Syntax, SyntaxError, pointer};
 use crate::schema::Types;
 
@@ -14,21 +14,21 @@ pub(super) struct Found {
     pub first_nonstandard: Option<usize>,
 }
 
-pub(super) struct Refusal {
-    pub cause: String,
-    pub unrelated: bool,
-}
-
 /// Tells a damaged catalog from a file that was never one.
 pub(super) fn mentions_tools(bytes: &[u8]) -> bool {
     let has = |word: &str| memchr::memmem::find(bytes, word.as_bytes()).is_some();
     has("\"inputSchema\"") || has("\"input_schema\"") || (has("\"tools\"") && has("\"parameters\""))
 }
 
-pub(super) fn tools(text: &str) -> Result<Found, Refusal> {
+pub(super) fn tools(name: &str, text: &str) -> Result<Found, InputError> {
+    let refuse = |kind: InputErrorKind, cause: &str, unrelated: bool| {
+        let mut error = InputError::of_kind(kind, name, cause);
+        error.unrelated = unrelated;
+        error
+    };
     let start = text.trim_start();
     if start.is_empty() {
-        return Err(Refusal { cause: "empty; expected a list of tools".into(), unrelated: true });
+        return Err(refuse(InputErrorKind::Syntax, "empty; expected a list of tools", true));
     }
     let is_events = ["event:", "data:", "id:", "retry:", ":"].iter().any(|field| start.starts_with(field));
     let syntax = if is_events { Syntax::EventStream } else { Syntax::Relaxed };
@@ -37,7 +37,7 @@ pub(super) fn tools(text: &str) -> Result<Found, Refusal> {
     let mut reader = Reader::new(text, syntax);
     let documents = search.documents(&mut reader).map_err(|error| {
         let what = if start.starts_with(['{', '[']) || is_events { "invalid JSON" } else { "not JSON" };
-        Refusal { cause: format!("{what}: {}", error.describe(text)), unrelated: !mentions_tools(text.as_bytes()) }
+        refuse(InputErrorKind::Syntax, &format!("{what}: {}", error.describe(text)), !mentions_tools(text.as_bytes()))
     })?;
 
     let mut found =
@@ -69,7 +69,7 @@ pub(super) fn tools(text: &str) -> Result<Found, Refusal> {
         None if search.bare_names > 0 => "none of its tools has an input schema".into(),
         None => "not a list of tools: expected `tools`, a tool with `name` and `inputSchema`, or a JSON Schema".into(),
     };
-    Err(Refusal { cause, unrelated: true })
+    Err(refuse(InputErrorKind::Invalid, &cause, true))
 }
 
 fn looks_like_schema(value: &Json<'_>) -> bool {
@@ -166,7 +166,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Says whether it is empty.
+    /// Reads a list, and says whether it is empty.
     fn list(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<bool, SyntaxError> {
         let mut previous_end = None;
         reader.array(|reader| {

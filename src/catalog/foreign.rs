@@ -2,10 +2,20 @@
 
 use std::path::Path;
 
+use super::error::{InputError, InputErrorKind};
 use crate::json::{Json, Reader, Syntax};
 
+/// Replaces the cause of `error` with advice, if the input has one of these forms.
+pub(super) fn explain(mut error: InputError, text: &str) -> InputError {
+    if let Some(form) = form(&error.name, text) {
+        error.cause = format!("this is {form}; name the server itself instead, with `-- COMMAND`");
+        error.kind = InputErrorKind::Unsupported;
+    }
+    error
+}
+
 /// The name of the form, if an input that is no catalog has a known one.
-pub(super) fn form(name: &str, text: &str) -> Option<&'static str> {
+fn form(name: &str, text: &str) -> Option<&'static str> {
     let extension = Path::new(name).extension().unwrap_or_default().to_ascii_lowercase();
     if extension == "mcpb" || extension == "dxt" {
         return Some("an MCPB bundle, whose manifest lists tools without their schemas");

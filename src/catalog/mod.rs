@@ -1,42 +1,23 @@
 //! A list of tools, in any of the forms in which people have one.
+//!
+//! A [`Catalog`] keeps the whole text, and a [`Tool`] for each tool says where its parts stand in that text. So an
+//! edit replaces spans and leaves the rest byte for byte. `discover` finds the tools, or gives an [`InputError`].
 
 mod discover;
+mod error;
 mod foreign;
 mod parallel;
 mod select;
+mod tool;
 
 use std::ops::Range;
 
 use crate::json::encoding::{self, Encoding};
-use crate::json::{Cursor, Json, Layout, Reader, Syntax, with_stack_for};
+use crate::json::{Cursor, Json, Layout, MAX_INPUT_BYTES, Reader, Syntax, with_stack_for};
 use crate::tokens::Tokenizer;
-
-/// Why an input cannot be used.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{name}: {cause}")]
-#[non_exhaustive]
-pub struct InputError {
-    /// The name of the input.
-    pub name: String,
-    /// What is wrong with it.
-    pub cause: String,
-    /// It does not look meant as a tool list, so a search through many files may pass over it.
-    pub unrelated: bool,
-    /// It describes tools in a form that cannot be checked, such as YAML. The cause names the form.
-    pub foreign: bool,
-}
-
-impl InputError {
-    pub(crate) fn new(name: &str, cause: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), cause: cause.into(), unrelated: false, foreign: false }
-    }
-
-    fn refusing(name: &str, text: &str, cause: String, unrelated: bool) -> Self {
-        let form = foreign::form(name, text);
-        let advice = |form| format!("this is {form}; name the server itself instead, with `-- COMMAND`");
-        Self { unrelated, foreign: form.is_some(), ..Self::new(name, form.map_or(cause, advice)) }
-    }
-}
+pub use error::{InputError, InputErrorKind};
+pub use tool::CatalogTool;
+pub(crate) use tool::{OutputSchema, Tool};
 
 /// The text of a catalog, and where its tools stand in it.
 #[derive(Clone, Debug)]
@@ -50,29 +31,6 @@ pub struct Catalog {
     first_nonstandard: Option<usize>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Tool {
-    pub name: String,
-    pub name_span: Range<usize>,
-    pub description_span: Option<Range<usize>>,
-    /// `None` for an MCP tool that lacks its `inputSchema`.
-    pub schema_span: Option<Range<usize>>,
-    /// The further input schemas that it carries, each with its key, such as `input_schema` beside `inputSchema`.
-    pub other_schemas: Vec<(String, Range<usize>)>,
-    pub output_schema: Option<OutputSchema>,
-    /// `None` if it stands in no list.
-    entry: Option<select::Entry>,
-    /// Stands in a Gemini request, whose types may be in upper case.
-    pub gemini: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct OutputSchema {
-    pub value: Range<usize>,
-    /// What to remove to leave it out: its key, its value and one comma.
-    pub member: Range<usize>,
-}
-
 impl Catalog {
     /// Reads a catalog. `name` stands for it in findings and errors.
     ///
@@ -81,10 +39,13 @@ impl Catalog {
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
         let bytes = bytes.into();
         let unrelated = !discover::mentions_tools(&encoding::searchable(&bytes));
-        let (text, encoding) =
-            encoding::decode(bytes).map_err(|cause| InputError::refusing(name, "", cause.to_string(), unrelated))?;
-        let found = discover::tools(&text)
-            .map_err(|refusal| InputError::refusing(name, &text, refusal.cause, refusal.unrelated))?;
+        let kind = if bytes.len() > MAX_INPUT_BYTES { InputErrorKind::TooLarge } else { InputErrorKind::Encoding };
+        let (text, encoding) = encoding::decode(bytes).map_err(|cause| {
+            let mut error = InputError::of_kind(kind, name, cause);
+            error.unrelated = unrelated;
+            foreign::explain(error, "")
+        })?;
+        let found = discover::tools(name, &text).map_err(|error| foreign::explain(error, &text))?;
         Ok(Self {
             name: name.to_owned(),
             text,
@@ -106,6 +67,24 @@ impl Catalog {
         &self.text
     }
 
+    /// Its tools, in order.
+    ///
+    /// ```
+    /// let catalog = schemacap::Catalog::parse("tools", r#"[{"name": "ping", "inputSchema": {"type": "object"}}]"#)?;
+    /// let tool = catalog.tools().next().unwrap();
+    /// assert_eq!((tool.name, tool.input_schema.as_deref()), ("ping", Some(r#"{"type":"object"}"#)));
+    /// # Ok::<(), schemacap::InputError>(())
+    /// ```
+    pub fn tools(&self) -> impl ExactSizeIterator<Item = CatalogTool<'_>> {
+        let compact = |span: &Range<usize>| self.value_at(Some(span)).compact();
+        self.tools.iter().map(move |tool| CatalogTool {
+            name: &tool.name,
+            description: self.description_of(tool).and_then(|text| text.as_str().map(str::to_owned)),
+            input_schema: tool.schema_span.as_ref().map(compact),
+            output_schema: tool.output_schema.as_ref().map(|output| compact(&output.value)),
+        })
+    }
+
     /// Whether its list has no tool.
     pub fn is_empty(&self) -> bool {
         self.tools.is_empty()
@@ -123,7 +102,7 @@ impl Catalog {
 
     /// The same catalog after edits to its text, which may have left no tool.
     pub(crate) fn with_text(&self, text: String) -> Self {
-        let tools = discover::tools(&text).map(|found| found.tools).unwrap_or_default();
+        let tools = discover::tools(&self.name, &text).map(|found| found.tools).unwrap_or_default();
         Self { name: self.name.clone(), text, tools, first_nonstandard: None, ..*self }
     }
 

@@ -1,19 +1,9 @@
 //! A catalog with some of its tools left out.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use super::Catalog;
 use crate::json::splice;
-
-/// The place of a tool among the items of its list.
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    pub span: Range<usize>,
-    pub previous_end: Option<usize>,
-    /// After the comma that follows it, and the space after that.
-    pub next_start: usize,
-}
 
 impl Catalog {
     /// The same text, so that places in it stay right, but with only some of its tools known.

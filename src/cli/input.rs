@@ -11,7 +11,7 @@ use super::config::Config;
 use super::server::{ListingFlags, with_progress};
 use super::{Failure, Outcome, Status, output};
 use crate::json::encoding::decode_lossy;
-use crate::{Catalog, InputError, Limits, MAX_INPUT_BYTES, Server};
+use crate::{Catalog, InputError, InputErrorKind, Limits, MAX_INPUT_BYTES, Server};
 
 #[derive(clap::Args)]
 pub struct InputFlags {
@@ -244,7 +244,7 @@ impl Inputs {
                 }
                 Err(error) if !(*may_skip && error.unrelated) => Err(error.into()),
                 passed_over => {
-                    self.foreign.extend(passed_over.err().filter(|error| error.foreign));
+                    self.foreign.extend(passed_over.err().filter(|error| error.kind == InputErrorKind::Unsupported));
                     self.skipped += 1;
                     Ok(())
                 }

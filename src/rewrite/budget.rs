@@ -64,7 +64,7 @@ pub(super) fn fit(
     };
     // Clients that reorder keys or respell numbers count a little differently.
     let goal = budget - budget / 500;
-    let mut fixed = catalog.tokens().saturating_sub(sum(&at_first));
+    let mut fixed = tokens(catalog, options).saturating_sub(sum(&at_first));
     let mut best = (catalog.text().to_owned(), at_first);
     for _ in 0..MOST_TRIES {
         let choices = choose(&ladders, goal.saturating_sub(fixed));
@@ -72,7 +72,7 @@ pub(super) fn fit(
             ladders.iter().zip(&choices).flat_map(|(ladders, &choice)| ladders.edits(choice)).collect();
         edits.sort_by_key(|(span, _)| span.start);
         let text = splice(catalog.text(), &edits);
-        let tokens = Catalog::parse("", text.as_str()).map_or(0, |written| written.tokens());
+        let tokens = Catalog::parse("", text.as_str()).map_or(0, |written| self::tokens(&written, options));
         let is_least = sum(&choices) + fixed > goal;
         fixed = (fixed + 1).max(tokens.saturating_sub(sum(&choices)));
         best = (text, choices);
@@ -84,6 +84,14 @@ pub(super) fn fit(
         ladders.record(choice, outcome);
     }
     best.0
+}
+
+/// The tokens of `catalog` as it will be served.
+pub(super) fn tokens(catalog: &Catalog, options: &RewriteOptions) -> usize {
+    let Some(served_as) = options.served_as else { return catalog.tokens() };
+    let edits =
+        catalog.map_tools(|tool| Some((tool.schema_span.clone()?, served_as(&catalog.schema_of(tool).compact())?)));
+    catalog.with_text(splice(catalog.text(), &Vec::from_iter(edits.into_iter().flatten()))).tokens()
 }
 
 fn choose(ladders: &[Ladders<'_>], budget: usize) -> Vec<Choice> {
@@ -127,7 +135,11 @@ fn choose(ladders: &[Ladders<'_>], budget: usize) -> Vec<Choice> {
 
 impl<'c> Ladders<'c> {
     fn of(catalog: &Catalog, tool: &'c Tool, rules: &RuleSet<'_>, count: Count, options: &RewriteOptions) -> Self {
-        let tokens = |value: &Json<'_>| Tokenizer::default().count(&value.compact());
+        let tokens = |value: &Json<'_>| {
+            let text = value.compact();
+            let served = options.served_as.filter(|_| value.is_object()).and_then(|served_as| served_as(&text));
+            Tokenizer::default().count(&served.unwrap_or(text))
+        };
         let form =
             |loss, weight, value: &Json<'_>, text, outcome| Form { loss, weight, tokens: tokens(value), text, outcome };
         let is_free = options.own_tool.as_ref() != Some(&tool.name) && !rules.is_exempt(tool, MAX_CATALOG_TOKENS);

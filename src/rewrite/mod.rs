@@ -26,7 +26,14 @@ use crate::rule_set::RuleSet;
 use crate::widen::Cut;
 use tool::{Edit, ToolRewriter};
 
-/// How [`rewrite`] goes about it.
+/// The choices that [`rewrite`] has in meeting the limits.
+///
+/// ```
+/// use schemacap::{Cut, RewriteOptions};
+///
+/// let options = RewriteOptions::default().with_cut(Cut::Keep).with_proof(true);
+/// assert!(options.prove);
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RewriteOptions {
@@ -38,11 +45,33 @@ pub struct RewriteOptions {
     pub prove: bool,
     /// The proxy's own tool, which no budget cuts, and through which the model gets what a budget did cut.
     pub(crate) own_tool: Option<String>,
+    /// Gives the text in which a schema will be served, if the proxy translates it. A budget counts that text.
+    pub(crate) served_as: Option<fn(&str) -> Option<String>>,
+}
+
+impl RewriteOptions {
+    /// Sets [`cut`](Self::cut).
+    #[must_use]
+    pub fn with_cut(self, cut: Cut) -> Self {
+        Self { cut, ..self }
+    }
+
+    /// Sets [`hint_bytes`](Self::hint_bytes).
+    #[must_use]
+    pub fn with_hint_bytes(self, hint_bytes: usize) -> Self {
+        Self { hint_bytes, ..self }
+    }
+
+    /// Sets [`prove`](Self::prove).
+    #[must_use]
+    pub fn with_proof(self, prove: bool) -> Self {
+        Self { prove, ..self }
+    }
 }
 
 impl Default for RewriteOptions {
     fn default() -> Self {
-        Self { cut: Cut::default(), hint_bytes: 160, prove: false, own_tool: None }
+        Self { cut: Cut::default(), hint_bytes: 160, prove: false, own_tool: None, served_as: None }
     }
 }
 
@@ -64,7 +93,7 @@ pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> 
     let mut written = None;
     if let Some(budget) = rules.token_budget() {
         let mut widened = catalog.with_text(text.clone());
-        if widened.tokens() > budget {
+        if budget::tokens(&widened, options) > budget {
             text = budget::fit(&widened, budget, &rules, limits.count, options, &mut tools);
             widened = catalog.with_text(text.clone());
             if options.prove {
