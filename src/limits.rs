@@ -1,4 +1,4 @@
-//! What a catalog is held to.
+//! `Limits`: the flags and profiles that a catalog is held to.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,16 @@ use crate::diagnostic::Severity;
 use crate::profile::Profile;
 use crate::schema::Count;
 
-/// What [`check`](crate::check) reports and [`rewrite`](crate::rewrite) mends.
+/// What [`check`](crate::check) reports and [`rewrite`](crate::rewrite) fixes.
+///
+/// ```
+/// use schemacap::{Limits, Profile};
+///
+/// let codex = Profile::builtin("codex").ok_or("no such profile")?;
+/// let limits = Limits::default().with_profile(codex).with_max_depth(6);
+/// assert_eq!(limits.max_result_bytes(), Some(10_000));
+/// # Ok::<(), &str>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Limits {
@@ -31,9 +40,71 @@ pub struct Limits {
     pub only: Vec<String>,
     /// Globs for the names of the tools to leave out. They win over `only`.
     pub hide: Vec<String>,
+    /// Whether an output schema may have any type at its root, as MCP allows from version 2026-07-28.
+    pub allows_any_output: bool,
 }
 
 impl Limits {
+    /// Adds a provider's rules.
+    #[must_use]
+    pub fn with_profile(mut self, profile: Profile) -> Self {
+        self.add_profile(profile);
+        self
+    }
+
+    /// Sets [`max_depth`](Self::max_depth).
+    #[must_use]
+    pub fn with_max_depth(self, levels: usize) -> Self {
+        Self { max_depth: Some(levels), ..self }
+    }
+
+    /// Sets [`count`](Self::count).
+    #[must_use]
+    pub fn with_count(self, count: Count) -> Self {
+        Self { count, ..self }
+    }
+
+    /// Sets [`max_schema_bytes`](Self::max_schema_bytes).
+    #[must_use]
+    pub fn with_max_schema_bytes(self, bytes: usize) -> Self {
+        Self { max_schema_bytes: Some(bytes), ..self }
+    }
+
+    /// Sets [`max_description_chars`](Self::max_description_chars).
+    #[must_use]
+    pub fn with_max_description_chars(self, characters: usize) -> Self {
+        Self { max_description_chars: Some(characters), ..self }
+    }
+
+    /// Sets [`max_catalog_tokens`](Self::max_catalog_tokens).
+    #[must_use]
+    pub fn with_max_catalog_tokens(self, tokens: usize) -> Self {
+        Self { max_catalog_tokens: Some(tokens), ..self }
+    }
+
+    /// The lowest of the profiles' limits on the bytes of a result.
+    pub fn max_result_bytes(&self) -> Option<usize> {
+        self.profiles.iter().filter_map(Profile::max_result_bytes).min()
+    }
+
+    /// The lowest of the profiles' limits on the side of an image, in pixels.
+    pub fn max_image_side(&self) -> Option<u32> {
+        self.profiles.iter().filter_map(Profile::max_image_side).min()
+    }
+
+    /// Whether the profile `auto` is among the profiles. It acts as `common` until it is replaced.
+    pub(crate) fn has_auto(&self) -> bool {
+        self.profiles.iter().any(Profile::is_auto)
+    }
+
+    /// These limits with `auto` replaced by the built-in profile of the client's `provider`, or else by `common`.
+    pub(crate) fn for_provider(&self, provider: Option<&str>) -> Self {
+        let chosen = || provider.and_then(Profile::builtin).or_else(|| Profile::builtin("common"));
+        let profiles =
+            self.profiles.iter().filter_map(|profile| if profile.is_auto() { chosen() } else { Some(profile.clone()) });
+        profiles.fold(Self { profiles: Vec::new(), ..self.clone() }, Self::with_profile)
+    }
+
     /// Whether `only` or `hide` leaves out the tool of this name.
     pub fn hides(&self, name: &str) -> bool {
         let any = |globs: &[String]| globs.iter().any(|glob| matches(glob, name));
@@ -51,7 +122,7 @@ impl Limits {
         globs.filter(|glob| !catalog.tools.iter().any(|tool| matches(glob, &tool.name))).collect()
     }
 
-    /// A profile that is named twice counts once.
+    /// Adds a profile, unless it is there already.
     pub(crate) fn add_profile(&mut self, profile: Profile) {
         if self.profiles.iter().all(|earlier| earlier.text() != profile.text()) {
             self.profiles.push(profile);

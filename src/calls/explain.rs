@@ -11,17 +11,17 @@ use crate::schema::{Schema, validity};
 use crate::widen::{Cut, Draft, Hints, prose};
 
 const LEAD: &str = "Invalid arguments; the tool was not called.";
-const MOST_ERRORS: usize = 3;
-const MOST_CAUSE_CHARS: usize = 300;
-const MOST_SCHEMA_BYTES: usize = 700;
+const MAX_ERRORS: usize = 3;
+const MAX_CAUSE_CHARS: usize = 300;
+const MAX_SCHEMA_BYTES: usize = 700;
 
 pub(super) fn explain(schema: &Schema<'_>, errors: &[ValidationError<'_>]) -> String {
     let errors = nearest(errors);
     let mut out = LEAD.to_owned();
-    for error in errors.iter().take(MOST_ERRORS) {
+    for error in errors.iter().take(MAX_ERRORS) {
         let at = Some(error.instance_path().as_str()).filter(|at| !at.is_empty()).unwrap_or("the top level");
         let cause = error.masked_with(validity::brief(error.instance())).to_string();
-        let _ = write!(out, "\nAt {at:.200}: {}", prose::first_sentences(&cause, MOST_CAUSE_CHARS));
+        let _ = write!(out, "\nAt {at:.200}: {}", prose::first_sentences(&cause, MAX_CAUSE_CHARS));
         let holder =
             error.schema_path().as_str().rsplit_once('/').and_then(|(holder, _)| pointer::get(&schema.root, holder));
         let missing = match error.kind() {
@@ -39,8 +39,8 @@ pub(super) fn explain(schema: &Schema<'_>, errors: &[ValidationError<'_>]) -> St
             );
         }
     }
-    if errors.len() > MOST_ERRORS {
-        let _ = write!(out, "\nThere are {} more errors.", errors.len() - MOST_ERRORS);
+    if errors.len() > MAX_ERRORS {
+        let _ = write!(out, "\nThere are {} more errors.", errors.len() - MAX_ERRORS);
     }
     out
 }
@@ -79,7 +79,7 @@ fn nearest<'e, 'i>(errors: &'e [ValidationError<'i>]) -> Vec<&'e ValidationError
 /// `node` as it is if that is short and stands alone, or else its own scalars and a sketch of the rest.
 fn excerpt<'a>(schema: &Schema<'a>, node: &Json<'a>) -> String {
     if let Some(whole) =
-        (node.bytes() <= MOST_SCHEMA_BYTES).then(|| node.compact()).filter(|whole| !whole.contains("\"$ref\""))
+        (node.bytes() <= MAX_SCHEMA_BYTES).then(|| node.compact()).filter(|whole| !whole.contains("\"$ref\""))
     {
         return whole;
     }
@@ -88,8 +88,8 @@ fn excerpt<'a>(schema: &Schema<'a>, node: &Json<'a>) -> String {
     });
     let mut draft = Draft::new(&scalars, schema.dialect);
     if let Some(text) = node.get_str("description") {
-        draft.set("description", Json::string(&prose::first_sentences(text, MOST_CAUSE_CHARS)));
+        draft.set("description", Json::string(&prose::first_sentences(text, MAX_CAUSE_CHARS)));
     }
-    Hints::new(schema, Cut::Portable, MOST_SCHEMA_BYTES).add(&mut draft, node);
+    Hints::new(schema, Cut::Portable, MAX_SCHEMA_BYTES).add(&mut draft, node);
     draft.node.compact()
 }

@@ -1,20 +1,28 @@
 //! What each provider refuses, as data.
+//!
+//! A [`Profile`] is a `File` whose rule entries have been turned into lints. The built-in files are in
+//! `schemas/profiles`.
+
+mod file;
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use serde::Deserialize;
+pub(crate) use file::{AnyValue, RuleEntry, Topic};
+use file::{File, ProfileError};
 
 use crate::catalog::InputError;
-use crate::diagnostic::{Field, Severity};
+use crate::diagnostic::Severity;
 use crate::json::{Json, encoding};
 use crate::rule::lint::Lint;
-use crate::rule::{self, Configured, Parameters, Rule};
+use crate::rule::{self, Rule};
 
 macro_rules! built_in {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../schemas/profiles/", $name, ".json")))),*] };
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../schemas/profiles/", $name, ".json")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 17] = built_in!(
+const BUILT_IN: &[(&str, &str)] = built_in!(
+    "auto",
+    "common",
     "all",
     "mcp",
     "meta",
@@ -34,13 +42,8 @@ const BUILT_IN: [(&str, &str); 17] = built_in!(
     "codex"
 );
 
-const VERSION: f64 = 1.0;
-
-/// Version 1 lets any rule have these, so on a rule that does not take one it is a warning, not an error.
-const SHARED_PARAMETERS: [&str; 6] = ["limit", "count", "margin", "keywords", "only", "pattern"];
-
-/// The rules that every profile includes.
-pub(crate) static COMMON: LazyLock<Option<Profile>> = LazyLock::new(|| Profile::builtin("mcp"));
+/// The `mcp` profile, whose rules every profile includes.
+pub(crate) static MCP: LazyLock<Option<Profile>> = LazyLock::new(|| Profile::builtin("mcp"));
 
 /// The rules of one provider or client. It is cheap to clone.
 ///
@@ -59,8 +62,8 @@ pub struct Profile(pub(crate) Arc<Contents>);
 #[derive(Debug)]
 pub(crate) struct Contents {
     pub file: File,
-    /// One for each of the file's rules.
-    pub rules: Vec<(&'static Rule, Arc<Lint>)>,
+    /// The lint for each of the file's rule entries.
+    rules: Vec<(&'static Rule, Arc<Lint>)>,
     warnings: Vec<String>,
     /// The profiles that it stands for, if it is a group.
     members: Vec<Profile>,
@@ -69,99 +72,21 @@ pub(crate) struct Contents {
     text: String,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct File {
-    #[serde(default, rename = "$schema")]
-    _schema: String,
-    #[serde(rename = "version")]
-    _version: f64,
-    pub name: String,
-    #[serde(default)]
-    pub title: String,
-    #[serde(default)]
-    pub any_value: AnyValue,
-    /// `false` if no widening can meet its rules.
-    rewritable: Option<bool>,
-    #[serde(default)]
-    pub unknown: Vec<String>,
-    /// The built-in profile whose rules it has too, but for those that it lists itself.
-    pub extends: Option<String>,
-    /// Built-in profiles that are applied with it, each under its own name.
-    #[serde(default)]
-    pub members: Vec<String>,
-    /// The most bytes of a result that the client shows the model.
-    max_result_bytes: Option<usize>,
-    /// For each of its own errors that has none.
-    pub effect: Option<String>,
-    pub rules: Vec<RuleEntry>,
-}
-
-impl File {
-    fn inherit(&mut self, base: &Self) {
-        let is_output = |entry: &RuleEntry| entry.field == Field::OutputSchema;
-        let is_replaced =
-            |old: &RuleEntry| self.rules.iter().any(|own| own.rule == old.rule && is_output(own) == is_output(old));
-        let inherited = base.rules.iter().filter(|old| !is_replaced(old)).cloned();
-        // The base's note on itself may not hold for this one.
-        let inherited: Vec<RuleEntry> = inherited
-            .map(|old| if old.effect == base.effect { RuleEntry { effect: self.effect.clone(), ..old } } else { old })
-            .collect();
-        self.rules.splice(..0, inherited);
-        self.max_result_bytes = self.max_result_bytes.or(base.max_result_bytes);
-        self.rewritable = self.rewritable.or(base.rewritable);
-    }
-}
-
-/// How a schema for any value is spelled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum AnyValue {
-    #[default]
-    Empty,
-    Types,
-}
-
-/// One of a profile's `rules`.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct RuleEntry {
-    rule: String,
-    pub field: Field,
-    pub severity: Option<Severity>,
-    /// The provider's own words.
-    pub error: Option<String>,
-    /// What happens instead of a plain refusal.
-    pub effect: Option<String>,
-    pub source: String,
-    pub date: String,
-    pub confidence: String,
-    #[serde(flatten)]
-    pub parameters: Parameters,
-}
-
-impl RuleEntry {
-    /// Leaves in `parameters` only those that the rule takes.
-    fn configure(&mut self, warnings: &mut Vec<String>) -> Result<(&'static Rule, Arc<Lint>), String> {
-        let id = &self.rule;
-        let rule = Rule::find(id).ok_or_else(|| format!("unknown rule `{id}`; `schemacap explain` lists the rules"))?;
-        self.parameters.retain(|_, value| !value.is_null());
-        let Configured { lint, ignored } =
-            (rule.configure)(&self.parameters).map_err(|cause| format!("`{id}` {cause}"))?;
-        for name in ignored {
-            let cause = format!("`{id}` takes no parameter `{name}`");
-            if !SHARED_PARAMETERS.contains(&name.as_str()) {
-                return Err(cause);
-            }
-            self.parameters.shift_remove(&name);
-            warnings.push(format!("{cause}, so it has no effect"));
+impl Contents {
+    fn read(argument: &str, text: &str, document: &Json<'_>) -> Result<Self, ProfileError> {
+        let mut file = File::read(document)?;
+        let builtin = |name: &String| Profile::builtin(name).ok_or_else(|| ProfileError::UnknownBase(name.clone()));
+        let mut members = Vec::new();
+        for name in &file.members {
+            members.extend(builtin(name)?.providers().cloned());
         }
-        match (&lint, self.field) {
-            (Lint::Description(_), Field::InputSchema | Field::Description) => self.field = Field::Description,
-            (_, Field::InputSchema) | (Lint::Node(_) | Lint::Schema(_), Field::OutputSchema) => {}
-            (_, field) => return Err(format!("`{id}` does not apply to the field `{}`", field.name())),
+        if let Some(base) = file.extends.as_ref().map(builtin).transpose()? {
+            file.inherit(&base.0.file);
+            members.extend(base.0.members.iter().cloned());
         }
-        Ok((rule, Arc::new(lint)))
+        let mut warnings = Vec::new();
+        let rules = file.rules.iter_mut().map(|entry| entry.configure(&mut warnings)).collect::<Result<_, _>>()?;
+        Ok(Self { file, rules, warnings, members, argument: argument.to_owned(), text: text.to_owned() })
     }
 }
 
@@ -191,39 +116,10 @@ impl Profile {
 
     /// Reads a profile from its JSON. `name` stands for the file in errors and in suggested commands.
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
-        let read = || -> Result<Contents, String> {
-            let (text, _) = encoding::decode(bytes.into())?;
-            let document = Json::parse_relaxed(&text)?;
-            match document.get("version").and_then(Json::as_f64) {
-                Some(VERSION) if document.levels() < 32 => {}
-                Some(version) if version > VERSION => {
-                    return Err(format!("a profile of version {version} needs a newer schemacap"));
-                }
-                _ => return Err(r#"not a profile: expected "version": 1, "name" and "rules""#.into()),
-            }
-            let mut file: File =
-                serde_json::from_value(document.to_value()).map_err(|error| format!("not a profile: {error}"))?;
-            let builtin = |name: &String| Self::builtin(name).ok_or_else(|| format!("`{name}` is no built-in profile"));
-            for entry in file
-                .rules
-                .iter_mut()
-                .filter(|entry| entry.effect.is_none() && entry.severity != Some(Severity::Warning))
-            {
-                entry.effect.clone_from(&file.effect);
-            }
-            let mut members = Vec::new();
-            for name in &file.members {
-                members.extend(builtin(name)?.providers().cloned());
-            }
-            if let Some(base) = file.extends.as_ref().map(builtin).transpose()? {
-                file.inherit(&base.0.file);
-                members.extend(base.0.members.iter().cloned());
-            }
-            let mut warnings = Vec::new();
-            let rules = file.rules.iter_mut().map(|entry| entry.configure(&mut warnings)).collect::<Result<_, _>>()?;
-            Ok(Contents { file, rules, warnings, members, argument: name.to_owned(), text })
-        };
-        read().map(|contents| Self(Arc::new(contents))).map_err(|cause| InputError::new(name, cause))
+        let refusal = |cause: &dyn std::fmt::Display| InputError::new(name, cause.to_string());
+        let (text, _) = encoding::decode(bytes.into()).map_err(|cause| refusal(&cause))?;
+        let document = Json::parse_relaxed(&text).map_err(|cause| refusal(&cause))?;
+        Contents::read(name, &text, &document).map(|contents| Self(Arc::new(contents))).map_err(|cause| refusal(&cause))
     }
 
     /// Its name in findings.
@@ -242,17 +138,39 @@ impl Profile {
     }
 
     /// The size in bytes above which its client cuts a result again, if that is known to be small.
+    ///
+    /// `all`, `common` and `auto` have none, since they do not say which client is in use.
     pub fn max_result_bytes(&self) -> Option<usize> {
-        self.providers().filter_map(|provider| provider.0.file.max_result_bytes).min()
+        let members = self.0.members.iter().filter(|_| !self.is_guess());
+        members.chain([self]).filter_map(|profile| profile.0.file.max_result_bytes).min()
     }
 
-    /// Itself if it has rules or no members, and then its members.
+    /// The longest side, in pixels, of an image that the provider takes, if that is known to be small.
+    pub fn max_image_side(&self) -> Option<u32> {
+        self.0.members.iter().chain([self]).filter_map(|profile| profile.0.file.max_image_side).min()
+    }
+
+    /// Whether the real provider is one of the members, and which one is not known.
+    pub(crate) fn is_guess(&self) -> bool {
+        self.0.file.guess
+    }
+
+    /// Whether this is the built-in `auto`, which gives way to the profile of the client's provider.
+    pub(crate) fn is_auto(&self) -> bool {
+        self.0.argument == "auto" && self.name() == "auto"
+    }
+
+    pub(crate) fn any_value(&self) -> AnyValue {
+        self.0.file.any_value
+    }
+
+    /// The profiles whose rules apply: this one, unless it is only a group, and then its members.
     pub(crate) fn providers(&self) -> impl Iterator<Item = &Self> {
         let is_provider = self.0.members.is_empty() || !self.0.rules.is_empty();
         is_provider.then_some(self).into_iter().chain(&self.0.members)
     }
 
-    /// Whether it wants every property required, which only a translation can give.
+    /// Whether the provider wants every property required, which only a translation of calls can give.
     pub(crate) fn is_strict(&self) -> bool {
         let is_strict = |(rule, _, entry): (&Rule, _, &RuleEntry)| {
             rule.id == rule::OPTIONAL_PROPERTY.id && entry.severity != Some(Severity::Warning)

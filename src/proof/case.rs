@@ -5,7 +5,7 @@ use crate::schema::keyword;
 use crate::schema::{Dialect, Schema, Types, listed_values};
 
 /// Knowing less is always safe, so facts past this many are let go.
-const MOST_FACTS: usize = 64;
+const MAX_FACTS: usize = 64;
 
 #[derive(Clone)]
 pub(super) struct Case<'s, 'a> {
@@ -44,7 +44,7 @@ impl<'s, 'a> Case<'s, 'a> {
         let foreign = Dialect::declared(node).is_some_and(|own| own != dialect);
         if !node.is_object()
             || foreign
-            || self.known.len() >= MOST_FACTS
+            || self.known.len() >= MAX_FACTS
             || self.known.iter().any(|known| known.is(node))
         {
             return;

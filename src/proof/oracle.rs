@@ -9,17 +9,17 @@ use crate::schema::keyword;
 use crate::schema::{Dialect, Schema, walk};
 
 /// `covers` has no limit on time, so it only gets questions of up to this size.
-const MOST_BYTES: usize = 24_000;
-const MOST_LEVELS: usize = 40;
+const MAX_BYTES: usize = 24_000;
+const MAX_LEVELS: usize = 40;
 
 /// Whether the crate proves that `new` accepts whatever all of `old` accept.
 pub(super) fn covers<'a>(new: (&Schema<'a>, &Json<'a>), old: (&Schema<'a>, &[Json<'a>])) -> bool {
     let canonical = |schema: &Schema<'a>, nodes: &[Json<'a>]| -> Option<CanonicalSchema> {
-        let document = standalone(schema, nodes).filter(|document| document.levels() <= MOST_LEVELS)?;
+        let document = standalone(schema, nodes).filter(|document| document.levels() <= MAX_LEVELS)?;
         let options = canonical::options().offline().with_draft(schema.dialect.draft()).should_validate_formats(false);
         options.canonicalize(&document.to_value()).ok()
     };
-    with_stack_for(MOST_LEVELS * 8, || {
+    with_stack_for(MAX_LEVELS * 8, || {
         let both = || canonical(new.0, std::slice::from_ref(new.1))?.covers(&canonical(old.0, old.1)?).ok();
         matches!(both(), Some(Containment::Yes))
     })
@@ -50,7 +50,7 @@ pub(super) fn converts_exactly(value: &Json<'_>) -> bool {
 /// A document for `nodes` with copies of all that they refer to, and without annotations.
 fn standalone<'a>(schema: &Schema<'a>, nodes: &[Json<'a>]) -> Option<Json<'a>> {
     let mut copier =
-        Copier { schema, names: FxHashMap::default(), targets: Vec::new(), usable: true, fuel: MOST_BYTES / 12 };
+        Copier { schema, names: FxHashMap::default(), targets: Vec::new(), usable: true, fuel: MAX_BYTES / 12 };
     let parts: Vec<Json<'a>> = nodes.iter().map(|node| copier.copy(node)).chain([Json::empty()]).collect();
     let mut definitions = Vec::new();
     while let Some(target) = copier.targets.get(definitions.len()).cloned().filter(|_| copier.usable) {
@@ -58,7 +58,7 @@ fn standalone<'a>(schema: &Schema<'a>, nodes: &[Json<'a>]) -> Option<Json<'a>> {
     }
     let document =
         Json::fields([("allOf", Json::array(parts)), (schema.dialect.table_keyword(), Json::object(definitions))]);
-    (copier.usable && document.bytes() <= MOST_BYTES && converts_exactly(&document)).then_some(document)
+    (copier.usable && document.bytes() <= MAX_BYTES && converts_exactly(&document)).then_some(document)
 }
 
 struct Copier<'s, 'a> {

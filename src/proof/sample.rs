@@ -7,9 +7,9 @@ use super::case::Case;
 use crate::json::{Json, recurse};
 use crate::schema::Types;
 
-const MOST_NESTING: usize = 48;
+const MAX_NESTING: usize = 48;
 /// The longest string or list that is made to meet or break a bound.
-pub(super) const MOST_LENGTH: usize = 100_000;
+pub(super) const MAX_LENGTH: usize = 100_000;
 
 pub(super) struct Sampler {
     /// Shifts each choice, so that a second try differs from the first.
@@ -21,7 +21,7 @@ impl Sampler {
     /// `seed` makes siblings differ, for `uniqueItems`.
     pub fn any(&mut self, case: &Case<'_, '_>, seed: usize, nesting: usize) -> Option<Value> {
         self.fuel = self.fuel.checked_sub(1)?;
-        if nesting > MOST_NESTING {
+        if nesting > MAX_NESTING {
             return None;
         }
         if let Some(cases) = case.split() {
@@ -91,7 +91,7 @@ fn letter(seed: usize) -> char {
 }
 
 fn least(case: &Case<'_, '_>, bound: &str) -> usize {
-    case.all(bound).filter_map(Json::as_f64).map(|least| (least as usize).min(MOST_LENGTH)).max().unwrap_or(0)
+    case.all(bound).filter_map(Json::as_f64).map(|least| (least as usize).min(MAX_LENGTH)).max().unwrap_or(0)
 }
 
 pub(super) fn number(value: f64) -> Value {
@@ -129,7 +129,7 @@ fn matching(pattern: &str, length: usize, seed: usize) -> String {
 
 fn write_match(syntax: &Hir, extra: &mut usize, seed: usize, out: &mut String) {
     match syntax.kind() {
-        _ if out.len() > MOST_LENGTH => {}
+        _ if out.len() > MAX_LENGTH => {}
         HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => {}
         HirKind::Literal(literal) => out.push_str(&String::from_utf8_lossy(&literal.0)),
         HirKind::Class(Class::Unicode(class)) => {
@@ -144,7 +144,7 @@ fn write_match(syntax: &Hir, extra: &mut usize, seed: usize, out: &mut String) {
             let room = repetition.max.map_or(usize::MAX, |most| (most - repetition.min) as usize);
             let more = room.min(*extra);
             *extra -= more;
-            for _ in 0..(repetition.min as usize + more).min(MOST_LENGTH) {
+            for _ in 0..(repetition.min as usize + more).min(MAX_LENGTH) {
                 let before = out.len();
                 write_match(&repetition.sub, extra, seed, out);
                 if out.len() == before {

@@ -6,7 +6,7 @@ use crate::json::{Json, recurse};
 use crate::schema::keyword::{self, Role};
 
 /// How far references and parts are followed.
-const MOST_NESTING: usize = 32;
+const MAX_NESTING: usize = 32;
 
 impl<'s, 'a> Prover<'s, 'a> {
     /// Whether a fact has the keyword too, judges at least the same parts by it, and is no wider.
@@ -22,7 +22,7 @@ impl<'s, 'a> Prover<'s, 'a> {
 
     /// Whether `new` evaluates each part that `old` does, of a value that both accept.
     fn evaluates_as_much(&mut self, old: &Json<'a>, new: &Json<'a>, nesting: usize) -> bool {
-        nesting < MOST_NESTING
+        nesting < MAX_NESTING
             && self.spend(1 + old.members().len())
             && old.keys().filter(|name| keyword::lookup(name).evaluates()).all(|name| {
                 let (Some(was), Some(now)) = (old.get(name), new.get(name)) else { return false };

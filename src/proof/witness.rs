@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::case::{Case, item_of, property_of};
 use super::cover::Prover;
 use super::oracle::converts_exactly;
-use super::sample::{MOST_LENGTH, Sampler, number};
+use super::sample::{MAX_LENGTH, Sampler, number};
 use crate::json::{Json, recurse, with_stack_for};
 use crate::schema::{Schema, Types};
 
@@ -19,7 +19,7 @@ const TRIES: usize = 8000;
 const TRIED_BYTES: usize = 600_000_000;
 const ROUNDS: [usize; 5] = [3, 8, 8, 24, 200];
 const SAMPLE_STEPS: usize = 200_000;
-const MOST_RIVALS: usize = 200;
+const MAX_RIVALS: usize = 200;
 const UNKNOWN_NAME: &str = "other";
 
 /// Puts a value in its place in a whole call.
@@ -141,7 +141,7 @@ impl<'s, 'a> Search<'s, 'a> {
     fn opened(&self, rivals: &[Json<'a>]) -> Vec<Json<'a>> {
         let mut all = rivals.to_vec();
         let mut next = 0;
-        while let Some(node) = all.get(next).cloned().filter(|_| all.len() < MOST_RIVALS) {
+        while let Some(node) = all.get(next).cloned().filter(|_| all.len() < MAX_RIVALS) {
             let lists = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(|name| node.get_items(name));
             let singles = ["not", "if", "then", "else"].into_iter().filter_map(|name| node.get(name));
             for inner in lists.chain(singles).chain(self.prover.new.target(&node).map(|target| &target.node)) {
@@ -172,7 +172,7 @@ impl<'s, 'a> Search<'s, 'a> {
             };
             let lengths =
                 [bound as usize, (bound as usize).saturating_add(1), (bound as usize).saturating_sub(1)].into_iter();
-            let lengths = lengths.filter(|&length| length <= MOST_LENGTH);
+            let lengths = lengths.filter(|&length| length <= MAX_LENGTH);
             match name.as_str() {
                 "minLength" | "maxLength" => values.extend(lengths.map(|length| json!("a".repeat(length)))),
                 "minItems" | "maxItems" if case.types.overlaps(Types::ARRAY) => {

@@ -20,7 +20,7 @@ pub fn profiles_text(profiles: &[Profile]) -> String {
 /// The rules of one profile, with their sources.
 pub fn profile_text(profile: &Profile) -> String {
     let file = &profile.0.file;
-    let any_value = if file.any_value == AnyValue::Types { "the list of all types" } else { "{}" };
+    let any_value = if profile.any_value() == AnyValue::Types { "the list of all types" } else { "{}" };
     let mut lines = vec![format!("{}: {}", file.name, file.title)];
     lines.push(match profile.is_rewritable() {
         false => "It can be checked, but no widening can meet it.".to_owned(),
@@ -38,7 +38,7 @@ pub fn profile_text(profile: &Profile) -> String {
             String::new(),
             format!("{}{}{warning}{}", rule.id, field_text(entry), parameters_text(&entry.parameters)),
         ]);
-        lines.extend(entry.error.iter().map(|words| format!("  error: \"{words}\"")));
+        lines.extend(entry.errors.iter().map(|words| format!("  error: \"{words}\"")));
         lines.extend(entry.effect.iter().map(|effect| format!("  effect: {effect}")));
         if !entry.source.is_empty() {
             lines.push(format!("  source: {} ({}, {})", entry.source, entry.confidence, entry.date));
@@ -92,7 +92,7 @@ pub fn explain_text(rule: &Rule) -> String {
                 .strip_prefix(": ")
                 .map(|parameters| format!(" (`{parameters}`)"))
                 .unwrap_or_default();
-            let words = entry.error.iter().map(|words| format!(": `{words}`")).chain(
+            let words = entry.errors.iter().map(|words| format!(": `{words}`")).chain(
                 entry
                     .effect
                     .iter()

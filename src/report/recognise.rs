@@ -83,7 +83,9 @@ struct Match<'p> {
 pub fn error_text(error: &str) -> Option<String> {
     let (text, profiles) = (words(error), Profile::builtins());
     let quoted = profiles.iter().flat_map(|profile| {
-        profile.rules().filter_map(move |(rule, _, entry)| Some((rule, Some(profile.name()), entry.error.as_deref()?)))
+        profile
+            .rules()
+            .filter_map(move |(rule, _, entry)| Some((rule, Some(profile.name()), entry.errors.first()?.as_str())))
     });
     let phrases = PHRASES.iter().filter_map(|&(id, phrase)| Some((Rule::find(id)?, None, phrase)));
     let mut matches: Vec<Match<'_>> = quoted

@@ -8,7 +8,7 @@ use crate::schema::{Dialect, Types, walk};
 use crate::widen::{Draft, Hints, Pass, respell};
 
 /// A node that still breaks a rule after this many edits, and one for each property, is caught between two.
-const MOST_EDITS: usize = 40;
+const MAX_EDITS: usize = 40;
 
 /// Applies to each node the fixes of the rules that it breaks.
 pub(super) struct FixNodes<'m, 'a> {
@@ -56,7 +56,7 @@ impl<'a> Pass<'a> for FixNodes<'_, 'a> {
             }
         }
         let leaves_dialect = draft.dialect != Dialect::Draft2020 && self.context.rejects("$schema");
-        for _ in 0..MOST_EDITS + draft.node.get_members("properties").len() {
+        for _ in 0..MAX_EDITS + draft.node.get_members("properties").len() {
             if leaves_dialect {
                 respell::as_draft_2020(draft, self.context.hints);
             }

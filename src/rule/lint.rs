@@ -1,12 +1,11 @@
 //! What a rule implements: a check at one of four scopes, and a fix.
 
 use std::fmt::Debug;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use serde::de::DeserializeOwned;
 
 use super::Violation;
-use super::parameters::{Configured, Parameters, configure};
+use super::parameters::{self, ParameterError, Parameters};
 use crate::json::Json;
 use crate::schema::{Schema, walk};
 use crate::widen::{DepthLimit, Draft, Hints, respell};
@@ -21,7 +20,7 @@ pub(crate) enum Lint {
 }
 
 /// Looks at one subschema at a time.
-pub(crate) trait NodeLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+pub(crate) trait NodeLint: Debug + Send + Sync {
     /// The pointer of the violation starts at the subschema.
     fn check(&self, site: Site<'_, '_>) -> Option<Violation>;
 
@@ -37,19 +36,19 @@ pub(crate) trait NodeLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
 }
 
 /// Looks at a whole schema.
-pub(crate) trait SchemaLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+pub(crate) trait SchemaLint: Debug + Send + Sync {
     fn check(&self, subject: Subject<'_, '_>) -> Option<Violation>;
 
     fn fix(&self) -> Fix;
 
-    /// Refuses parameters that contradict each other. The error reads on from the rule's id.
-    fn validate(&self) -> Result<(), &'static str> {
+    /// Refuses parameters that contradict each other.
+    fn validate(&self) -> Result<(), ParameterError> {
         Ok(())
     }
 }
 
 /// Looks at the description of a tool.
-pub(crate) trait DescriptionLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+pub(crate) trait DescriptionLint: Debug + Send + Sync {
     fn check(&self, description: &str) -> Option<Violation>;
 
     /// The description that the tool `name` gets instead.
@@ -57,7 +56,7 @@ pub(crate) trait DescriptionLint: Debug + Send + Sync + UnwindSafe + RefUnwindSa
 }
 
 /// Looks at all tools together.
-pub(crate) trait CatalogLint: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+pub(crate) trait CatalogLint: Debug + Send + Sync {
     /// Each violation comes with the index of its tool, or with none for the whole catalog.
     fn check(&self, tools: ToolList<'_>) -> Vec<(Option<usize>, Violation)>;
 
@@ -71,6 +70,12 @@ pub(crate) struct ToolList<'t> {
     pub names: &'t [&'t str],
     /// Counts the tokens that they take in a request.
     pub tokens: &'t dyn Fn() -> usize,
+    /// Sums a measure over their input schemas.
+    pub sum: &'t dyn Fn(fn(&Schema<'_>) -> usize) -> usize,
+}
+
+impl ToolList<'_> {
+    pub const EMPTY: Self = ToolList { names: &[], tokens: &|| 0, sum: &|_| 0 };
 }
 
 #[derive(Clone, Copy)]
@@ -150,26 +155,30 @@ pub(super) fn describe_instead<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At
     respell::into_description(draft, keyword, context.hints);
 }
 
-pub(super) fn node<T: NodeLint + DeserializeOwned + 'static>(parameters: &Parameters) -> Result<Configured, String> {
-    configure(parameters, |lint: T| Ok(Lint::Node(Box::new(lint))))
+/// A lint, and the names of the parameters that its rule does not take.
+pub(crate) struct Configured {
+    pub lint: Lint,
+    pub ignored: Vec<String>,
 }
 
-pub(super) fn schema<T: SchemaLint + DeserializeOwned + 'static>(
-    parameters: &Parameters,
-) -> Result<Configured, String> {
-    configure(parameters, |lint: T| lint.validate().map(|()| Lint::Schema(Box::new(lint))))
+type Outcome = Result<Configured, ParameterError>;
+
+pub(super) fn node<T: NodeLint + DeserializeOwned + 'static>(given: &Parameters) -> Outcome {
+    parameters::read::<T>(given).map(|(lint, ignored)| Configured { lint: Lint::Node(Box::new(lint)), ignored })
 }
 
-pub(super) fn description<T: DescriptionLint + DeserializeOwned + 'static>(
-    parameters: &Parameters,
-) -> Result<Configured, String> {
-    configure(parameters, |lint: T| Ok(Lint::Description(Box::new(lint))))
+pub(super) fn schema<T: SchemaLint + DeserializeOwned + 'static>(given: &Parameters) -> Outcome {
+    let (lint, ignored) = parameters::read::<T>(given)?;
+    lint.validate()?;
+    Ok(Configured { lint: Lint::Schema(Box::new(lint)), ignored })
 }
 
-pub(super) fn catalog<T: CatalogLint + DeserializeOwned + 'static>(
-    parameters: &Parameters,
-) -> Result<Configured, String> {
-    configure(parameters, |lint: T| Ok(Lint::Catalog(Box::new(lint))))
+pub(super) fn description<T: DescriptionLint + DeserializeOwned + 'static>(given: &Parameters) -> Outcome {
+    parameters::read::<T>(given).map(|(lint, ignored)| Configured { lint: Lint::Description(Box::new(lint)), ignored })
+}
+
+pub(super) fn catalog<T: CatalogLint + DeserializeOwned + 'static>(given: &Parameters) -> Outcome {
+    parameters::read::<T>(given).map(|(lint, ignored)| Configured { lint: Lint::Catalog(Box::new(lint)), ignored })
 }
 
 impl Lint {

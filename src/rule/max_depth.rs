@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, Fix, SchemaLint, Subject};
-use super::parameters::Limit;
+use super::parameters::{Limit, ParameterError};
 use super::{Rule, Violation};
 use crate::schema::Count;
 use crate::schema::depth::Depths;
@@ -22,10 +22,10 @@ struct MaxDepth {
     limit: Limit,
     #[serde(default)]
     count: Count,
-    /// So far below the limit, it is in doubt whether a schema passes.
+    /// A schema within this many levels below the limit may or may not pass, and gets a warning.
     #[serde(default)]
     margin: usize,
-    /// Only the flag does. A provider's view of recursion is a rule of its own.
+    /// True only for `--max-depth`, under which recursion counts as too deep. Profiles have a rule for recursion.
     #[serde(skip)]
     counts_recursion: bool,
 }
@@ -55,8 +55,12 @@ impl SchemaLint for MaxDepth {
         Some(Violation::at(depths.deepest(), message))
     }
 
-    fn validate(&self) -> Result<(), &'static str> {
-        if self.margin < self.limit.get() { Ok(()) } else { Err("needs a `limit` above its margin") }
+    fn validate(&self) -> Result<(), ParameterError> {
+        if self.margin < self.limit.get() {
+            Ok(())
+        } else {
+            Err(ParameterError::Contradictory("needs a `limit` above its margin"))
+        }
     }
 
     fn fix(&self) -> Fix {

@@ -1,10 +1,15 @@
-//! The rules, one to a file. Each holds its explanation, its parameters, its check and its fix.
+//! The rules, one to a file, and their registry.
+//!
+//! A rule's file holds its [`Rule`], which explains it, and a type that implements one of the traits in [`lint`].
+//! That type's fields are the rule's parameters, and its methods are the check and the fix.
 
+mod definition;
 pub(crate) mod lint;
 mod parameters;
 mod violation;
 
-pub(crate) use parameters::{Configured, Parameters};
+pub use definition::Rule;
+pub(crate) use parameters::{ParameterError, Parameters};
 pub(crate) use violation::Violation;
 
 use crate::schema::Count;
@@ -131,24 +136,6 @@ const ALL: &[&Rule] = &[
     &implicit_type::RULE,
 ];
 
-/// Something that gets a tool refused or mangled.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Rule {
-    /// Its name in findings, profiles and configuration.
-    pub id: &'static str,
-    /// What is wrong, in one line.
-    pub summary: &'static str,
-    /// Why that matters, and what `rewrite` does about it.
-    pub why: &'static str,
-    /// An example that breaks it: mostly a schema, or the `properties` of one.
-    pub before: &'static str,
-    /// The same example, mended.
-    pub after: &'static str,
-    /// Reads the rule's parameters from its entry in a profile.
-    pub(crate) configure: fn(&Parameters) -> Result<Configured, String>,
-}
-
 impl Rule {
     /// Every rule.
     pub fn all() -> &'static [&'static Self] {
@@ -165,6 +152,8 @@ pub(crate) const MAX_BYTES: &Rule = &max_bytes::RULE;
 pub(crate) const MAX_CATALOG_TOKENS: &Rule = &max_catalog_tokens::RULE;
 pub(crate) const MAX_DESCRIPTION_CHARS: &Rule = &max_description_chars::RULE;
 pub(crate) const OPTIONAL_PROPERTY: &Rule = &optional_property::RULE;
+pub(crate) const ROOT_NOT_OBJECT: &Rule = &root_not_object::RULE;
+pub(crate) const TOOL_NAME: &Rule = &tool_name::RULE;
 pub(crate) const MAX_TOOLS: &Rule = &max_tools::RULE;
 
 /// The rules that hold without a profile or a flag.

@@ -1,4 +1,4 @@
-//! From a rule's entry in a profile to the rule's own type.
+//! The parameters that a profile gives a rule, and the types that check them as they are read.
 
 use std::ops::Deref;
 
@@ -8,22 +8,30 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Violation;
-use super::lint::Lint;
 
 pub(crate) type Parameters = serde_json::Map<String, Value>;
 
-/// A rule with its parameters read.
-pub(crate) struct Configured {
-    pub lint: Lint,
-    /// The names of the parameters that it does not take.
-    pub ignored: Vec<String>,
+/// What is wrong with a rule's parameters. Each message is written to follow the rule's id.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ParameterError {
+    #[error("{}", describe(.0))]
+    Unreadable(#[from] serde_json::Error),
+    #[error("takes no parameter `{0}`")]
+    Unknown(String),
+    #[error("{0}")]
+    Contradictory(&'static str),
 }
 
-/// The error reads on from the rule's id.
-pub(super) fn configure<T: DeserializeOwned>(
-    parameters: &Parameters,
-    into_lint: impl FnOnce(T) -> Result<Lint, &'static str>,
-) -> Result<Configured, String> {
+fn describe(error: &serde_json::Error) -> String {
+    let cause = error.to_string();
+    match cause.strip_prefix("missing field") {
+        Some(name) => format!("needs a{name}"),
+        None => format!("has a bad parameter: {cause}"),
+    }
+}
+
+/// The parameters as a `T`, and the names of those that `T` does not take.
+pub(super) fn read<T: DeserializeOwned>(parameters: &Parameters) -> Result<(T, Vec<String>), ParameterError> {
     #[derive(Deserialize)]
     struct Entry<T> {
         #[serde(flatten)]
@@ -31,11 +39,8 @@ pub(super) fn configure<T: DeserializeOwned>(
         #[serde(flatten)]
         ignored: Parameters,
     }
-    let entry = Entry::<T>::deserialize(parameters).map_err(|error| match error.to_string() {
-        cause if cause.starts_with("missing field") => cause.replace("missing field", "needs a"),
-        cause => format!("has a bad parameter: {cause}"),
-    })?;
-    Ok(Configured { lint: into_lint(entry.taken)?, ignored: entry.ignored.into_iter().map(|(name, _)| name).collect() })
+    let Entry { taken, ignored } = Entry::<T>::deserialize(parameters)?;
+    Ok((taken, ignored.into_iter().map(|(name, _)| name).collect()))
 }
 
 /// A number of at least 1.

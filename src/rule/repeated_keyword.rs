@@ -8,7 +8,7 @@ use crate::widen::root::flatten_root;
 use crate::widen::{Draft, respell};
 
 /// References to references are followed this far.
-const MOST_HOPS: usize = 8;
+const MAX_HOPS: usize = 8;
 
 pub(super) const RULE: Rule = Rule {
     id: "repeated-keyword",
@@ -28,7 +28,7 @@ impl NodeLint for RepeatedKeyword {
         if node.has("$ref") && node.has("anyOf") {
             return Some(Violation::on("$ref", "`$ref` stands beside `anyOf`"));
         }
-        let targets = std::iter::successors(schema.target(node), |target| schema.target(&target.node)).take(MOST_HOPS);
+        let targets = std::iter::successors(schema.target(node), |target| schema.target(&target.node)).take(MAX_HOPS);
         let targets = targets.flat_map(|target| [&target.node].into_iter().chain(target.node.get_items("anyOf")));
         let mut inner = node.get_items("anyOf").iter().chain(targets);
         let name = inner.find_map(|inner| {

@@ -11,7 +11,7 @@ use crate::schema::keyword::{self, Role};
 use crate::schema::{Dialect, Types};
 
 /// How much of a description is searched for a sentence, so that adding thousands stays quick.
-const MOST_SEARCHED_BYTES: usize = 1 << 14;
+const MAX_SEARCHED_BYTES: usize = 1 << 14;
 
 /// How an edited schema differs from its original.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -168,7 +168,7 @@ impl<'a> Draft<'a> {
         let own = self.node.get_str("description").map(str::trim_end);
         let (mut text, mut seen) = (own.unwrap_or_default().to_owned(), FxHashSet::default());
         for sentence in sentences.iter().map(AsRef::as_ref).filter(|sentence| seen.insert(*sentence)) {
-            if memchr::memmem::find(&text.as_bytes()[..text.len().min(MOST_SEARCHED_BYTES)], sentence.as_bytes())
+            if memchr::memmem::find(&text.as_bytes()[..text.len().min(MAX_SEARCHED_BYTES)], sentence.as_bytes())
                 .is_none()
             {
                 text.truncate(text.trim_end().len());

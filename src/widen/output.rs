@@ -5,14 +5,38 @@
 
 use super::draft::Draft;
 use super::engine;
+use super::hull::is_any;
 use super::pass::{Pass, Tidy};
 use super::recursion::DetachRoot;
 use super::root::flatten_root;
 use super::sketch::Hints;
-use crate::json::Json;
+use crate::json::{Json, Member};
 use crate::schema::{Schema, Types, keyword};
 
-/// Compact JSON.
+/// The output schema to advertise for a tool whose results may be cut, or `None` if `schema` can stay.
+///
+/// An open object that requires nothing can stay. So can a map, although the notice cannot stand in it.
+pub(crate) fn output_for_cuts(schema: Json<'_>, notice_key: &str) -> Option<String> {
+    let is_map = schema.get_members("properties").is_empty();
+    let survives_cuts = |(name, value): &Member<'_>| match name.as_str() {
+        "additionalProperties" => is_any(value) || (is_map && value.is_object()),
+        "propertyNames" | "maxProperties" => is_map,
+        "required" => value.items().is_empty(),
+        name => !must_go(name, value),
+    };
+    (!schema.members().iter().all(survives_cuts)).then(|| widen_output(schema, notice_key))
+}
+
+/// Whether a keyword of the root could reject a result from which members or items were left out.
+fn must_go(name: &str, value: &Json<'_>) -> bool {
+    match name {
+        "type" | "properties" | "patternProperties" | "additionalProperties" | "maxItems" => false,
+        "items" => value.is_array(),
+        _ => keyword::lookup(name).asserts(),
+    }
+}
+
+/// `schema` with a root that requires nothing and declares the notice, as compact JSON.
 pub(crate) fn widen_output(schema: Json<'_>, notice_key: &str) -> String {
     let mut schema = Schema::new(schema);
     if schema.irregular {
@@ -37,11 +61,7 @@ impl<'a> Pass<'a> for OpenRoot<'_, 'a> {
         if ["$ref", "allOf", "anyOf", "oneOf"].iter().any(|name| draft.has(name)) {
             flatten_root(self.schema, draft, Hints::new(self.schema, super::Cut::Keep, 0));
         }
-        draft.drop_where(|name, value| match name {
-            "type" | "properties" | "patternProperties" | "additionalProperties" | "maxItems" => false,
-            "items" => value.is_array(),
-            _ => keyword::lookup(name).asserts(),
-        });
+        draft.drop_where(must_go);
         if Types::declared(&draft.node).is_none_or(|types| types.contains(Types::OBJECT)) {
             let properties =
                 draft.node.get("properties").filter(|all| all.is_object()).cloned().unwrap_or_else(Json::empty);

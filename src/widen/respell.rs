@@ -10,7 +10,7 @@ use crate::schema::keyword::{self, Role};
 use crate::schema::{Dialect, Types, listed_values};
 
 /// The longest value that is quoted in a description.
-const MOST_QUOTED_BYTES: usize = 500;
+const MAX_QUOTED_BYTES: usize = 500;
 
 pub(crate) fn add_open<'a>(draft: &mut Draft<'a>, name: &str, anything: Json<'a>) {
     draft.note(name, "added");
@@ -115,7 +115,7 @@ pub(crate) fn into_description<'a>(draft: &mut Draft<'a>, name: &str, hints: Hin
         ("pattern", Json::String(pattern)) => draft.describe(&format!("Must match {}", pattern.as_str())),
         ("additionalProperties", _) if !whole.has("properties") => hints.add(draft, &whole),
         ("propertyNames", _) if value.keys().all(|name| name == "type") => {}
-        _ if value.bytes() > MOST_QUOTED_BYTES || value.compact().contains("\"$ref\"") => hints.add(draft, &whole),
+        _ if value.bytes() > MAX_QUOTED_BYTES || value.compact().contains("\"$ref\"") => hints.add(draft, &whole),
         ("enum", _) => draft
             .describe(&format!("One of: {}.", value.items().iter().map(Json::compact).collect::<Vec<_>>().join(", "))),
         _ => draft.describe(&format!("{name}: {}.", value.compact())),

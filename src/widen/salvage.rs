@@ -7,7 +7,7 @@ use crate::schema::keyword::{self, Group, Role};
 use crate::schema::{Dialect, Schema, Types, listed_values};
 
 /// A longer pattern costs a model more than it tells.
-const MOST_PATTERN_BYTES: usize = 600;
+const MAX_PATTERN_BYTES: usize = 600;
 
 /// `whole` is the draft before its keywords went. Everything that is added follows from it.
 pub(crate) fn salvage<'a>(
@@ -113,8 +113,7 @@ fn pattern_of<'w, 'a>(words: impl Iterator<Item = &'w str>) -> Option<Json<'a>> 
     let mut pattern = String::from("^(");
     for word in words {
         for character in word.chars() {
-            if character.is_control() || character == char::REPLACEMENT_CHARACTER || pattern.len() > MOST_PATTERN_BYTES
-            {
+            if character.is_control() || character == char::REPLACEMENT_CHARACTER || pattern.len() > MAX_PATTERN_BYTES {
                 return None;
             }
             pattern.extend(r"^$\.*+?()[]{}|".contains(character).then_some('\\'));

@@ -5,9 +5,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ambiguity::is_ambiguous;
 use super::shape::{EXPLICIT_NULL, Field, Shape, Shapes};
 use crate::json::{Json, Text, pointer, recurse};
-use crate::schema::{Schema, Target, Types, keyword, listed_values};
+use crate::schema::{Count, Schema, Target, Types, keyword, listed_values};
 use crate::widen::hull::{Alternatives, any_item, any_of, any_other_property};
 use crate::widen::root::declarations;
 use crate::widen::{Cut, Draft, Hints};
@@ -15,8 +16,8 @@ use crate::widen::{Cut, Draft, Hints};
 const JSON_TEXT: &str = "JSON text:";
 const SKETCH_BYTES: usize = 400;
 /// Past so many subschemas, or so deep, the rest is JSON text.
-const MOST_NODES: usize = 20_000;
-const MOST_NESTING: usize = 64;
+const MAX_NODES: usize = 20_000;
+const MAX_NESTING: usize = 64;
 const BOUNDS: [&str; 9] = [
     "minimum",
     "maximum",
@@ -32,11 +33,13 @@ const FORMATS: [&str; 9] = ["date-time", "time", "date", "duration", "email", "h
 const REFUSED_SYNTAX: [&str; 7] = ["(?=", "(?!", "(?<=", "(?<!", r"\p{", r"\P{", r"\u{"];
 
 #[derive(Clone, Copy)]
-pub(super) struct Room {
-    /// Of objects.
+pub(super) struct Bounds {
+    /// The most levels of objects.
     pub levels: usize,
-    /// In one `enum`.
+    /// The most values in one `enum`.
     pub enum_values: usize,
+    /// Whether to leave out sketches and defaults, and to write an optional scalar as a list of types.
+    pub is_terse: bool,
 }
 
 pub(super) struct Strict<'a> {
@@ -54,22 +57,38 @@ struct Part<'a> {
 
 struct Builder<'s, 'a> {
     schema: &'s Schema<'a>,
-    enum_values: usize,
+    bounds: Bounds,
+    /// Whether a definition that is still being written may be any shape. If not, it is taken to accept nothing.
+    is_cautious: bool,
+    /// Every union that was written.
+    unions: Vec<Shape>,
     shapes: Shapes,
     /// By index: the name, and the node with its levels once it is done.
     definitions: Vec<(String, Option<(Json<'a>, usize)>)>,
-    /// By the id of a target, its definitions and the levels that each had room for.
+    /// By the id of a target, its definitions and the levels that each was allowed.
     versions: FxHashMap<usize, Vec<(usize, usize)>>,
     explicit_null: Option<usize>,
     nodes: usize,
     nesting: usize,
 }
 
-pub(super) fn strict<'a>(schema: &Schema<'a>, room: Room) -> Strict<'a> {
+pub(super) fn strict<'a>(schema: &Schema<'a>, bounds: Bounds) -> Strict<'a> {
+    // A union inside a recursive definition can be judged only once that definition is whole.
+    let (strict, unions) = build(schema, bounds, false);
+    let is_recursive = schema.depth(Count::Json).is_none();
+    if is_recursive && unions.iter().any(|union| is_ambiguous(&strict.shapes, union, &[])) {
+        return build(schema, bounds, true).0;
+    }
+    strict
+}
+
+fn build<'a>(schema: &Schema<'a>, bounds: Bounds, is_cautious: bool) -> (Strict<'a>, Vec<Shape>) {
     let shapes = Shapes { root: Shape::JsonText, definitions: Vec::new() };
     let mut builder = Builder {
         schema,
-        enum_values: room.enum_values,
+        bounds,
+        is_cautious,
+        unions: Vec::new(),
         shapes,
         definitions: Vec::new(),
         versions: FxHashMap::default(),
@@ -93,7 +112,7 @@ pub(super) fn strict<'a>(schema: &Schema<'a>, room: Room) -> Strict<'a> {
         .retain(|name, _| name == "additionalProperties")
         .with("properties", properties)
         .with("required", required);
-    let root = builder.object(&merged, room.levels);
+    let root = builder.object(&merged, bounds.levels);
     let mut draft = Draft::new(&described(root.node, &schema.root), schema.dialect);
     builder.hints().add_cases(&mut draft, &branches);
 
@@ -103,7 +122,7 @@ pub(super) fn strict<'a>(schema: &Schema<'a>, room: Room) -> Strict<'a> {
     if !definitions.members().is_empty() {
         draft.set("$defs", definitions);
     }
-    Strict { root: draft.node, shapes: Shapes { root: root.shape, ..builder.shapes } }
+    (Strict { root: draft.node, shapes: Shapes { root: root.shape, ..builder.shapes } }, builder.unions)
 }
 
 fn typed<'a>(types: Types) -> Json<'a> {
@@ -138,19 +157,20 @@ fn described<'a>(node: Json<'a>, original: &Json<'a>) -> Json<'a> {
 
 impl<'a> Builder<'_, 'a> {
     fn hints(&self) -> Hints<'_, 'a> {
-        Hints::new(self.schema, Cut::Portable, SKETCH_BYTES)
+        Hints::new(self.schema, Cut::Portable, if self.bounds.is_terse { 0 } else { SKETCH_BYTES })
     }
 
     fn part(&mut self, node: &Json<'a>, levels: usize) -> Part<'a> {
         (self.nodes, self.nesting) = (self.nodes + 1, self.nesting + 1);
-        let is_affordable = self.nodes <= MOST_NODES && self.nesting <= MOST_NESTING;
+        let is_affordable = self.nodes <= MAX_NODES && self.nesting <= MAX_NESTING;
         let part = (is_affordable && node.is_object()).then(|| recurse(|| self.expressed(node, levels))).flatten();
         self.nesting -= 1;
         let part = part.unwrap_or_else(|| self.json_text(node));
-        Part { node: described(part.node, node), ..part }
+        let prose = node.retain(|name, _| name == "description" || (name == "default" && !self.bounds.is_terse));
+        Part { node: described(part.node, &prose), ..part }
     }
 
-    /// `None` if only JSON text can say it.
+    /// The strict form of `node`; `None` if only JSON text can express it.
     fn expressed(&mut self, node: &Json<'a>, levels: usize) -> Option<Part<'a>> {
         let asserting: Vec<&str> = node.keys().filter(|name| keyword::lookup(name).asserts()).collect();
         let is_typed = |branch: &Json<'a>| branch.has("type") || branch.has("$ref") || !node.has("type");
@@ -177,7 +197,7 @@ impl<'a> Builder<'_, 'a> {
         self.union(parts)
     }
 
-    fn union(&self, mut parts: Vec<Part<'a>>) -> Option<Part<'a>> {
+    fn union(&mut self, mut parts: Vec<Part<'a>>) -> Option<Part<'a>> {
         if parts.len() <= 1 {
             return parts.pop();
         }
@@ -188,13 +208,13 @@ impl<'a> Builder<'_, 'a> {
         });
         let node = Json::fields([("anyOf", Json::array(branches.cloned()))]);
         let shape = Shape::Union(parts.into_iter().map(|part| part.shape).collect());
-        // Otherwise a string could be itself or the JSON of something else.
-        let takes_strings = self.shapes.any(&shape, |plain| matches!(plain, Shape::Scalar(Types::STRING, _)));
-        (!takes_strings || !self.shapes.any(&shape, |plain| matches!(plain, Shape::JsonText))).then_some(Part {
-            node,
-            shape,
-            levels,
-        })
+        let unfinished =
+            self.definitions.iter().enumerate().filter(|(_, (_, done))| self.is_cautious && done.is_none());
+        if is_ambiguous(&self.shapes, &shape, &unfinished.map(|(index, _)| index).collect::<Vec<_>>()) {
+            return None;
+        }
+        self.unions.push(shape.clone());
+        Some(Part { node, shape, levels })
     }
 
     fn reference(&mut self, target: &Target<'a>, levels: usize) -> Option<Part<'a>> {
@@ -202,8 +222,8 @@ impl<'a> Builder<'_, 'a> {
             self.definitions.get(index).and_then(|(_, done)| done.as_ref()).map_or(0, |(_, levels)| *levels)
         };
         let mut versions = self.versions.get(&target.node.id()).into_iter().flatten();
-        // One that is under way is a cycle, which strict mode allows.
-        let known = versions.find(|&&(index, room)| levels_of(index) <= levels && room >= levels);
+        // A definition that is still being written means a cycle, which strict mode allows.
+        let known = versions.find(|&&(index, allowed)| levels_of(index) <= levels && allowed >= levels);
         let index = known.map(|&(index, _)| index).unwrap_or_else(|| {
             let stem = pointer::tokens(&target.pointer)
                 .last()
@@ -274,7 +294,7 @@ impl<'a> Builder<'_, 'a> {
         let choices: Vec<Json<'a>> =
             listed.filter(|value| only != Types::NULL && only.overlaps(Types::of_value(value))).cloned().collect();
         let mut draft = Draft::new(&with_bounds(typed(only), original, only), self.schema.dialect);
-        if choices.len() > self.enum_values {
+        if choices.len() > self.bounds.enum_values {
             self.hints().add(&mut draft, original);
         } else if !choices.is_empty() {
             draft.set("enum", Json::array(choices.iter().cloned()));
@@ -324,6 +344,13 @@ impl<'a> Builder<'_, 'a> {
             }
             _ => part,
         };
+        if self.bounds.is_terse
+            && !needs_null
+            && !part.node.has("enum")
+            && let Some(types) = Types::declared(&part.node)
+        {
+            return Part { node: part.node.with("type", (types | Types::NULL).to_json()), ..part };
+        }
         let description = part.node.get("description").cloned();
         let bare = part.node.retain(|name, _| name != "description");
         let mut branches = if bare.has("anyOf") { bare.get_items("anyOf").to_vec() } else { vec![bare] };
@@ -353,7 +380,10 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn json_text(&self, original: &Json<'a>) -> Part<'a> {
-        let sketch = self.hints().sketch_of(original).unwrap_or_else(|| "any value".to_owned());
+        let sketch = self.hints().sketch_of(original).unwrap_or_else(|| match Types::possible(self.schema, original) {
+            Types::ALL | Types::NONE => "any value".to_owned(),
+            types => types.each().map(|(name, _)| name).collect::<Vec<_>>().join("|"),
+        });
         let node = typed(Types::STRING).with("description", Json::string(&format!("{JSON_TEXT} {sketch}")));
         Part { node, shape: Shape::JsonText, levels: 0 }
     }

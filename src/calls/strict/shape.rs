@@ -1,4 +1,4 @@
-//! How each part of a strict call is to be read.
+//! `Shape`: how one part of a strict call is read back into the value that it stands for.
 
 use crate::json::{Json, recurse};
 use crate::schema::Types;
@@ -6,7 +6,7 @@ use crate::schema::Types;
 /// The one key of the object that stands for null where null itself stands for an absent property.
 pub(super) const EXPLICIT_NULL: &str = "explicit_null";
 /// Branches are told apart by this many levels of a value. More could take exponential time.
-const LOOKAHEAD: usize = 4;
+pub(super) const LOOKAHEAD: usize = 4;
 
 #[derive(Clone, Debug)]
 pub(super) enum Shape {
@@ -47,7 +47,16 @@ impl Shapes {
     }
 
     /// The alternatives of `shape` that are neither unions nor references.
-    fn alternatives<'s>(&'s self, shape: &'s Shape) -> Vec<&'s Shape> {
+    pub fn alternatives<'s>(&'s self, shape: &'s Shape) -> Vec<&'s Shape> {
+        self.open(shape).0
+    }
+
+    /// The definitions that `shape` leads to through unions and references alone.
+    pub fn definitions_in(&self, shape: &Shape) -> Vec<usize> {
+        self.open(shape).1
+    }
+
+    fn open<'s>(&'s self, shape: &'s Shape) -> (Vec<&'s Shape>, Vec<usize>) {
         fn collect<'s>(shapes: &'s Shapes, shape: &'s Shape, seen: &mut Vec<usize>, found: &mut Vec<&'s Shape>) {
             match shape {
                 Shape::Union(branches) => branches.iter().for_each(|branch| collect(shapes, branch, seen, found)),
@@ -59,9 +68,9 @@ impl Shapes {
                 plain => found.push(plain),
             }
         }
-        let mut found = Vec::new();
-        collect(self, shape, &mut Vec::new(), &mut found);
-        found
+        let (mut found, mut seen) = (Vec::new(), Vec::new());
+        collect(self, shape, &mut seen, &mut found);
+        (found, seen)
     }
 
     pub fn any(&self, shape: &Shape, holds: impl Fn(&Shape) -> bool) -> bool {

@@ -226,7 +226,7 @@ fn profiles_follow_their_schema_and_bad_ones_are_refused() {
             .iter()
             .filter(|profile| schema.is_valid(&serde_json::from_str(profile.text()).unwrap()))
             .count(),
-        17
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/schemas/profiles")).unwrap().count()
     );
     let refusal = |text: Value| Profile::parse("own.json", text.to_string()).unwrap_err().to_string();
     assert!(refusal(json!({"version": 2})).contains("newer"));

@@ -1,0 +1,65 @@
+//! Whether the providers take a tool's name, and an alias for one that they refuse.
+
+use sha2::{Digest, Sha256};
+
+use super::set::RuleSet;
+use crate::diagnostic::Severity;
+use crate::rule;
+use crate::rule::lint::{Lint, ToolList};
+
+/// The most characters of the original name in an alias.
+const MAX_STEM_CHARS: usize = 120;
+/// How many hashes are tried when aliases collide.
+const MAX_HASHES: usize = 16;
+
+impl RuleSet<'_> {
+    /// Whether a provider refuses `sent`, which is the name of `tool` as the client sends it.
+    pub fn refuses_name(&self, tool: &str, sent: &str) -> bool {
+        let mut rules = self
+            .rules
+            .iter()
+            .filter(|enabled| enabled.rule.id == rule::TOOL_NAME.id && enabled.severity == Severity::Error);
+        let list = ToolList { names: &[sent], ..ToolList::EMPTY };
+        !self.limits.exempts(tool, rule::TOOL_NAME.id)
+            && rules.any(|enabled| matches!(&*enabled.lint, Lint::Catalog(lint) if !lint.check(list).is_empty()))
+    }
+
+    /// A name for `tool` that the providers take once `sent_as` has added the client's prefix. `None` if none fits.
+    ///
+    /// An alias is as much of the name as fits, and a hash of the whole name, as in `garden_addPlant_3f2a1c`. So it
+    /// does not depend on the other tools, and stays the same when a server gains one or lists them in pages.
+    pub fn alias(
+        &self,
+        tool: &str,
+        sent_as: &dyn Fn(&str) -> String,
+        is_taken: &dyn Fn(&str) -> bool,
+    ) -> Option<String> {
+        let words: Vec<&str> =
+            tool.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let stem = match words.join("_") {
+            stem if stem.starts_with(|c: char| c.is_ascii_alphabetic()) => stem,
+            stem => format!("tool_{stem}"),
+        };
+        // A profile of the user's own may allow no capitals.
+        let stems = [stem.clone(), stem.to_ascii_lowercase()];
+        let fitting = |attempt: usize| {
+            let digest = Sha256::digest(format!("{attempt}:{tool}"));
+            let hash: String = digest.iter().take(3).map(|byte| format!("{byte:02x}")).collect();
+            let lengths = (1..=stem.len().min(MAX_STEM_CHARS)).rev();
+            let mut aliases = lengths.flat_map(|length| stems.iter().map(move |stem| shortened(stem, length)));
+            aliases.find_map(|stem| {
+                Some(format!("{stem}_{hash}")).filter(|alias| !self.refuses_name(tool, &sent_as(alias)))
+            })
+        };
+        (0..MAX_HASHES).map_while(fitting).find(|alias| !is_taken(alias))
+    }
+}
+
+/// At most `length` characters of an ASCII `stem`. The last word stays if it can, since it often tells tools apart.
+fn shortened(stem: &str, length: usize) -> String {
+    let last =
+        stem.rfind('_').and_then(|at| stem.get(at..)).filter(|last| stem.len() > length && last.len() <= length / 2);
+    let last = last.unwrap_or_default();
+    let start = stem.get(..length - last.len()).unwrap_or(stem);
+    format!("{}{last}", start.trim_end_matches('_'))
+}
