@@ -40,8 +40,6 @@ pub struct Limits {
     pub only: Vec<String>,
     /// Globs for the names of the tools to leave out. They win over `only`.
     pub hide: Vec<String>,
-    /// Whether an output schema may have any type at its root, as MCP allows from version 2026-07-28.
-    pub allows_any_output: bool,
 }
 
 impl Limits {
@@ -90,6 +88,10 @@ impl Limits {
     /// The lowest of the profiles' limits on the side of an image, in pixels.
     pub fn max_image_side(&self) -> Option<u32> {
         self.profiles.iter().filter_map(Profile::max_image_side).min()
+    }
+
+    pub(crate) fn allows_any_output(&self) -> bool {
+        false
     }
 
     /// Whether the profile `auto` is among the profiles. It acts as `common` until it is replaced.

@@ -7,7 +7,7 @@ mod file;
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-pub(crate) use file::{AnyValue, RuleEntry, Topic};
+pub(crate) use file::{AnyValue, RuleEntry};
 use file::{File, ProfileError};
 
 use crate::catalog::InputError;

@@ -22,7 +22,7 @@ use case::Case;
 use cover::Prover;
 
 /// Whether a new schema accepts every call that an old one accepts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -43,25 +43,40 @@ pub(crate) fn compare<'a>(old: &Schema<'a>, new: &Schema<'a>) -> (Verdict, Optio
     if old.source == new.source {
         return (Verdict::Same, None);
     }
+    if is_wider(old, new) {
+        return (Verdict::Proved, None);
+    }
+    match witness::find(old, new, &calls_of(old, new)) {
+        Some(call) => (Verdict::Narrower, Some(call)),
+        None => (Verdict::Unproved, None),
+    }
+}
+
+/// Whether `new` is proved to accept every call that `old` accepts.
+pub(crate) fn is_wider<'a>(old: &Schema<'a>, new: &Schema<'a>) -> bool {
+    let case = calls_of(old, new);
+    let (mut first, mut second) = (Prover::new(old, new), Prover::new(old, new));
+    second.asks_freely = true;
+    first.covers(&new.root, &case) || (first.has_held_back && second.covers(&new.root, &case))
+}
+
+/// What is known of each call that `old` accepts.
+fn calls_of<'s, 'a>(old: &'s Schema<'a>, new: &Schema<'a>) -> Case<'s, 'a> {
     let mut roots = vec![old.root.clone()];
     // A call is an object, even where the old root does not say so or a `$ref` hides that it does.
     let types = Types::declared(&old.root).unwrap_or(Types::ALL);
     if types == Types::OBJECT || (types.contains(Types::OBJECT) && Types::declared(&new.root) == Some(Types::OBJECT)) {
         roots.push(Json::fields([("type", Types::OBJECT.to_json())]));
     }
-    let case = Case::of(old, &roots);
-    let (mut first, mut second) = (Prover::new(old, new), Prover::new(old, new));
-    second.asks_freely = true;
-    if first.covers(&new.root, &case) || (first.has_held_back && second.covers(&new.root, &case)) {
-        return (Verdict::Proved, None);
-    }
-    match witness::find(old, new, &case) {
-        Some(call) => (Verdict::Narrower, Some(call)),
-        None => (Verdict::Unproved, None),
-    }
+    Case::of(old, &roots)
 }
 
-/// A quick test, which may miss.
+/// Whether a subschema of the old schema and one of the new both have a keyword with one meaning, or both lack it.
+pub(crate) fn same_keyword<'a>(name: &str, old: (&Schema<'a>, &Json<'a>), new: (&Schema<'a>, &Json<'a>)) -> bool {
+    same::Sameness::new(old.0, new.0).keyword(name, old.1, new.1)
+}
+
+/// Whether `node` is quickly proved to accept any value.
 pub(crate) fn accepts_anything<'a>(schema: &Schema<'a>, node: &Json<'a>) -> bool {
     Prover::quick(schema).covers(node, &Case::of(schema, &[]))
 }

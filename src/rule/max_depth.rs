@@ -33,6 +33,7 @@ struct MaxDepth {
 impl SchemaLint for MaxDepth {
     fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
         let (limit, count) = (self.limit.get(), self.count);
+        let depth_limit = Some((limit, count));
         let mut depths = Depths::new(schema, count);
         let depth = match schema.depth(count) {
             None if !self.counts_recursion => Some(depths.without_references().total()),
@@ -48,11 +49,11 @@ impl SchemaLint for MaxDepth {
             Some(depth) if depth > limit => format!("{depth} {levels} deep; the limit is {limit}"),
             Some(depth) if depth > limit.saturating_sub(self.margin) => {
                 let message = format!("{depth} {levels} deep, which may or may not pass the limit of {limit}");
-                return Some(Violation { is_warning: true, ..Violation::at(depths.deepest(), message) });
+                return Some(Violation { is_warning: true, depth_limit, ..Violation::at(depths.deepest(), message) });
             }
             Some(_) => return None,
         };
-        Some(Violation::at(depths.deepest(), message))
+        Some(Violation { depth_limit, ..Violation::at(depths.deepest(), message) })
     }
 
     fn validate(&self) -> Result<(), ParameterError> {

@@ -4,7 +4,7 @@ use super::lint::{self, Fix, NodeLint, Site};
 use super::parameters::Pattern;
 use super::{Rule, Violation};
 use crate::json::pointer;
-use crate::widen::engine::has_header;
+use crate::schema::header::has_header;
 use crate::widen::respell;
 
 pub(super) const RULE: Rule = Rule {

@@ -1,8 +1,9 @@
 //! What a rule finds.
 
 use crate::json::pointer;
+use crate::schema::Count;
 
-/// A broken rule, at a place that is still symbolic.
+/// A broken rule. Its place is a pointer into the schema, and not yet a span of the catalog's text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Violation {
     pub pointer: String,
@@ -13,6 +14,8 @@ pub(crate) struct Violation {
     pub is_warning: bool,
     /// The rule's fix does not apply to this one.
     pub is_unfixable: bool,
+    /// For `max-depth`, the limit and how it is counted.
+    pub depth_limit: Option<(usize, Count)>,
 }
 
 impl Violation {

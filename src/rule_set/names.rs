@@ -13,15 +13,21 @@ const MAX_STEM_CHARS: usize = 120;
 const MAX_HASHES: usize = 16;
 
 impl RuleSet<'_> {
+    /// Whether any provider has a rule for names.
+    pub fn has_name_rule(&self) -> bool {
+        self.name_rules().next().is_some()
+    }
+
+    fn name_rules(&self) -> impl Iterator<Item = &Lint> {
+        let rules = self.rules.iter().filter(|enabled| enabled.severity == Severity::Error);
+        rules.filter(|enabled| enabled.rule.id == rule::TOOL_NAME.id).map(|enabled| &*enabled.lint)
+    }
+
     /// Whether a provider refuses `sent`, which is the name of `tool` as the client sends it.
     pub fn refuses_name(&self, tool: &str, sent: &str) -> bool {
-        let mut rules = self
-            .rules
-            .iter()
-            .filter(|enabled| enabled.rule.id == rule::TOOL_NAME.id && enabled.severity == Severity::Error);
         let list = ToolList { names: &[sent], ..ToolList::EMPTY };
         !self.limits.exempts(tool, rule::TOOL_NAME.id)
-            && rules.any(|enabled| matches!(&*enabled.lint, Lint::Catalog(lint) if !lint.check(list).is_empty()))
+            && self.name_rules().any(|lint| matches!(lint, Lint::Catalog(lint) if !lint.check(list).is_empty()))
     }
 
     /// A name for `tool` that the providers take once `sent_as` has added the client's prefix. `None` if none fits.

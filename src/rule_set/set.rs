@@ -50,7 +50,7 @@ impl<'l> RuleSet<'l> {
         let mcp = limits.profiles.first().and_then(|_| MCP.as_ref());
         let mcp = mcp.into_iter().flat_map(|mcp| EnabledRule::of_provider(mcp, mcp, 0));
         let is_lifted = |enabled: &EnabledRule<'_>| {
-            limits.allows_any_output
+            limits.allows_any_output()
                 && enabled.field == Field::OutputSchema
                 && enabled.rule.id == rule::ROOT_NOT_OBJECT.id
         };

@@ -1,9 +1,9 @@
-//! The `x-mcp-header` annotations for which an HTTP client drops a tool.
+//! `x-mcp-header` annotations: where they stand, and those for which an HTTP client drops a tool.
 
 use rustc_hash::FxHashSet;
 
 use super::{Types, walk};
-use crate::json::Json;
+use crate::json::{Json, recurse};
 
 pub(crate) const KEYWORD: &str = "x-mcp-header";
 
@@ -37,4 +37,9 @@ pub(crate) fn invalid_headers(root: &Json<'_>) -> Vec<InvalidHeader> {
         found.push(InvalidHeader { pointer: walk::pointer_of(path), id: node.id(), cause });
     });
     found
+}
+
+/// Whether `node` or a property below it has the annotation. A client finds it only by following `properties`.
+pub(crate) fn has_header(node: &Json<'_>) -> bool {
+    node.has(KEYWORD) || node.get_members("properties").iter().any(|(_, inner)| recurse(|| has_header(inner)))
 }

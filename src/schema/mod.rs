@@ -4,10 +4,12 @@ pub(crate) mod depth;
 mod dialect;
 pub(crate) mod header;
 pub(crate) mod keyword;
+mod possible;
 mod reference;
 pub(crate) mod size;
 mod types;
 pub(crate) mod validity;
+pub(crate) mod values;
 pub(crate) mod walk;
 
 pub use depth::Count;

@@ -5,10 +5,12 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::sketch;
 use crate::json::{Json, Text};
 use crate::schema::keyword::{self, Role};
 use crate::schema::{Dialect, Types};
+
+/// The words that open a sketch in a description.
+pub(super) const SKETCH_LEAD: &str = "Shape: ";
 
 /// How much of a description is searched for a sentence, so that adding thousands stays quick.
 const MAX_SEARCHED_BYTES: usize = 1 << 14;
@@ -229,7 +231,7 @@ impl<'a> Draft<'a> {
 /// The sentence with which a node passes on the prose of one of its subschemas.
 pub(super) fn of_part(keyword: &str, name: Option<&str>, prose: &str) -> String {
     // In lower case, it does not pass for a sketch of this node.
-    let prose = prose.replace(sketch::LEAD, &sketch::LEAD.to_lowercase());
+    let prose = prose.replace(SKETCH_LEAD, &SKETCH_LEAD.to_lowercase());
     match (keyword, name) {
         ("properties", Some(name)) => format!("`{name}`: {prose}"),
         ("items" | "prefixItems", _) => format!("Items: {prose}"),

@@ -2,10 +2,10 @@
 
 use super::conjoin::conjoin;
 use super::draft::{Draft, Facts};
-use super::engine::has_header;
 use super::hull::any_item;
 use super::sketch::Hints;
 use crate::json::{Json, Text};
+use crate::schema::header::has_header;
 use crate::schema::keyword::{self, Role};
 use crate::schema::{Dialect, Types, listed_values};
 

@@ -1,26 +1,25 @@
-//! Says with shallower keywords a part of what had no room.
+//! After a cut, says with shallower keywords a part of what the dropped keywords said.
 
 use super::draft::Draft;
 use super::hull::{Alternatives, any_item, any_of, any_other_property};
 use crate::json::Json;
 use crate::schema::keyword::{self, Group, Role};
+pub(crate) use crate::schema::values::with_values_as_bounds;
+use crate::schema::values::{bounds_of, pattern_of};
 use crate::schema::{Dialect, Schema, Types, listed_values};
 
-/// A longer pattern costs a model more than it tells.
-const MAX_PATTERN_BYTES: usize = 600;
-
-/// `whole` is the draft before its keywords went. Everything that is added follows from it.
+/// Adds to `draft` keywords that follow from `whole`, which is the draft before the cut, if each `fits` the limit.
 pub(crate) fn salvage<'a>(
     schema: &Schema<'a>,
     whole: &Json<'a>,
     draft: &mut Draft<'a>,
-    has_room: impl Fn(&str, &Json<'a>) -> bool,
+    fits: impl Fn(&str, &Json<'a>) -> bool,
 ) {
     let dialect = draft.dialect;
     let cut = draft.node.clone();
     let lost = |name: &str| whole.has(name) && !cut.has(name);
     let mut offer = |name: &str, value: Json<'a>| {
-        if !draft.has(name) && has_room(name, &value) {
+        if !draft.has(name) && fits(name, &value) {
             draft.set(name, value);
         }
     };
@@ -51,21 +50,21 @@ pub(crate) fn salvage<'a>(
             let pattern = pattern_of(names.iter().map(|(name, _)| name.as_str())).filter(|_| dialect > Dialect::Draft4);
             match pattern
                 .map(|pattern| Json::fields([("pattern", pattern)]))
-                .filter(|names| has_room("propertyNames", names))
+                .filter(|names| fits("propertyNames", names))
             {
                 Some(names) => offer("propertyNames", names),
                 None => offer("maxProperties", Json::count(names.len())),
             }
         }
         let values = names.iter().map(|(_, schema)| schema.clone()).chain([other]);
-        if let Some(common) = has_room("additionalProperties", &Json::empty())
+        if let Some(common) = fits("additionalProperties", &Json::empty())
             .then(|| one_type(schema, any_of(values.collect())))
             .flatten()
         {
             offer("additionalProperties", common);
         }
     }
-    if !cut.has("items") && (lost("prefixItems") || lost("items")) && has_room("items", &Json::empty()) {
+    if !cut.has("items") && (lost("prefixItems") || lost("items")) && fits("items", &Json::empty()) {
         one_type(schema, any_item(whole, dialect)).into_iter().for_each(|common| offer("items", common));
     }
 }
@@ -78,48 +77,11 @@ fn one_type<'a>(schema: &Schema<'a>, node: Json<'a>) -> Option<Json<'a>> {
     let mut alternatives = Alternatives::of(schema, &[node]);
     // No subschema is kept, and merging them takes long.
     alternatives.nodes.iter_mut().for_each(|node| *node = node.retain(|name, _| !keyword::lookup(name).evaluates()));
-    let (hull, _) = alternatives.hull();
-    let single = hull.get_str("type").is_some_and(|name| name != "array");
+    let (merged, _) = alternatives.hull();
+    let single = merged.get_str("type").is_some_and(|name| name != "array");
     // A keyword of a group, such as `additionalProperties`, would mean more without the others.
     let is_plain =
         |name: &str| keyword::lookup(name).role == Role::Assertion && keyword::lookup(name).group != Group::Contains;
-    single.then(|| hull.retain(|name, value| value.levels() == 0 && (name == "nullable" || is_plain(name))))
+    single.then(|| merged.retain(|name, value| value.levels() == 0 && (name == "nullable" || is_plain(name))))
 }
 
-/// `node` with what its `enum` or `const` implies for strings and numbers.
-pub(crate) fn with_values_as_bounds<'a>(node: &Json<'a>, dialect: Dialect) -> Json<'a> {
-    let bounds = listed_values(node, dialect).map(bounds_of).unwrap_or_default();
-    bounds
-        .into_iter()
-        .fold(node.clone(), |node, (name, value)| if node.has(name) { node } else { node.with(name, value) })
-}
-
-fn bounds_of<'a>(values: &[Json<'a>]) -> Vec<(&'static str, Json<'a>)> {
-    // Beyond 15 digits, floats cannot tell which of two numbers is larger.
-    let numbers = || values.iter().filter(|value| value.as_f64().is_some());
-    let by_size =
-        |a: &&Json<'a>, b: &&Json<'a>| a.as_f64().unwrap_or_default().total_cmp(&b.as_f64().unwrap_or_default());
-    let comparable = numbers().all(|number| number.bytes() <= 15);
-    let bounds = [
-        ("pattern", pattern_of(values.iter().filter_map(Json::as_str))),
-        ("minimum", numbers().min_by(by_size).filter(|_| comparable).cloned()),
-        ("maximum", numbers().max_by(by_size).filter(|_| comparable).cloned()),
-    ];
-    bounds.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
-}
-
-/// A pattern for exactly these words, in the syntax that all engines share.
-fn pattern_of<'w, 'a>(words: impl Iterator<Item = &'w str>) -> Option<Json<'a>> {
-    let mut pattern = String::from("^(");
-    for word in words {
-        for character in word.chars() {
-            if character.is_control() || character == char::REPLACEMENT_CHARACTER || pattern.len() > MAX_PATTERN_BYTES {
-                return None;
-            }
-            pattern.extend(r"^$\.*+?()[]{}|".contains(character).then_some('\\'));
-            pattern.push(character);
-        }
-        pattern.push('|');
-    }
-    Some(Json::string(&format!("{})$", pattern.strip_suffix('|')?)))
-}
