@@ -66,6 +66,8 @@ pub mod compact;
 
 mod client;
 
+mod settings;
+
 pub mod report;
 
 mod mcp;
@@ -97,6 +99,10 @@ pub use widen::Cut;
 pub mod unstable {
     #[cfg(feature = "cli")]
     pub use crate::cli::run as run_command;
+
+    pub mod settings {
+        pub use crate::settings::{Declaration, Form, Job, OPTIONS};
+    }
 
     pub mod embed {
         pub use crate::cap::files::{FileInfo, Files};

@@ -7,8 +7,17 @@ pub(crate) fn folded(name: &str) -> String {
     name.trim().to_lowercase().replace(['-', '_'], "")
 }
 
+/// A name that is none of the known ones. Its message suggests the nearest, or lists them all.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("unknown {noun} `{name}`; {advice}")]
+pub(crate) struct UnknownName {
+    noun: &'static str,
+    name: String,
+    advice: String,
+}
+
 /// The one of `known` that `name` spells, in any letter case and with any word separator.
-pub(crate) fn find<'k>(noun: &str, name: &str, known: &[&'k str]) -> Result<&'k str, String> {
+pub(crate) fn find<'k>(noun: &'static str, name: &str, known: &[&'k str]) -> Result<&'k str, UnknownName> {
     let wanted = folded(name);
     if let Some(found) = known.iter().find(|known| folded(known) == wanted) {
         return Ok(found);
@@ -18,7 +27,7 @@ pub(crate) fn find<'k>(noun: &str, name: &str, known: &[&'k str]) -> Result<&'k 
         Some((_, nearest)) => format!("did you mean `{nearest}`?"),
         None => format!("expected one of {}", known.join(", ")),
     };
-    Err(format!("unknown {noun} `{name}`; {advice}"))
+    Err(UnknownName { noun, name: name.to_owned(), advice })
 }
 
 /// The names in a list with commas.

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use super::config::Config;
 use super::input::Source;
-use super::result_flags::ResultFlags;
 use super::{Failure, Outcome, Status, output};
 use crate::Catalog;
 use crate::cap::{Capper, OutputSchema};
@@ -14,26 +13,16 @@ use crate::cap::{Capper, OutputSchema};
 pub struct Arguments {
     /// A tool result, its JSON-RPC reply or other JSON; `-` or nothing reads standard input
     file: Option<PathBuf>,
-    /// Take the input as plain text, such as a test log
-    #[arg(long)]
-    text: bool,
     /// The tool's output schema, which `structuredContent` must go on satisfying
     #[arg(long, value_name = "FILE", conflicts_with = "text")]
     output_schema: Option<PathBuf>,
     /// The tool whose schema to take, if --output-schema is a catalog
     #[arg(long, value_name = "NAME", requires = "output_schema")]
     tool: Option<String>,
-    /// Have notices tell the model to call this tool, instead of running `schemacap retrieve`
-    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    retrieve_tool: Option<String>,
-    #[command(flatten)]
-    result: ResultFlags,
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
-    let mut options = arguments.result.options(Default::default(), config);
-    options.retrieve_tool.clone_from(&arguments.retrieve_tool);
-    let mut capper = Capper::new(options)?;
+    let mut capper = Capper::new(config.settings.cap_options(Default::default()))?;
     if let Some(source) = arguments.output_schema.clone().map(Source::File) {
         let (name, bytes) = (source.name(), source.read()?);
         capper = capper.with_output_schema(match &arguments.tool {
@@ -46,7 +35,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     }
     let source = Source::of(arguments.file.as_deref(), "a file with a tool result")?;
     let input = source.read()?;
-    let capped = match arguments.text {
+    let capped = match config.settings.text == Some(true) {
         true => capper.cap_text(&input),
         false => capper
             .cap_json(&source.name(), &input)

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use super::baseline::Baseline;
 use super::config::Config;
-use super::flags::SchemaFlags;
 use super::input::{InputFlags, Source};
 use super::{Outcome, Status, output, shell};
 use crate::report::findings::{findings_text, summary_text};
@@ -22,8 +21,6 @@ pub struct Arguments {
     /// An earlier report of `check --format json`; only findings that it lacks are reported
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    #[command(flatten)]
-    schema: SchemaFlags,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -36,7 +33,7 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
-    let limits = arguments.schema.limits(config)?;
+    let limits = config.settings.limits();
     let mut inputs = arguments.input.inputs(config)?;
     let mut baseline = arguments.baseline.as_ref().map(|path| Baseline::read(path, inputs.sources())).transpose()?;
     let (mut all, mut has_tools) = (Checked::default(), false);

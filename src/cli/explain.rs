@@ -23,7 +23,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     };
     let explanation = match find("rule", &text, &names::rule_ids()) {
         Ok(id) => Rule::find(id).map(report::explain_text),
-        Err(unknown) if text.split_whitespace().count() == 1 => Some(error_text(&text).ok_or(Failure(unknown))?),
+        Err(unknown) if text.split_whitespace().count() == 1 => Some(error_text(&text).ok_or(unknown)?),
         Err(_) => error_text(&text),
     };
     let unknown =

@@ -137,14 +137,12 @@ impl InputFlags {
             skipped: 0,
             status: Status::Fine,
         };
-        let is_configured = self.paths.is_empty() && (!config.paths.is_empty() || config.server.is_some());
+        let own_paths = &config.settings.paths;
+        let is_configured = self.paths.is_empty() && (!own_paths.is_empty() || config.server().is_some());
         let mut server = self.server.source(config)?;
-        let configured = server.is_none() && is_configured && !is_input_piped(!config.paths.is_empty());
-        if let Some(only) = config.server.as_ref().filter(|_| configured && config.paths.is_empty()) {
-            if !config.is_named {
-                return Err(only.not_asked_for());
-            }
-            server = Some(only.source(self.server.listing.timeout));
+        let configured = server.is_none() && is_configured && !is_input_piped(!own_paths.is_empty());
+        if let Some(only) = config.server().filter(|_| configured && own_paths.is_empty()) {
+            server = Some(only.unasked_source(self.server.listing.timeout)?);
         }
         if let Some(server) = server {
             if !self.paths.is_empty() {
@@ -154,7 +152,7 @@ impl InputFlags {
             inputs.sources.push((server, false));
             return Ok(inputs);
         }
-        let paths = if configured { &config.paths } else { &self.paths };
+        let paths = if configured { own_paths } else { &self.paths };
         inputs.searched.extend(paths.iter().map(|path| path.display().to_string()));
         if paths.is_empty() {
             inputs.searched.push(Source::Stdin.name());
@@ -165,6 +163,11 @@ impl InputFlags {
                 inputs.add_folder(path);
             } else {
                 inputs.sources.push((Source::of(Some(path), "")?, self.skip_unknown));
+            }
+        }
+        for source in inputs.sources().filter(|_| configured) {
+            if let Source::File(path) = source {
+                config.confine(path)?;
             }
         }
         Ok(inputs)

@@ -3,11 +3,10 @@
 use std::net::TcpListener;
 use std::time::Duration;
 
-use super::flags::positive;
-use super::server::duration;
 use super::{Failure, Outcome, output};
 use crate::Server;
 use crate::proxy::{ListenOptions, Session};
+use crate::settings::{count, duration};
 
 #[derive(clap::Args)]
 pub struct ListenFlags {
@@ -18,10 +17,10 @@ pub struct ListenFlags {
     #[arg(long, value_name = "NAME", value_parser = host, requires = "listen", help_heading = "Listening")]
     allow_host: Vec<String>,
     /// The most bytes that a request's body may have [default: 4194304]
-    #[arg(long, value_name = "N", value_parser = positive, requires = "listen", help_heading = "Listening")]
+    #[arg(long, value_name = "N", value_parser = count, requires = "listen", help_heading = "Listening")]
     max_body_bytes: Option<usize>,
     /// The most sessions and stateless credentials at once [default: 256]
-    #[arg(long, value_name = "N", value_parser = positive, requires = "listen", help_heading = "Listening")]
+    #[arg(long, value_name = "N", value_parser = count, requires = "listen", help_heading = "Listening")]
     max_sessions: Option<usize>,
     /// A session with nothing open for this long is ended [default: 30m]
     #[arg(long, value_name = "TIME", value_parser = duration, requires = "listen", help_heading = "Listening")]

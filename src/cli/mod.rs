@@ -19,7 +19,6 @@ mod output;
 mod profiles;
 mod program;
 mod proxy;
-mod result_flags;
 mod retrieve;
 mod rewrite;
 mod server;
@@ -32,7 +31,9 @@ mod wrap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::settings::Job;
 
 /// Bound the input schemas and the results of MCP tools.
 #[derive(Parser)]
@@ -45,6 +46,41 @@ struct Arguments {
 }
 
 const EXIT_CODES: &str = "Exit codes: 0 all is well, 1 a finding or a change needs attention, 2 bad usage or input.";
+
+/// The commands that take shared options, each with the job under which those are declared.
+const JOBS: &[(&str, Job)] = &[
+    ("check", Job::Check),
+    ("rewrite", Job::Rewrite),
+    ("stats", Job::Stats),
+    ("doctor", Job::Doctor),
+    ("cap", Job::Cap),
+    ("retrieve", Job::Retrieve),
+    ("compact", Job::Compact),
+    ("proxy", Job::Proxy),
+];
+
+impl Arguments {
+    /// The commands with their own flags and the shared ones.
+    fn grammar() -> clap::Command {
+        Self::command().mut_subcommands(|command| match job_of(command.get_name()) {
+            Some(job) => flags::add(command, job),
+            None => command,
+        })
+    }
+
+    /// Reads a whole command line, with the program's name.
+    fn read(words: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
+        let matches = Self::grammar().try_get_matches_from(names::spread_profiles(words))?;
+        let mut arguments = Self::from_arg_matches(&matches)?;
+        arguments.config.given =
+            matches.subcommand().and_then(|(name, matches)| job_of(name).map(|job| (job, flags::given(matches, job))));
+        Ok(arguments)
+    }
+}
+
+fn job_of(command: &str) -> Option<Job> {
+    JOBS.iter().find(|(name, _)| *name == command).map(|(_, job)| *job)
+}
 
 #[derive(Subcommand)]
 enum Command {
@@ -121,7 +157,8 @@ pub fn run(words: Vec<OsString>, script: Option<PathBuf>) -> u8 {
         return status;
     }
     script.into_iter().for_each(program::set_script);
-    dispatch(Arguments::parse_from(names::spread_profiles(words))).unwrap_or_else(|failure| failure.report() as u8)
+    let arguments = Arguments::read(words).unwrap_or_else(|error| error.exit());
+    dispatch(arguments).unwrap_or_else(|failure| failure.report() as u8)
 }
 
 /// Only a command that has settings loads them, so that `explain` can help to fix a broken file.
@@ -138,9 +175,15 @@ fn dispatch(Arguments { command, config }: Arguments) -> Outcome<u8> {
         Command::Cap(arguments) => cap::run(&arguments, &config.load()?),
         Command::Retrieve(arguments) => retrieve::run(&arguments, &config.load()?),
         Command::Compact(arguments) => compact::run(&arguments, &config.load()?),
-        Command::Proxy(arguments) => return proxy::run(&arguments, &config.load()?),
+        Command::Proxy(arguments) => {
+            if let Some(found) = config.found() {
+                let remedy = "the proxy reads only a file that --config names";
+                output::say("note", &format!("passing over {}; {remedy}", found.display()));
+            }
+            return proxy::run(&arguments, &config.load_named()?);
+        }
         Command::Fetch(arguments) => fetch::run(&arguments),
-        Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
+        Command::Completions(arguments) => completions::run(&arguments, Arguments::grammar()),
     };
     status.map(|status| status as u8)
 }

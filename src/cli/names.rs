@@ -1,11 +1,11 @@
-//! From the names that people type to profiles, rules and keys.
+//! From the names that people type to profiles and rules.
 
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::input::Source;
-use super::{Failure, Outcome, output};
+use super::{Outcome, output};
 use crate::names::words;
+use crate::settings::{Native, load_profile};
 use crate::{Profile, Rule};
 
 pub fn rule_ids() -> Vec<&'static str> {
@@ -14,25 +14,10 @@ pub fn rule_ids() -> Vec<&'static str> {
 
 /// A built-in profile, or else a file whose path starts from `folder`.
 pub fn profile(name: &str, folder: &Path) -> Outcome<Profile> {
-    Profile::find(name).or_else(|unknown| {
-        let path = folder.join(name);
-        if !path.is_file() && !name.contains(['/', '\\', '.']) {
-            return Err(Failure(unknown));
-        }
-        let source = Source::File(path);
-        let profile = Profile::parse(&source.name(), source.read()?)?;
-        profile.warnings().iter().for_each(|warning| output::say("warning", &format!("{}: {warning}", source.name())));
-        Ok(profile)
-    })
-}
-
-/// The profiles in a list with commas.
-pub fn profiles(list: &str, folder: &Path) -> Outcome<Vec<Profile>> {
-    // A comma may be part of a file's name, and an empty list must not pass for "no profile".
-    if folder.join(list).is_file() || words(list).next().is_none() {
-        return Ok(vec![profile(list, folder)?]);
-    }
-    words(list).map(|name| profile(name, folder)).collect()
+    let mut warnings = Vec::new();
+    let profile = load_profile(name, folder, &Native, &mut warnings)?;
+    warnings.iter().for_each(|warning| output::say("warning", warning));
+    Ok(profile)
 }
 
 /// Turns `--profile a b PATH` into `--profile a --profile b PATH`; clap would take the path too.

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::config::Config;
-use super::flags::{SchemaFlags, WideningFlags};
 use super::input::{InputFlags, Inputs, Source};
 use super::{Failure, Outcome, Status, files, output};
 use crate::report::rewrites::rewrite_text;
@@ -26,14 +25,10 @@ pub struct Arguments {
     /// Write what was dropped where, as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    #[command(flatten)]
-    schema: SchemaFlags,
-    #[command(flatten)]
-    widening: WideningFlags,
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
-    let (limits, options) = (arguments.schema.limits(config)?, arguments.widening.options(config));
+    let (limits, options) = (config.settings.limits(), config.settings.rewrite_options());
     let mut inputs = arguments.input.inputs(config)?;
     arguments.validate(&inputs)?;
     let mut tools = Vec::new();

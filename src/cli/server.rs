@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::{Failure, Outcome, output, shell, signals};
 use crate::report::printable;
+use crate::settings::duration;
 use crate::{InputError, Server};
 
 #[derive(clap::Args)]
@@ -75,12 +76,6 @@ pub struct ListingFlags {
     /// How long the server may take to start and list its tools, in seconds or as in 2m
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s", help_heading = "Server")]
     pub timeout: Duration,
-}
-
-/// A bare number is seconds.
-pub fn duration(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.or_else(|| humantime::parse_duration(text).ok()).ok_or("expected a time such as 30, 500ms or 2m")
 }
 
 /// Runs `list` with a line of progress on a terminal.

@@ -3,13 +3,12 @@
 use std::cmp::Reverse;
 
 use super::config::Config;
-use super::flags::{COUNTS, Format, TOKENIZERS, one_of};
+use super::flags::Format;
 use super::input::InputFlags;
 use super::{Outcome, Status, output};
-use crate::cap::Tokenizer;
+use crate::ToolCost;
 use crate::report::json::stats_json;
 use crate::report::stats::stats_text;
-use crate::{Count, ToolCost};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,12 +20,6 @@ pub struct Arguments {
     /// The order of the tools; figures go from worst to best
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     sort: Sort,
-    /// How tokens are counted [default: o200k]
-    #[arg(long, ignore_case = true, value_parser = one_of::<Tokenizer>(TOKENIZERS))]
-    tokenizer: Option<Tokenizer>,
-    /// What counts as a level [default: json]
-    #[arg(long, ignore_case = true, value_parser = one_of::<Count>(COUNTS))]
-    count: Option<Count>,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -39,8 +32,8 @@ enum Sort {
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
-    let count = arguments.count.or(config.count).unwrap_or_default();
-    let tokenizer = arguments.tokenizer.or(config.results.tokenizer).unwrap_or_default();
+    let count = config.settings.count.unwrap_or_default();
+    let tokenizer = config.settings.tokenizer.unwrap_or_default();
     let mut inputs = arguments.input.inputs(config)?;
     let mut tools: Vec<ToolCost> = Vec::new();
     inputs.each(|_, catalog| {

@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
-use super::Host;
-use super::options::Options;
 use crate::json::Json;
 use crate::json::encoding::lossy_utf8;
 use crate::mcp::message::Fields;
-use crate::proxy::{Routed, Session, Survey};
+use crate::proxy::{ProxyOptions, Routed, Session, Survey};
+use crate::settings::{Host, Job, Settings};
 
 const INTERNAL_ERROR: &str = r#""answer":{"error":{"code":-32603,"message":"schemacap could not read the request"}}"#;
 
@@ -45,10 +44,9 @@ impl Guard {
 
     /// `options` is a JSON object with the proxy's flags.
     pub fn new(options: &str, host: &dyn Host) -> Result<Self, String> {
-        let mut options = Options::parse(options, host)?;
-        let proxy = options.proxy()?;
-        options.refuse_unread()?;
-        let warnings = Arc::new(Mutex::new(options.warnings));
+        let settings = Settings::from_json(options, &[Job::Protect], host).map_err(|error| error.to_string())?;
+        let proxy = ProxyOptions::from_settings(&settings);
+        let warnings = Arc::new(Mutex::new(settings.warnings));
         let heard = warnings.clone();
         let session = Session::new(proxy, move |warning| heard.lock().push(warning.to_owned()));
         Ok(Self { session: Arc::new(session.map_err(|error| error.to_string())?), warnings, serial: AtomicU64::new(0) })

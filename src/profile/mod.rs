@@ -106,7 +106,8 @@ impl Profile {
         }
         let builtins = Self::builtins();
         let names: Vec<&str> = builtins.iter().map(Self::name).collect();
-        Self::builtin(crate::names::find("profile", name, &names)?).ok_or_else(|| format!("unknown profile `{name}`"))
+        Self::builtin(crate::names::find("profile", name, &names).map_err(|unknown| unknown.to_string())?)
+            .ok_or_else(|| format!("unknown profile `{name}`"))
     }
 
     /// All built-in profiles.

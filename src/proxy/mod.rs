@@ -27,6 +27,7 @@ mod replies;
 mod results;
 mod retrieve;
 mod session;
+mod settings;
 mod survey;
 mod tools;
 

@@ -77,7 +77,7 @@ test("a store that cannot be written gives a warning, on standard error by defau
 test("bad options and input throw", () => {
   const tools = toolWith({ type: "object" });
   assert.throws(() => check(tools, { maxDept: 3 }), /maxDepth/);
-  assert.throws(() => check(tools, { maxDepth: "3" }), /maxDepth/);
+  assert.throws(() => check(tools, { maxDepth: "deep" }), /maxDepth/);
   assert.throws(() => check(tools, { maxDepth: Number.NaN }), /maxDepth/);
   assert.throws(() => check(tools, { profile: "opnai" }), /openai/);
   assert.throws(() => check(tools, { profile: "./absent.json" }), /absent.json.*ENOENT/);

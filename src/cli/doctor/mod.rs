@@ -12,8 +12,8 @@ use super::clients::document::Document;
 use super::clients::launch::Launch;
 use super::clients::places::{self, Place};
 use super::config::Config;
-use super::flags::{Format, SchemaFlags};
-use super::{Failure, Outcome, Status, clients, output, server};
+use super::flags::Format;
+use super::{Failure, Outcome, Status, clients, output};
 use crate::mcp::secrets::Secrets;
 
 #[derive(clap::Args)]
@@ -25,10 +25,8 @@ pub struct Arguments {
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     format: Format,
     /// How long each server may take to start and list its tools, in seconds or as in 2m
-    #[arg(long, value_name = "TIME", value_parser = server::duration, default_value = "60s")]
+    #[arg(long, value_name = "TIME", value_parser = crate::settings::duration, default_value = "60s")]
     timeout: Duration,
-    #[command(flatten)]
-    schema: SchemaFlags,
 }
 
 /// One enabled server of one file.
@@ -53,7 +51,7 @@ struct Setup {
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
-    let limits = arguments.schema.limits(config)?;
+    let limits = config.settings.limits();
     let (mut setup, mut status) = (Setup::default(), Status::Fine);
     for place in places::find(&arguments.files) {
         status = status.max(setup.add(&place).map_or_else(Failure::report, |()| Status::Fine));

@@ -60,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let listed: Vec<&str> = known.iter().copied().collect();
     let find =
         |name: &String| known.get(name.as_str()).map_or_else(|| names::find("server", name, &listed), |name| Ok(*name));
-    let chosen = arguments.server.iter().map(find).collect::<Result<Vec<_>, _>>().map_err(Failure)?;
+    let chosen = arguments.server.iter().map(find).collect::<Result<Vec<_>, _>>()?;
     for (path, document) in &documents {
         let job = Job { arguments, prefix: &prefix, chosen: &chosen, path };
         status = status.max(job.run(document).unwrap_or_else(Failure::report));

@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
-
 use crate::cli::clients::is_schemacap;
-use crate::cli::{Arguments, Command, Failure, Outcome, names};
+use crate::cli::{Arguments, Failure, Outcome, proxy};
 
 const PATH_FLAGS: [&str; 3] = ["--log", "--store", "--config"];
 /// `wrap` sets the name and the server, and the client talks over standard streams.
@@ -36,14 +34,11 @@ impl Prefix {
         let program = program.map_err(|_| Failure("the path of this program is not valid Unicode".into()))?;
         let prefix = Self { program, flags: with_absolute_paths(flags) };
         let line = prefix.words("name").into_iter().chain(["command".to_owned()]).map(Into::into);
-        let parsed = Arguments::try_parse_from(names::spread_profiles(line)).map_err(|error| {
+        let parsed = Arguments::read(line).map_err(|error| {
             let cause = if error.use_stderr() { error.to_string() } else { "see `schemacap proxy --help`".into() };
             Failure::at("the proxy's flags", cause.lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;
-        if let Command::Proxy(proxy) = parsed.command {
-            let names_settings = flags.iter().any(|flag| flag.starts_with("--config"));
-            proxy.validate(&if names_settings { parsed.config.load()? } else { Default::default() })?;
-        }
+        proxy::validate(&parsed.config.load_named()?)?;
         Ok(prefix)
     }
 

@@ -84,7 +84,7 @@ fn a_mistake_in_the_options_is_named_in_their_spelling() {
     let mistakes = [
         (r#"{"maxDept": 3}"#, "did you mean `maxDepth`?"),
         (r#"{"maxDepth": 3, "max_depth": 4}"#, "given twice"),
-        (r#"{"maxDepth": "3"}"#, "the option `maxDepth`"),
+        (r#"{"maxDepth": "deep"}"#, "the option `maxDepth`"),
         ("[]", "must be an object"),
     ];
     for (options, cause) in mistakes {

@@ -184,8 +184,8 @@ fn a_reply_keeps_its_envelope() {
 
 #[test]
 fn bad_usage_is_refused_with_its_cause() {
-    Sandbox::new().pipe("cap --max-result-bytes 50", "{}").assert_refused(&["minimum is 600"]);
-    Sandbox::new().pipe("cap --max-result-tokens 0", "{}").assert_refused(&["minimum is 200"]);
+    Sandbox::new().pipe("cap --max-result-bytes 50", "{}").assert_refused(&["at least 600"]);
+    Sandbox::new().pipe("cap --max-result-tokens 0", "{}").assert_refused(&["at least 200"]);
     Sandbox::new().write("a.log", "PASS").run("cap a.log").assert_refused(&["a.log", "--text"]);
 }
 
