@@ -5,17 +5,22 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::bounds::Bounds;
 use super::content::{self, Media, ProtocolMeta};
 use super::fit::Job;
-use super::limit::Limit;
+use super::limit::{Limit, TextLimit};
 use super::notice::Retrieval;
 use super::output_schema::OutputSchema;
 use crate::InputError;
-use crate::json::{Json, encoding};
+use crate::json::{Json, Layout, Member, encoding};
 use crate::preview::failure::Detector;
 use crate::preview::focus::Focus;
 use crate::store::{Kind, Store, StoreError, query, reading};
 use crate::tokens::Tokenizer;
+
+/// What the smallest result takes, without the name of a store in its notice.
+const BARE_NOTICE_TOKENS: usize = 110;
+const BARE_NOTICE_BYTES: usize = 350;
 
 /// How results are capped.
 #[derive(Clone, Debug)]
@@ -95,13 +100,20 @@ pub struct Capper {
     pub(crate) options: Arc<CapOptions>,
     pub(crate) detector: Detector,
     schema: Option<OutputSchema>,
+    /// Takes the place of the limit in the options.
+    each_copy: Option<TextLimit>,
+    /// Empty, or ` --store DIR` quoted for a shell.
+    store_flag: Arc<str>,
 }
 
 impl Capper {
     /// Fails if the limit cannot hold a notice, or a pattern is no regular expression.
     pub fn new(options: CapOptions) -> Result<Self, OptionsError> {
         let Limit { tokens, bytes } = options.limit;
-        for (given, minimum, unit) in [(tokens, Limit::MIN_TOKENS, "tokens"), (bytes, Limit::MIN_BYTES, "bytes")] {
+        let store_flag = store_flag(&options);
+        let min_tokens = Limit::MIN_TOKENS.max(BARE_NOTICE_TOKENS + options.tokenizer.count(&store_flag));
+        let min_bytes = Limit::MIN_BYTES.max(BARE_NOTICE_BYTES + Json::string(&store_flag).bytes());
+        for (given, minimum, unit) in [(tokens, min_tokens, "tokens"), (bytes, min_bytes, "bytes")] {
             if let Some(given) = given.filter(|&given| given < minimum) {
                 return Err(OptionsError::LimitTooSmall { given, minimum, unit });
             }
@@ -122,7 +134,19 @@ impl Capper {
             .collect::<Result<_, _>>()?;
         let keep = (!patterns.is_empty()).then(|| compile(&patterns.join("|"))).transpose()?;
         let detector = Detector { keep, focus: Focus::on(&options.focus) };
-        Ok(Self { options: Arc::new(options), detector, schema: None })
+        Ok(Self { options: Arc::new(options), detector, schema: None, each_copy: None, store_flag: store_flag.into() })
+    }
+
+    /// A capper that ignores the limit in its options, and holds `content` and `structuredContent` each to `limit`.
+    /// A copy that fits and all other members pass. A share of a budget still binds the whole result.
+    #[allow(dead_code, reason = "the proxy is about to use it")]
+    pub(crate) fn for_each_copy(&self, limit: TextLimit) -> Self {
+        Self { each_copy: Some(limit.at_least_a_notice()), ..self.clone() }
+    }
+
+    pub(super) fn bounds(&self) -> Bounds {
+        let whole = if self.each_copy.is_some() { Limit::default() } else { self.options.limit };
+        Bounds { whole, each_copy: self.each_copy, tokenizer: self.options.tokenizer }
     }
 
     /// A capper for a tool whose `structuredContent` must go on satisfying `schema`.
@@ -145,11 +169,12 @@ impl Capper {
 
     /// Caps plain text, such as a test log. Text that is JSON stays JSON.
     pub fn cap_text<'i>(&self, input: &'i [u8]) -> Capped<'i> {
-        let (text, limit) = (encoding::decode_lossy(input), self.options.limit);
-        if input.len() <= limit.bytes.unwrap_or(usize::MAX) && limit.admits(&text, self.options.tokenizer) {
+        let (text, bounds) = (encoding::decode_lossy(input), self.bounds());
+        let is_short = input.len() <= bounds.whole.bytes.unwrap_or(usize::MAX);
+        if is_short && bounds.whole.admits(&text, bounds.tokenizer) && bounds.admits_copy(&text) {
             return Capped::whole(input, String::new());
         }
-        self.cut(input, Kind::Text, limit, |job, _| job.text(&text))
+        self.cut(input, Kind::Text, bounds, |job, _| job.text(&text))
     }
 
     /// Caps a value. One that fits comes back as it is.
@@ -178,23 +203,26 @@ impl Capper {
         share: Limit,
         is_spent: bool,
     ) -> Result<Capped<'i>, String> {
-        let (limit, tokenizer) = (share.with_room_for_notice().and(self.options.limit), self.options.tokenizer);
+        let bounds = self.bounds();
+        let (limit, tokenizer) = (share.with_room_for_notice().and(bounds.whole), bounds.tokenizer);
         encoding::refuse_unmarked_utf16(input)?;
         let text = encoding::decode_lossy(input);
         let (document, hides_text) = reading::document(&text)?;
         let payload = content::payload(&document);
         let (value, media) = Media::take(payload.map_or(&document, |(_, value)| value), self.options.max_media_bytes);
         let fitting = |value: &Json<'_>, limit: Limit| {
-            let counted = (value.bytes() <= limit.longest()).then(|| value.compact())?;
+            let counted = (value.bytes() <= limit.longest() && bounds.admits_copies(value)).then(|| value.compact())?;
             // Another reader may take what a repeated key or a comment hides from ours.
-            let is_all = || !hides_text || limit.admits(&media.without_data(&text), tokenizer);
+            let admits = |all: &str| limit.admits(all, tokenizer) && bounds.admits_copy(all);
+            let is_all = || !hides_text || admits(&media.without_data(&text));
             (limit.admits(&counted, tokenizer) && is_all()).then_some(counted)
         };
         if let Some(counted) = fitting(&value, limit) {
             return Ok(Capped::whole(input, counted));
         }
-        let (value, protocol) = ProtocolMeta::take(&value);
-        let limit = protocol.leaves_of(limit, tokenizer);
+        let (value, protocol) = ProtocolMeta::take(&value, limit, bounds.whole, tokenizer);
+        let limit = protocol.leaves_of(limit, tokenizer).with_room_for_notice();
+        let limit = limit.and(protocol.leaves_of(bounds.whole, tokenizer));
         if let Some(counted) = protocol.is_present().then(|| fitting(&value, limit)).flatten() {
             return Ok(Capped::whole(input, counted));
         }
@@ -203,7 +231,7 @@ impl Capper {
         } else {
             value
         };
-        Ok(self.cut(input, Kind::Json, limit, |job, capped| {
+        Ok(self.cut(input, Kind::Json, Bounds { whole: limit, ..bounds }, |job, capped| {
             let is_error = payload.is_some_and(|(key, _)| key == "error");
             let fitted =
                 Job { is_spent, ..job }.json(&value, &media, self.schema.as_ref().filter(|_| !is_error), is_error);
@@ -212,6 +240,7 @@ impl Capper {
             match (cut.map(|cut| protocol.put_back(&cut)), payload) {
                 (Some(cut), Some((key, _))) => document.with(key, cut).compact(),
                 (Some(cut), None) => cut.compact(),
+                (None, _) if limit == Limit::default() => spelled_as_in(&document, &fitted.text),
                 (None, _) => fitted.text.clone(),
             }
         }))
@@ -222,7 +251,7 @@ impl Capper {
         &self,
         input: &[u8],
         kind: Kind,
-        limit: Limit,
+        bounds: Bounds,
         cut: impl FnOnce(Job<'_>, &mut Capped<'i>) -> String,
     ) -> Capped<'i> {
         let mut capped = Capped { is_cut: true, ..Capped::whole(&[], String::new()) };
@@ -231,13 +260,7 @@ impl Capper {
             other => capped.store_error = other.and_then(Result::err),
         }
         let retrieval = self.retrieval(capped.reference.clone());
-        let job = Job {
-            limit,
-            tokenizer: self.options.tokenizer,
-            detector: Some(&self.detector),
-            retrieval: &retrieval,
-            is_spent: false,
-        };
+        let job = Job { bounds, detector: Some(&self.detector), retrieval: &retrieval, is_spent: false };
         capped.bytes = cut(job, &mut capped).into_bytes().into();
         capped
     }
@@ -245,14 +268,104 @@ impl Capper {
     pub(crate) fn retrieval(&self, reference: Option<String>) -> Retrieval {
         match (reference, &self.options.retrieve_tool) {
             (Some(reference), Some(tool)) => Retrieval::Tool(tool.clone(), reference),
-            (Some(reference), None) => Retrieval::Command { reference, store_flag: String::new() },
+            (Some(reference), None) => Retrieval::Command { reference, store_flag: self.store_flag.to_string() },
             (None, _) => Retrieval::Lost,
         }
     }
 }
 
+/// What makes a notice's command find the store from any folder. A tool needs no such flag.
+fn store_flag(options: &CapOptions) -> String {
+    let store = options.store.as_ref().filter(|_| options.retrieve_tool.is_none());
+    let Some(folder) = store.and_then(|store| store.given_folder.as_deref()) else { return String::new() };
+    let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+    let folder = folder.to_string_lossy();
+    // Double quotes suit all of Windows' shells.
+    let quoted = if cfg!(windows) { Some(format!("\"{folder}\"").into()) } else { shlex::try_quote(&folder).ok() };
+    quoted.map(|folder| format!(" --store {folder}")).unwrap_or_default()
+}
+
+/// The tool result `cut`, in which each member that equals the original's has the original's very text.
+fn spelled_as_in(original: &Json<'_>, cut: &str) -> String {
+    let is_result = content::blocks(original).is_some();
+    let Some((cut, _)) = reading::document(cut).ok().filter(|_| is_result) else { return cut.to_owned() };
+    let same = |(key, value): &Member<'_>| {
+        original.members().iter().find(|(name, whole)| name.as_str() == key.as_str() && whole == value)
+    };
+    let members = cut.members().iter().map(|own| same(own).unwrap_or(own).clone());
+    let mut out = String::new();
+    Layout::of("{}").write(&Json::object(members), &mut out);
+    out
+}
+
 impl<'i> Capped<'i> {
     fn whole(input: &'i [u8], counted: String) -> Self {
         Self { bytes: input.into(), is_cut: false, reference: None, store_error: None, breaks_schema: false, counted }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn capper(limit: TextLimit) -> Capper {
+        let options = CapOptions { limit: Limit::bytes(600), store: None, ..CapOptions::default() };
+        Capper::new(options).unwrap().for_each_copy(limit)
+    }
+
+    fn prose(lines: usize) -> String {
+        (0..lines).map(|line| format!("\"Größe\" {}\n", "深🙂 ".repeat(line % 7))).collect()
+    }
+
+    fn result(text: &str, data: &str) -> Value {
+        json!({"content": [{"type": "text", "text": text}], "structuredContent": {"text": data}, "_meta": prose(900)})
+    }
+
+    fn copies(result: &Value) -> [String; 2] {
+        let texts: Vec<_> = result["content"].as_array().unwrap().iter().filter_map(|b| b["text"].as_str()).collect();
+        [texts.join("\n\n"), result["structuredContent"].to_string()]
+    }
+
+    #[test]
+    fn each_copy_is_held_to_each_kind_of_limit() {
+        let none = TextLimit::default();
+        for limit in [
+            TextLimit { characters: Some(5000), ..none },
+            TextLimit { bytes: Some(5000), ..none },
+            TextLimit { tokens: Some(2000), ..none },
+            TextLimit { lines: Some(100), bytes: Some(20_000), ..none },
+        ] {
+            let (capper, whole) = (capper(limit), result(&prose(3000), &prose(3000)));
+            let cut = capper.cap_value(whole.clone());
+            assert_eq!(cut["_meta"], whole["_meta"]);
+            let page = capper.excerpt(&prose(3000), 0, |text| json!([text]).to_string());
+            let [page]: [String; 1] = serde_json::from_str(&page).unwrap();
+            for copy in copies(&cut).into_iter().chain([page]) {
+                let load = limit.load(&copy, Tokenizer::default());
+                assert!((0.8..=1.0).contains(&load), "{limit:?}: {load}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_copy_that_fits_stays_as_it_was_spelled() {
+        let capper = capper(TextLimit { bytes: Some(5000), ..TextLimit::default() });
+        let both = result(&prose(120), &prose(120));
+        assert_eq!(capper.cap_value(both.clone()), both);
+        assert_eq!(capper.cap_value(result("short", &prose(3000)))["content"], result("short", "")["content"]);
+
+        let data = r#""structuredContent":{ "a": "\u00e9" }"#;
+        let input = format!(r#"{{"content":[{}],{data}}}"#, json!({"type": "text", "text": prose(3000)}));
+        let cut = capper.cap_json("test", input.as_bytes()).unwrap();
+        assert!(cut.is_cut && String::from_utf8_lossy(&cut.bytes).contains(data));
+    }
+
+    #[test]
+    fn a_share_of_a_budget_binds_the_whole() {
+        let capper = capper(TextLimit { bytes: Some(5000), ..TextLimit::default() });
+        let (cut, _) = capper.value_in_budget(result(&prose(120), &prose(3000)), Limit::bytes(3000));
+        assert!((2000..=3000).contains(&cut.to_string().len()));
     }
 }

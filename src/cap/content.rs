@@ -8,6 +8,9 @@ pub(super) use crate::store::blocks::{blocks, payload, text_block, text_of};
 use crate::store::strings::is_short;
 use crate::tokens::Tokenizer;
 
+/// The protocol defines only a few members of `_meta`.
+const MAX_PROTOCOL_MEMBERS: usize = 16;
+
 /// The parts of a block that no client can do without, as a schema for `Guide`.
 pub(super) const BLOCKS_SCHEMA: &str = r##"{"items": {"$ref": "#/$defs/part"}, "$defs": {"part": {
     "required": ["type", "text", "data", "mimeType", "resource", "blob", "uri", "name", "src"],
@@ -48,36 +51,52 @@ impl<'a> Media<'a> {
     }
 }
 
-/// The members of a result's `_meta` that the protocol itself needs, such as `related-task`. They are never cut.
+/// The members of a result's `_meta` that the protocol itself needs, such as `related-task`. They are set aside
+/// while the rest is cut.
 pub(super) struct ProtocolMeta<'a>(Json<'a>);
 
 impl<'a> ProtocolMeta<'a> {
-    /// `result` without them.
-    pub fn take(result: &Json<'a>) -> (Json<'a>, Self) {
-        let is_protocols = |key: &str| key.starts_with("io.modelcontextprotocol/") || key == "progressToken";
-        let Some(meta) = result.get("_meta").filter(|meta| meta.keys().any(is_protocols)) else {
-            return (result.clone(), Self(Json::Null));
-        };
-        let others = meta.retain(|key, _| !is_protocols(key));
+    /// `result` without them. Any server can use the protocol's prefix, so only as many are set aside as fit in a
+    /// third of `limit`, the smallest first. Those that route the result go before them, and stay even when a budget
+    /// has lowered `limit` far below the result's `own`.
+    pub fn take(result: &Json<'a>, limit: Limit, own: Limit, tokenizer: Tokenizer) -> (Json<'a>, Self) {
+        let routes = |key: &str| matches!(key, "io.modelcontextprotocol/related-task" | "progressToken");
+        let third =
+            |limit: Limit| Limit { tokens: limit.tokens.map(|max| max / 3), bytes: limit.bytes.map(|max| max / 3) };
+        let mut wanted: Vec<_> = result.get_members("_meta").iter().collect();
+        wanted.retain(|(key, _)| routes(key.as_str()) || key.as_str().starts_with("io.modelcontextprotocol/"));
+        wanted.sort_by_key(|(key, value)| (!routes(key.as_str()), value.bytes()));
+        let mut kept = Json::empty();
+        for (key, value) in wanted.into_iter().take(MAX_PROTOCOL_MEMBERS) {
+            let more = kept.with(key.as_str(), value.clone());
+            let fits = |limit: Limit| more.bytes() <= limit.longest() && limit.admits(&more.compact(), tokenizer);
+            if fits(third(limit)) || routes(key.as_str()) && fits(third(own).and(Limit::bytes(Limit::MIN_BYTES))) {
+                kept = more;
+            }
+        }
+        // With no limit on the whole result, all of `_meta` passes.
+        let is_needed = !kept.members().is_empty() && limit != Limit::default();
+        let Some(meta) = result.get("_meta").filter(|_| is_needed) else { return (result.clone(), Self(Json::Null)) };
+        let others = meta.retain(|key, _| !kept.has(key));
         let rest = if others.members().is_empty() {
             result.retain(|key, _| key != "_meta")
         } else {
             result.with("_meta", others)
         };
-        (rest, Self(meta.retain(|key, _| is_protocols(key))))
+        (rest, Self(meta.retain(|key, _| kept.has(key))))
     }
 
     pub fn is_present(&self) -> bool {
         self.0.is_object()
     }
 
-    /// What is left of `limit` for the rest, which always has room for the notice.
+    /// What is left of `limit` for the rest.
     pub fn leaves_of(&self, limit: Limit, tokenizer: Tokenizer) -> Limit {
         if !self.is_present() {
             return limit;
         }
         let text = format!(r#"}},"_meta":{}"#, self.0.compact());
-        limit.less(limit.tokens.map_or(0, |_| tokenizer.count(&text)), text.len()).with_room_for_notice()
+        limit.less(limit.tokens.map_or(0, |_| tokenizer.count(&text)), text.len())
     }
 
     pub fn put_back(&self, result: &Json<'a>) -> Json<'a> {

@@ -1,12 +1,10 @@
-//! Finds the most of a result that its limit admits.
-//!
-//! Everything below works in bytes. The search here measures each attempt exactly, in bytes and
-//! tokens, so the limit is hard however rough the sharing out was.
+//! Cuts one result to its bounds, and adds the notice.
 
 use std::mem;
 
 use rustc_hash::FxHashMap;
 
+use super::bounds::{Attempt, Bounds, shown_text};
 use super::content::{self, Media};
 use super::guide::Guide;
 use super::limit::Limit;
@@ -17,11 +15,7 @@ use crate::json::{Json, Text};
 use crate::preview::failure::Detector;
 use crate::schema::Schema;
 use crate::store::{cursor, reading, view};
-use crate::tokens::Tokenizer;
 
-const MAX_ATTEMPTS: usize = 12;
-/// An attempt that takes this share of the limit ends the search.
-const FULL_ENOUGH: f64 = 0.96;
 /// Below this allowance the notice leaves out its details, and is so near the start that no opening line is needed.
 const DETAIL_BYTES: usize = 600;
 /// With less text than this before it, the notice opens a result well enough.
@@ -30,8 +24,7 @@ const OPENING_TEXT_BYTES: usize = 200;
 /// One result to be cut.
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'j> {
-    pub limit: Limit,
-    pub tokenizer: Tokenizer,
+    pub bounds: Bounds,
     /// `None` leaves failure lines to chance.
     pub detector: Option<&'j Detector>,
     pub retrieval: &'j Retrieval,
@@ -69,14 +62,15 @@ impl Job<'_> {
             true => self.retrieval.spent_notice() + "\n",
             false => self.retrieval.notice(kept, text.len(), omissions, false) + "\n",
         };
-        let found = self.search(text.len(), |allowance| {
+        let found = self.bounds.search(text.len(), |allowance| {
             shrinker.omissions = Omissions::default();
             let preview = shrinker.preview(&Text::Plain(text), allowance);
             let separator = if preview.ends_with('\n') { "" } else { "\n" };
             let opening = if allowance >= DETAIL_BYTES { self.retrieval.opening() + "\n" } else { String::new() };
-            ((), format!("{opening}{preview}{separator}{}", notice(preview.len(), &shrinker.omissions)))
+            let made = format!("{opening}{preview}{separator}{}", notice(preview.len(), &shrinker.omissions));
+            Attempt { load: self.bounds.load(&made, &made), made }
         });
-        found.map_or_else(|| notice(0, &Omissions::default()), |((), text)| text)
+        found.unwrap_or_else(|| notice(0, &Omissions::default()))
     }
 
     /// `value` is without the data in `media`.
@@ -131,35 +125,6 @@ impl Job<'_> {
         let whole = media.put_back(&cut);
         Fitted { text: if whole.is(&cut) { counted.clone() } else { whole.compact() }, counted, breaks_schema }
     }
-
-    /// The fullest attempt that fits. `attempt` makes one from an allowance of up to `total` bytes.
-    pub(super) fn search<T>(&self, total: usize, mut attempt: impl FnMut(usize) -> (T, String)) -> Option<(T, String)> {
-        let by_tokens = self.limit.tokens.map_or(usize::MAX, |tokens| tokens.saturating_mul(3));
-        let mut allowance = by_tokens.min(self.limit.longest()).min(total) * 7 / 8;
-        let (mut fitting, mut too_much) = (0, total + 1);
-        let mut best: Option<(f64, (T, String))> = None;
-        for round in 0..MAX_ATTEMPTS {
-            let made = attempt(allowance);
-            let load = self.limit.load(&made.1, self.tokenizer);
-            if load > 1.0 {
-                too_much = allowance;
-            } else {
-                fitting = allowance;
-                best = best.filter(|(fullest, _)| *fullest > load).or(Some((load, made)));
-            }
-            if (FULL_ENOUGH..=1.0).contains(&load) || too_much <= fitting + 8 + fitting / 64 {
-                break;
-            }
-            let aimed = (allowance as f64 * (0.985 / load).min(4.0)) as usize;
-            allowance = if round < 3 && fitting < aimed && aimed < too_much {
-                aimed
-            } else {
-                fitting.midpoint(too_much.min(fitting * 4 + allowance))
-            };
-        }
-        best.map(|(_, made)| made)
-            .or_else(|| Some(attempt(0)).filter(|made| self.limit.admits(&made.1, self.tokenizer)))
-    }
 }
 
 /// What an output schema is about.
@@ -182,8 +147,15 @@ struct Cutter<'c, 'a> {
 
 impl<'a> Cutter<'_, 'a> {
     fn fit(&mut self, value: &Json<'a>, way: Way<'_, '_>) -> Option<(Json<'a>, String)> {
-        let job = self.job;
-        job.search(value.bytes(), |allowance| {
+        let (job, bounds) = (self.job, self.job.bounds);
+        if bounds.each_copy.is_some() && content::blocks(value).is_some() {
+            let cut = self.each_copy(value, way)?;
+            let sent = cut.compact();
+            if bounds.whole.admits(&sent, bounds.tokenizer) {
+                return Some((cut, sent));
+            }
+        }
+        bounds.search(value.bytes(), |allowance| {
             self.shrinker.omissions = Omissions::default();
             let cut = match content::blocks(value) {
                 Some(_) => self.result(value, allowance, way),
@@ -198,15 +170,60 @@ impl<'a> Cutter<'_, 'a> {
                     self.with_notice(&data, &notice, allowance, way)
                 }
             };
-            (cut.clone(), cut.compact())
+            let sent = cut.compact();
+            Attempt { load: bounds.json_load(&cut, &sent), made: (cut, sent) }
         })
     }
 
+    /// Cuts `content` and `structuredContent` each by itself. A copy that fits, and every other member, stays as it is.
+    fn each_copy(&mut self, result: &Json<'a>, way: Way<'_, '_>) -> Option<Json<'a>> {
+        let bounds = Bounds { whole: Limit::default(), ..self.job.bounds };
+        let (mut cut, mut data_notice) = (result.clone(), None);
+        if let Some(data) = result.get("structuredContent").filter(|data| !bounds.admits_data(data)) {
+            let (noted, notice) = bounds.search(data.bytes(), |allowance| {
+                self.shrinker.omissions = Omissions::default();
+                let kept = self.data("/structuredContent", data, allowance, way);
+                let notice = self.notice_of(kept.bytes(), data.bytes(), &self.shrinker.omissions, allowance);
+                let noted = self.with_notice(&kept, &notice, allowance, way);
+                let unplaced = noted.is(&kept).then_some(notice);
+                Attempt { load: bounds.copy_load(&noted.compact()), made: (noted, unplaced) }
+            })?;
+            (cut, data_notice) = (cut.with("structuredContent", noted), notice);
+        }
+
+        // `content` carries the notice that the data has no place for, and tells of media that were left out.
+        let blocks = result.get("content")?;
+        let is_described = blocks.source().is_none() && blocks.items().iter().any(|block| block.origin().is_empty());
+        let notice = data_notice
+            .or_else(|| is_described.then(|| self.notice_of(result.bytes(), self.total, &Omissions::default(), 0)));
+        let whole: Vec<_> = blocks.items().iter().cloned().chain(notice.as_deref().map(content::text_block)).collect();
+        if bounds.admits_blocks(&whole) {
+            return Some(if notice.is_some() { cut.with("content", Json::array(whole)) } else { cut });
+        }
+        let blocks = bounds.search(blocks.bytes(), |allowance| {
+            self.shrinker.omissions = Omissions::default();
+            let kept = self.shrink("/content", blocks, allowance, &Guide::new(self.blocks));
+            let notice = self.notice_of(kept.bytes(), blocks.bytes(), &self.shrinker.omissions, allowance);
+            let made = self.noted_blocks(&kept, &notice, allowance);
+            Attempt { load: bounds.copy_load(&shown_text(made.items())), made }
+        })?;
+        Some(cut.with("content", blocks))
+    }
+
+    fn noted_blocks(&self, blocks: &Json<'a>, notice: &str, allowance: usize) -> Json<'a> {
+        let blocks = if allowance >= DETAIL_BYTES { self.with_opening(blocks) } else { blocks.items().to_vec() };
+        Json::array(blocks.into_iter().chain([content::text_block(notice)]))
+    }
+
     fn notice(&self, kept: &Json<'a>, omissions: &Omissions, allowance: usize) -> String {
+        self.notice_of(kept.bytes(), self.total, omissions, allowance)
+    }
+
+    fn notice_of(&self, kept: usize, total: usize, omissions: &Omissions, allowance: usize) -> String {
         if self.job.is_spent {
             return self.job.retrieval.spent_notice();
         }
-        self.job.retrieval.notice(kept.bytes(), self.total, omissions, allowance >= DETAIL_BYTES)
+        self.job.retrieval.notice(kept, total, omissions, allowance >= DETAIL_BYTES)
     }
 
     /// An object has its notice first. Other data has it last, and so needs an opening.
@@ -282,10 +299,8 @@ impl<'a> Cutter<'_, 'a> {
         };
         let [of_blocks, of_data] = [("content", &lost_from_blocks), ("structuredContent", &lost_from_data)];
         let (notice, data_notice) = (notice_for([of_blocks, of_data]), notice_for([of_data, of_blocks]));
-        let blocks = if allowance >= DETAIL_BYTES { self.with_opening(&blocks) } else { blocks.items().to_vec() };
-        let blocks = Json::array(blocks.into_iter().chain([content::text_block(&notice)]));
         assemble(
-            blocks,
+            self.noted_blocks(&blocks, &notice, allowance),
             data.map(|data| {
                 if data.levels() == 0 && data.bytes() < 32 {
                     data
@@ -317,7 +332,7 @@ impl<'a> Cutter<'_, 'a> {
         };
         // A long name for the retrieval tool may leave room for only one notice.
         Some(with(Placement::Added))
-            .filter(|least| self.job.limit.admits(&least.compact(), self.job.tokenizer))
+            .filter(|least| self.job.bounds.json_load(least, &least.compact()) <= 1.0)
             .unwrap_or_else(|| with(Placement::Nowhere))
     }
 }

@@ -1,5 +1,8 @@
 //! Limits on results.
 
+use serde::Deserialize;
+
+use crate::store::lines::line_breaks;
 use crate::tokens::{LONGEST_TOKEN_BYTES, Tokenizer};
 
 /// A size in tokens, in bytes or in both. The default is no limit.
@@ -77,5 +80,51 @@ impl Limit {
         let by_bytes = self.bytes.map_or(0.0, |most| text.len() as f64 / most as f64);
         let binding = self.tokens.filter(|&most| self.bytes.is_none_or(|bytes| bytes > most));
         binding.map_or(0.0, |most| tokenizer.count(text) as f64 / most as f64).max(by_bytes)
+    }
+}
+
+/// The most text that a client shows whole in one copy of a result: its text blocks without escapes and joined by a
+/// blank line, or its `structuredContent` as compact JSON.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub(crate) struct TextLimit {
+    /// UTF-16 units, as JavaScript counts them.
+    pub characters: Option<usize>,
+    pub bytes: Option<usize>,
+    pub lines: Option<usize>,
+    pub tokens: Option<usize>,
+}
+
+impl TextLimit {
+    pub const OF_UNKNOWN_CLIENT: Self =
+        Self { characters: None, bytes: Some(40_000), lines: None, tokens: Some(10_000) };
+
+    /// Raised as far as a notice needs.
+    pub(super) fn at_least_a_notice(self) -> Self {
+        let raised = |max: Option<usize>, min: usize| max.map(|max| max.max(min));
+        Self {
+            characters: raised(self.characters, Limit::MIN_BYTES),
+            bytes: raised(self.bytes, Limit::MIN_BYTES),
+            lines: raised(self.lines, 8),
+            tokens: raised(self.tokens, Limit::MIN_TOKENS),
+        }
+    }
+
+    /// The part of this limit that is in tokens and bytes. No UTF-16 unit takes more than three bytes.
+    pub(super) fn in_bytes(self) -> Limit {
+        let by_characters = Limit { tokens: None, bytes: self.characters.map(|max| max.saturating_mul(3)) };
+        Limit { tokens: self.tokens, bytes: self.bytes }.and(by_characters)
+    }
+
+    pub(crate) fn admits(self, text: &str, tokenizer: Tokenizer) -> bool {
+        self.in_bytes().admits(text, tokenizer)
+            && self.characters.is_none_or(|max| text.len() <= max || text.encode_utf16().count() <= max)
+            && self.lines.is_none_or(|max| line_breaks(text) < max)
+    }
+
+    /// The share of the limit that `text` takes: above 1, it does not fit.
+    pub(super) fn load(self, text: &str, tokenizer: Tokenizer) -> f64 {
+        let by_characters = self.characters.map_or(0.0, |max| text.encode_utf16().count() as f64 / max as f64);
+        let by_lines = self.lines.map_or(0.0, |max| (line_breaks(text) + 1) as f64 / max as f64);
+        Limit { tokens: self.tokens, bytes: self.bytes }.load(text, tokenizer).max(by_characters).max(by_lines)
     }
 }

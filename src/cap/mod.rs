@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bounds;
 mod budget;
 mod capper;
 mod content;
@@ -44,5 +45,7 @@ pub use output_schema::OutputSchema;
 #[cfg(feature = "cli")]
 pub(crate) use crate::store::jq::serve_jq_for;
 pub(crate) use crate::store::{Kind, files, hash_in};
+pub(crate) use bounds::Bounds;
 pub(crate) use fit::Job;
+pub(crate) use limit::TextLimit;
 pub(crate) use notice::NOTICE_KEY;

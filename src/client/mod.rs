@@ -12,8 +12,9 @@ mod names;
 mod results;
 
 pub(crate) use data::{Client, auto_profile};
-pub(crate) use results::{ResultShape, TextLimit};
+pub(crate) use results::ResultShape;
 
+use crate::cap::TextLimit;
 use crate::json::Json;
 
 /// The most text that `client` shows whole in one copy of a result, or `None` if it cuts nothing.

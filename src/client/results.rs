@@ -2,23 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::cap::TextLimit;
 use crate::json::Json;
-
-/// The most text that arrives whole in one copy of a result: its text blocks without escapes and joined by a blank
-/// line, or its `structuredContent` as compact JSON.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-pub(crate) struct TextLimit {
-    /// UTF-16 units, as JavaScript counts them.
-    pub characters: Option<usize>,
-    pub bytes: Option<usize>,
-    pub lines: Option<usize>,
-    pub tokens: Option<usize>,
-}
-
-impl TextLimit {
-    pub const OF_UNKNOWN_CLIENT: Self =
-        Self { characters: None, bytes: Some(40_000), lines: None, tokens: Some(10_000) };
-}
 
 /// What a client's limit depends on in a result. The default is one block of text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

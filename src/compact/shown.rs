@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::message::{Kind, Message, Piece};
 use super::{CompactOptions, Policy};
-use crate::cap::{self, Capper, Job, Limit, StoreError};
+use crate::cap::{self, Bounds, Capper, Job, Limit, StoreError};
 use crate::json::{Json, recurse};
 
 /// Shorter arguments stay, since they tell the model what it has done.
@@ -136,7 +136,7 @@ impl<'v, 'a> Renderer<'v, 'a> {
             false => self.capper.options.limit,
         };
         let retrieval = &self.capper.retrieval(reference());
-        Some(Job { limit, tokenizer, detector, retrieval, is_spent: false }.text(text))
+        Some(Job { bounds: Bounds::new(limit, tokenizer), detector, retrieval, is_spent: false }.text(text))
     }
 }
 

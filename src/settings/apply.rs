@@ -87,6 +87,7 @@ impl Settings {
 
     pub fn store(&self) -> Store {
         let mut store = self.opened_store.clone().unwrap_or_else(Store::in_user_cache);
+        store.given_folder.clone_from(&self.store);
         store.max_age = self.store_max_age.unwrap_or(store.max_age);
         store.max_bytes = self.store_max_bytes.unwrap_or(store.max_bytes);
         store

@@ -49,6 +49,8 @@ pub struct Store {
     /// The program in which [`Query::jq`] runs: the `schemacap` binary, or one whose `main` starts with
     /// `serve_jq`. By default there is none, so no process is started and no filter is offered.
     pub jq_program: Option<PathBuf>,
+    /// The folder that a notice's command must name. `None` for the user's own store.
+    pub(crate) given_folder: Option<PathBuf>,
     folder: Option<PathBuf>,
     system: Arc<dyn Files>,
     /// When this process last swept, and the size of the store as far as it knows.
@@ -58,20 +60,29 @@ pub struct Store {
 impl Store {
     /// The store in `folder`, which is made when it is first needed.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self::on(Arc::new(Disk), folder.into())
+        let folder = folder.into();
+        Self { given_folder: Some(folder.clone()), ..Self::on(Arc::new(Disk), folder) }
     }
 
     /// For the bindings, whose host keeps the files. Not part of the API.
     #[doc(hidden)]
     pub fn on(system: Arc<dyn Files>, folder: PathBuf) -> Self {
         let (max_age, max_bytes) = (Duration::from_secs(7 * 24 * 3600), 1 << 30);
-        Self { max_age, max_bytes, jq_program: None, folder: Some(folder), system, swept: Arc::default() }
+        Self {
+            max_age,
+            max_bytes,
+            jq_program: None,
+            given_folder: None,
+            folder: Some(folder),
+            system,
+            swept: Arc::default(),
+        }
     }
 
     /// The store in `schemacap/store` under the user's cache folder.
     pub fn in_user_cache() -> Self {
         let cache = etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir());
-        Self { folder: cache.map(|cache| cache.join("schemacap").join("store")), ..Self::at("") }
+        Self { folder: cache.map(|cache| cache.join("schemacap").join("store")), given_folder: None, ..Self::at("") }
     }
 
     /// The original behind `reference`, or the part of it that `query` asks for.

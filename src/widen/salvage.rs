@@ -57,9 +57,8 @@ pub(crate) fn salvage<'a>(
             }
         }
         let values = names.iter().map(|(_, schema)| schema.clone()).chain([other]);
-        if let Some(common) = fits("additionalProperties", &Json::empty())
-            .then(|| one_type(schema, any_of(values.collect())))
-            .flatten()
+        if let Some(common) =
+            fits("additionalProperties", &Json::empty()).then(|| one_type(schema, any_of(values.collect()))).flatten()
         {
             offer("additionalProperties", common);
         }
@@ -84,4 +83,3 @@ fn one_type<'a>(schema: &Schema<'a>, node: Json<'a>) -> Option<Json<'a>> {
         |name: &str| keyword::lookup(name).role == Role::Assertion && keyword::lookup(name).group != Group::Contains;
     single.then(|| merged.retain(|name, value| value.levels() == 0 && (name == "nullable" || is_plain(name))))
 }
-

@@ -263,3 +263,31 @@ fn a_member_of_short_lines_is_cut_and_never_left_out() {
         assert!(result["structuredContent"]["result"].as_str().unwrap().contains("FAIL checkout"), "{line} {bytes}");
     }
 }
+
+#[test]
+fn an_invented_member_of_the_protocol_does_not_pass_the_limit() {
+    let mut result = text_result("hello");
+    let task = json!({"taskId": "task-1"});
+    result["_meta"] = json!({"io.modelcontextprotocol/x": test_log(""), "io.modelcontextprotocol/related-task": task});
+    for index in 0..500 {
+        result["_meta"][format!("io.modelcontextprotocol/y{index}")] = json!(index);
+    }
+    for bytes in [600, 4000] {
+        assert_eq!(capped(result.clone(), bytes)["_meta"]["io.modelcontextprotocol/related-task"], task);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_notice_names_the_store_that_was_given() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut options = CapOptions::default();
+    (options.limit, options.store) = (Limit::bytes(600), Some(Store::at(folder.path().join("my store"))));
+    let log = test_log("");
+    let preview = Capper::new(options.clone()).unwrap().cap_text(log.as_bytes()).bytes;
+    let flag = format!(" --store '{}/my store'", folder.path().display());
+    assert!(preview.len() <= 600 && String::from_utf8_lossy(&preview).contains(&flag));
+
+    options.store = Some(Store::at("long/".repeat(100)));
+    assert!(Capper::new(options).unwrap_err().to_string().contains("the minimum is"));
+}
