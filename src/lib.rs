@@ -57,6 +57,8 @@ mod rewrite;
 mod stats;
 mod verify;
 
+mod served;
+
 mod store;
 
 mod preview;

@@ -19,6 +19,13 @@ pub(crate) struct Tool {
     pub gemini: bool,
 }
 
+impl Tool {
+    /// Whether it stands in a list, from which it can be left out.
+    pub fn is_listed(&self) -> bool {
+        self.entry.is_some()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct OutputSchema {
     pub value: Range<usize>,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::baseline::Baseline;
+use super::capped::CappedCopy;
 use super::config::Config;
 use super::input::{InputFlags, Source};
 use super::{Outcome, Status, output, shell};
@@ -33,12 +34,22 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
-    let limits = config.settings.limits();
+    let (limits, options) = (config.settings.limits(), config.settings.rewrite_options());
     let mut inputs = arguments.input.inputs(config)?;
     let mut baseline = arguments.baseline.as_ref().map(|path| Baseline::read(path, inputs.sources())).transpose()?;
-    let (mut all, mut has_tools) = (Checked::default(), false);
+    let (mut all, mut has_tools, mut has_stale_copy) = (Checked::default(), false, false);
     inputs.each_within(&limits, |source, catalog| {
         has_tools |= !catalog.is_empty();
+        let catalog = match CappedCopy::of(source, &catalog, &limits, &options)? {
+            CappedCopy::Absent => catalog,
+            CappedCopy::Current(copy) => copy,
+            CappedCopy::Stale(path) => {
+                has_stale_copy = true;
+                let cause = "stale: it is not what `schemacap rewrite --beside` writes now with these flags";
+                output::say("error", &format!("{}: {cause}", path.display()));
+                catalog
+            }
+        };
         let mut checked = crate::check(&catalog, &limits);
         if let Some(baseline) = &mut baseline {
             baseline.excuse(&mut checked);
@@ -77,7 +88,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         Format::Github => output::data(check_github(&all, inputs.skipped))?,
         Format::Json => output::data(check_json(&all, inputs.skipped))?,
     }
-    Ok(inputs.status.max(Status::attention_if(all.has_errors())))
+    Ok(inputs.status.max(Status::attention_if(all.has_errors() || has_stale_copy)))
 }
 
 /// The command that applies `flags` to this source, safe to paste into a shell.
@@ -87,7 +98,7 @@ fn fix_command(source: &Source, catalog: &str, flags: &str) -> String {
         Source::File(_) => {
             let name = source.name();
             let name = if name.starts_with('-') { format!("./{name}") } else { name };
-            format!("schemacap rewrite {flags} --in-place {}", shell::quoted(&name))
+            format!("schemacap rewrite {flags} --beside {}", shell::quoted(&name))
         }
         Source::Live(.., server) => {
             let name = catalog.strip_prefix("<server ").and_then(|name| name.strip_suffix('>')).unwrap_or(catalog);

@@ -18,14 +18,22 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Outcome<()> {
             return Ok(());
         }
         refuse_read_only(path).map_err(failure)?;
-        let saved = back_up(path, &original).map_err(|error| {
-            Failure::at(path.display(), format!("left as it is, since no backup could be saved: {error}"))
-        })?;
+        let saved = back_up(path, &original)?;
         write(path, bytes)?;
         output::remark(&format!("wrote {}; the original is saved as {}\n", shown(path), shown(&saved)));
         return Ok(());
     }
     write(path, bytes)
+}
+
+/// Removes a file, after saving it in the user's cache folder.
+pub fn remove(path: &Path) -> Outcome<()> {
+    let failure = |error: io::Error| Failure::at(path.display(), error);
+    refuse_read_only(path).map_err(failure)?;
+    let saved = back_up(path, &fs::read(path).map_err(failure)?)?;
+    fs::remove_file(path).map_err(failure)?;
+    output::remark(&format!("removed {}; it is saved as {}\n", shown(path), shown(&saved)));
+    Ok(())
 }
 
 /// Writes through a symbolic link, and keeps the permissions of a file that exists.
@@ -40,7 +48,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome<()> {
     written.map_err(|error| Failure::at(path.display(), error))
 }
 
-fn shown(path: &Path) -> String {
+pub fn shown(path: &Path) -> String {
     crate::report::printable(&path.display().to_string()).into_owned()
 }
 
@@ -66,8 +74,13 @@ fn write_atomically(path: &Path, bytes: &[u8], like: Option<&fs::Metadata>) -> i
     temporary.persist(path).map(drop).map_err(|error| error.error)
 }
 
+fn back_up(path: &Path, original: &[u8]) -> Outcome<PathBuf> {
+    save_in_cache(path, original)
+        .map_err(|error| Failure::at(path.display(), format!("left as it is, since no backup could be saved: {error}")))
+}
+
 /// The name holds a hash of the content, so one backup never replaces another.
-fn back_up(path: &Path, original: &[u8]) -> io::Result<PathBuf> {
+fn save_in_cache(path: &Path, original: &[u8]) -> io::Result<PathBuf> {
     let cache = etcetera::choose_base_strategy().map_err(io::Error::other)?.cache_dir();
     let folder = cache.join("schemacap").join("backups");
     fs::create_dir_all(&folder)?;

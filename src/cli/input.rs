@@ -1,5 +1,7 @@
 //! From paths, folders and standard input to catalogs.
 
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -9,9 +11,23 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::config::Config;
 use super::server::{ListingFlags, with_progress};
-use super::{Failure, Outcome, Status, output};
+use super::{Failure, Outcome, Status, capped, output};
 use crate::json::encoding::decode_lossy;
 use crate::{Catalog, InputError, InputErrorKind, Limits, MAX_INPUT_BYTES, Server};
+
+/// The endings of the files that may hold a catalog.
+const EXTENSIONS: [&str; 4] = ["json", "jsonl", "ndjson", "snap"];
+
+/// Puts `./` before each catalog whose name starts with `-`. A hook cannot write `--` first, which starts a server.
+pub fn mark_paths(words: impl IntoIterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    let mut is_ours = true;
+    words.into_iter().map(move |word| {
+        is_ours &= word != "--";
+        let path = Path::new(&word);
+        let is_catalog = word.as_encoded_bytes().starts_with(b"-") && has_extension(path, &EXTENSIONS);
+        if is_ours && is_catalog && path.is_file() { Path::new(".").join(path).into() } else { word }
+    })
+}
 
 #[derive(clap::Args)]
 pub struct InputFlags {
@@ -70,6 +86,10 @@ impl Source {
             Self::File(path) => path.display().to_string(),
             Self::Live(server, ..) => server.name(),
         }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
     }
 
     pub fn catalog(&self) -> Outcome<Result<Catalog, InputError>> {
@@ -165,11 +185,12 @@ impl InputFlags {
                 inputs.sources.push((Source::of(Some(path), "")?, self.skip_unknown));
             }
         }
-        for source in inputs.sources().filter(|_| configured) {
-            if let Source::File(path) = source {
-                config.confine(path)?;
-            }
+        for path in inputs.sources().filter(|_| configured).filter_map(Source::path) {
+            config.confine(path)?;
         }
+        // A catalog stands for its capped copy, which would otherwise count twice.
+        let copies: HashSet<PathBuf> = inputs.sources().filter_map(Source::path).map(capped::path_of).collect();
+        inputs.pass_over(|path| copies.contains(path));
         Ok(inputs)
     }
 }
@@ -194,7 +215,7 @@ impl Inputs {
             let ignored = name.starts_with('.') || name == "node_modules" || name == "target";
             entry.depth() == 0 || !entry.file_type().is_dir() || !ignored
         };
-        let is_json = |path: &Path| has_extension(path, &["json", "jsonl", "ndjson", "snap"]) && path.is_file();
+        let is_json = |path: &Path| has_extension(path, &EXTENSIONS) && path.is_file();
         for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(wanted) {
             match entry {
                 Ok(entry) if is_json(entry.path()) => self.sources.push((Source::File(entry.into_path()), true)),
@@ -202,6 +223,13 @@ impl Inputs {
                 Err(error) => self.status = Failure::from(error).report(),
             }
         }
+    }
+
+    /// Leaves out some files. A run that is left with none is no failure.
+    pub fn pass_over(&mut self, is_unwanted: impl Fn(&Path) -> bool) {
+        let had_some = !self.sources.is_empty();
+        self.sources.retain(|(source, _)| !source.path().is_some_and(&is_unwanted));
+        self.may_be_empty |= had_some && self.sources.is_empty();
     }
 
     pub fn sources(&self) -> impl ExactSizeIterator<Item = &Source> {

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod cap;
+mod capped;
 mod check;
 mod clients;
 mod compact;
@@ -70,7 +71,7 @@ impl Arguments {
 
     /// Reads a whole command line, with the program's name.
     fn read(words: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
-        let matches = Self::grammar().try_get_matches_from(names::spread_profiles(words))?;
+        let matches = Self::grammar().try_get_matches_from(names::spread_profiles(input::mark_paths(words)))?;
         let mut arguments = Self::from_arg_matches(&matches)?;
         arguments.config.given =
             matches.subcommand().and_then(|(name, matches)| job_of(name).map(|job| (job, flags::given(matches, job))));

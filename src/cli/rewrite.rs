@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::config::Config;
 use super::input::{InputFlags, Inputs, Source};
-use super::{Failure, Outcome, Status, files, output};
+use super::{Failure, Outcome, Status, capped, files, output};
 use crate::report::rewrites::rewrite_text;
-use crate::{Catalog, Rewritten, report};
+use crate::{Catalog, Limits, Rewritten, report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,6 +19,9 @@ pub struct Arguments {
     /// Replace each file that changes, after saving the original in the cache folder
     #[arg(long, group = "destination")]
     in_place: bool,
+    /// Write NAME.capped.EXT beside each catalog that needs a rewrite, and exit 1 if a copy changed; --in-place wins
+    #[arg(long, conflicts_with_all = ["output", "diff"])]
+    beside: bool,
     /// Show what would change, and exit 1 if anything would
     #[arg(long, group = "destination")]
     diff: bool,
@@ -28,18 +31,21 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
-    let (limits, options) = (config.settings.limits(), config.settings.rewrite_options());
     let mut inputs = arguments.input.inputs(config)?;
+    if arguments.beside {
+        inputs.pass_over(capped::is_copy);
+    }
     arguments.validate(&inputs)?;
+    let (limits, options) = (arguments.limits(config, &inputs), config.settings.rewrite_options());
     let mut tools = Vec::new();
     let mut catalog_errors = Vec::new();
     let mut differs = false;
     inputs.each_within(&limits, |source, catalog| {
         let rewritten = crate::rewrite(&catalog, &limits, &options);
-        differs |= arguments.diff && rewritten.is_changed();
         catalog_errors.extend(rewritten.errors.iter().map(|error| (source.name(), error.clone())));
-        let outcomes = rewritten.tools.clone();
-        arguments.deliver(source, &catalog, rewritten)?;
+        let (outcomes, hidden) = (rewritten.tools.clone(), rewritten.hidden.clone());
+        differs |= arguments.deliver(source, &catalog, rewritten)?;
+        hidden.iter().for_each(|name| output::say("note", &format!("{}: left out `{name}`", source.name())));
         tools.extend(outcomes);
         Ok(())
     });
@@ -60,32 +66,54 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
 
 impl Arguments {
     fn validate(&self, inputs: &Inputs) -> Outcome<()> {
-        if self.in_place && inputs.sources().any(|source| !matches!(source, Source::File(_))) {
+        let has_only_files = inputs.sources().all(|source| source.path().is_some());
+        if self.in_place && !has_only_files {
             return Err(Failure("--in-place needs a file to replace".into()));
         }
-        if !self.in_place && !self.diff && inputs.sources().len() > 1 {
-            return Err(Failure("several files need --in-place or --diff".into()));
+        if self.beside && !has_only_files {
+            return Err(Failure("--beside needs a file to write beside".into()));
         }
-        let paths =
-            inputs.sources().filter_map(|source| if let Source::File(path) = source { Some(path) } else { None });
-        let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        if !self.in_place && !self.beside && !self.diff && inputs.sources().len() > 1 {
+            return Err(Failure("several files need --beside, --in-place or --diff".into()));
+        }
+        let catalogs = inputs.sources().filter_map(Source::path);
+        let copies = inputs.sources().filter(|_| self.beside).filter_map(Source::path).map(capped::path_of);
+        let mut taken = catalogs.map(Path::to_owned).chain(copies).chain(self.output.clone());
         match &self.report {
-            Some(report) if paths.chain(&self.output).any(|path| real(path) == real(report)) => {
+            Some(report) if taken.any(|path| is_same_file(&path, report)) => {
                 Err(Failure::at(report.display(), "--report would overwrite a catalog"))
             }
             _ => Ok(()),
         }
     }
 
-    fn deliver(&self, source: &Source, catalog: &Catalog, rewritten: Rewritten) -> Outcome<()> {
-        match (source, &self.output) {
-            _ if (self.diff || self.in_place) && !rewritten.is_changed() => Ok(()),
-            _ if self.diff => output::data(diff(catalog, rewritten.text())),
-            (Source::File(path), _) if self.in_place => files::replace(path, &rewritten.into_bytes()),
-            (_, Some(path)) if path.as_os_str() != "-" => files::replace(path, &rewritten.into_bytes()),
-            _ => output::data(rewritten.into_bytes()),
+    /// A catalog that is replaced may be the only full copy, so only the command line can remove a tool from it.
+    fn limits(&self, config: &Config, inputs: &Inputs) -> Limits {
+        let is_output = |path: &Path| self.output.as_ref().is_some_and(|output| is_same_file(path, output));
+        let mut limits = config.settings.limits();
+        if self.in_place || inputs.sources().filter_map(Source::path).any(is_output) {
+            (limits.hide, limits.only) = (config.flags.hide.clone(), config.flags.only.clone());
         }
+        limits
     }
+
+    /// Writes or shows the new catalog, and says whether that needs the user's attention.
+    fn deliver(&self, source: &Source, catalog: &Catalog, rewritten: Rewritten) -> Outcome<bool> {
+        match (source, &self.output) {
+            _ if (self.diff || self.in_place) && !rewritten.is_changed() => return Ok(false),
+            _ if self.diff => output::data(diff(catalog, rewritten.text()))?,
+            (Source::File(path), _) if self.in_place => files::replace(path, &rewritten.into_bytes())?,
+            (Source::File(path), _) if self.beside => return capped::update(path, rewritten),
+            (_, Some(path)) if path.as_os_str() != "-" => files::replace(path, &rewritten.into_bytes())?,
+            _ => output::data(rewritten.into_bytes())?,
+        }
+        Ok(self.diff)
+    }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    real(a) == real(b)
 }
 
 fn is_report(path: &Path) -> bool {

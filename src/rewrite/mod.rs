@@ -79,8 +79,10 @@ impl Default for RewriteOptions {
 ///
 /// Every call that a schema accepted, its replacement accepts. All other text stays byte for byte.
 pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> Rewritten {
-    let shown = catalog.without(|name| limits.hides(name) && options.own_tool.as_deref() != Some(name));
-    let (hidden, catalog) = (catalog.tools.len().saturating_sub(shown.tools.len()), &*shown);
+    let is_hidden = |name: &str| limits.hides(name) && options.own_tool.as_deref() != Some(name);
+    let hidden = catalog.tools.iter().filter(|tool| tool.is_listed() && is_hidden(&tool.name));
+    let hidden = hidden.map(|tool| tool.name.clone()).collect();
+    let catalog = &*catalog.without(is_hidden);
     let rules = RuleSet::new(limits);
     let rewritten =
         catalog.map_tools(|tool| ToolRewriter { catalog, tool, rules: &rules, count: limits.count, options }.run());

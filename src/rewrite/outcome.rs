@@ -20,8 +20,8 @@ pub struct Rewritten {
     pub tools: Vec<ToolRewrite>,
     /// The errors in the catalog as a whole, such as too many tools.
     pub errors: Vec<Unmended>,
-    /// How many tools were left out, since the limits hide them.
-    pub hidden: usize,
+    /// The names of the tools that were left out, since the limits hide them.
+    pub hidden: Vec<String>,
     pub(super) text: String,
     pub(super) encoding: Encoding,
 }
@@ -29,7 +29,7 @@ pub struct Rewritten {
 impl Rewritten {
     /// Whether any tool changed or was left out.
     pub fn is_changed(&self) -> bool {
-        self.hidden > 0 || self.tools.iter().any(|tool| tool.presentation != Presentation::Unchanged)
+        !self.hidden.is_empty() || self.tools.iter().any(|tool| tool.presentation != Presentation::Unchanged)
     }
 
     /// The new catalog as text.

@@ -83,7 +83,10 @@ pub(super) fn of_schema<'a>(
         };
         let required = named.get("required").map(|names| with(&is_needed).with("required", names.clone()));
         // A client needs the arguments that it copies into headers.
-        let forms = required.into_iter().chain([with(&|_, argument| engine::has_header(argument))]);
+        let bare = with(&|_, argument| engine::has_header(argument));
+        // A translation closes the object, so that the model could not write an argument that is left out.
+        let bare = (options.served_as.is_none() || required.is_none()).then_some(bare);
+        let forms = required.into_iter().chain(bare);
         forms.for_each(|form| offer(reduced(form), Loss::Arguments, 0));
     }
     rungs

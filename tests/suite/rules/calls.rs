@@ -46,6 +46,35 @@ fn strings_and_nulls_are_repaired_only_where_the_schema_refuses_them() {
 }
 
 #[test]
+fn a_repair_never_changes_what_a_string_means() {
+    let version = json!({"anyOf": [{"type": "string", "pattern": r"^\d+\.\d+\.\d+$"}, {"type": "number"}]});
+    let schema = json!({"type": "object", "properties": {"version": version, "count": {"type": "integer"},
+        "code": {"type": "string", "minLength": 1, "maxLength": 3}, "size": {"enum": ["s", 10]}}});
+    for call in [r#"{"version": "1.10"}"#, r#"{"code": "null"}"#, r#"{"count": "null"}"#, r#"{"size": "10"}"#] {
+        assert!(matches!(judged(&schema, call), Judgement::Invalid(_)), "{call}");
+    }
+    assert_eq!(judged(&schema, r#"{"code": "", "count": ""}"#), Judgement::Repaired("{}".into()));
+}
+
+#[test]
+fn strict_mode_has_one_meaning_for_each_spelling_of_a_union() {
+    let list = |kind: &str| json!({"type": "array", "items": {"type": kind}});
+    let record = |kind: &str| json!({"type": "object", "required": ["a"], "properties": {"a": {"type": kind}}});
+    for (branches, values) in [
+        ([list("string"), list("object")], [json!([{"k": 1}]), json!(["{\"k\": 1}"])]),
+        ([record("string"), record("object")], [json!({"a": {}}), json!({"a": "{}"})]),
+    ] {
+        let schema = json!({"type": "object", "required": ["v"], "properties": {"v": {"anyOf": branches}}});
+        let strict = StrictSchema::parse("t", schema.to_string()).unwrap();
+        for value in values {
+            let call = json!({"v": value.to_string()});
+            assert!(accepts(&serde_json::from_str(strict.text()).unwrap(), &call));
+            assert_eq!(strict.translate(&call.to_string(), None), Some(json!({"v": value}).to_string()));
+        }
+    }
+}
+
+#[test]
 fn an_error_is_about_the_branch_that_came_nearest() {
     let shape = |kind: &str, size: &str| json!({"type": "object", "required": ["kind", size], "properties": {"kind": {"const": kind}, size: {"type": "number", "minimum": 0}}});
     let mut schema =

@@ -1,5 +1,6 @@
 //! Checking, rewriting and verifying schemas.
 
+mod capped_copies;
 mod catalog_budget;
 mod command_line;
 mod formats;
