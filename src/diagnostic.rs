@@ -61,8 +61,9 @@ pub struct Finding {
     pub message: String,
     /// How many further places in this tool break the same rule.
     pub more: usize,
-    /// The flags with which `schemacap rewrite` mends it; `None` if no widening can.
-    pub mend: Option<String>,
+    /// The flags with which `schemacap rewrite` fixes it; `None` if no widening can.
+    #[serde(rename = "mend")]
+    pub fix: Option<String>,
     /// The profiles that have this rule; empty if it holds without any.
     pub profiles: Vec<String>,
     /// The provider's own words for it, where they are known.

@@ -70,7 +70,8 @@ mod client;
 
 mod settings;
 
-pub mod report;
+#[cfg_attr(not(feature = "cli"), allow(unused_imports))]
+mod report;
 
 mod mcp;
 
@@ -89,7 +90,7 @@ pub use limits::Limits;
 pub use mcp::server::Server;
 pub use profile::Profile;
 pub use proof::Verdict;
-pub use rewrite::{Change, Presentation, RewriteOptions, Rewritten, Size, ToolRewrite, Unmended, rewrite};
+pub use rewrite::{Change, Presentation, RewriteOptions, RewriteStep, Rewritten, Size, ToolRewrite, Unfixed, rewrite};
 pub use rule::Rule;
 pub use schema::Count;
 pub use stats::{ToolCost, stats};

@@ -22,12 +22,18 @@ pub(crate) fn find<'k>(noun: &'static str, name: &str, known: &[&'k str]) -> Res
     if let Some(found) = known.iter().find(|known| folded(known) == wanted) {
         return Ok(found);
     }
-    let scored = known.iter().map(|known| (strsim::jaro_winkler(&wanted, &folded(known)), known));
-    let advice = match scored.filter(|(score, _)| *score >= LIKENESS).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, nearest)) => format!("did you mean `{nearest}`?"),
-        None => format!("expected one of {}", known.join(", ")),
-    };
-    Err(UnknownName { noun, name: name.to_owned(), advice })
+    Err(UnknownName::new(noun, name, known))
+}
+
+impl UnknownName {
+    pub fn new(noun: &'static str, name: &str, known: &[&str]) -> Self {
+        let scored = known.iter().map(|known| (strsim::jaro_winkler(&folded(name), &folded(known)), known));
+        let advice = match scored.filter(|(score, _)| *score >= LIKENESS).max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((_, nearest)) => format!("did you mean `{nearest}`?"),
+            None => format!("expected one of {}", known.join(", ")),
+        };
+        Self { noun, name: name.to_owned(), advice }
+    }
 }
 
 /// The names in a list with commas.

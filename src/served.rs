@@ -7,7 +7,7 @@ use crate::diagnostic::Severity;
 use crate::json::splice;
 use crate::limits::Limits;
 use crate::profile::Profile;
-use crate::rewrite::{RewriteOptions, Rewritten, Unmended, rewrite};
+use crate::rewrite::{RewriteOptions, Rewritten, Unfixed, rewrite};
 use crate::rule_set::RuleSet;
 
 /// The outcome of [`serve`]. Each list has the tools in the same order.
@@ -59,7 +59,7 @@ impl Served {
         tools.iter_mut().for_each(|tool| tool.errors.clear());
         for found in check(&self.catalog, limits).findings.into_iter().filter(|it| it.severity == Severity::Error) {
             let tool = tools.iter_mut().find(|tool| Some(&tool.name) == found.tool.as_ref());
-            let error = Unmended { rule: found.rule, pointer: found.pointer, message: found.message };
+            let error = Unfixed { rule: found.rule, pointer: found.pointer, message: found.message };
             tool.map_or(&mut *errors, |tool| &mut tool.errors).push(error);
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jsonschema::{ValidationError, Validator};
 
-use crate::catalog::InputError;
+use crate::catalog::{InputError, InputErrorKind};
 use crate::json::{Json, encoding, recurse, with_stack_for};
 use crate::schema::Schema;
 
@@ -37,8 +37,10 @@ impl Compiled {
 
 /// Gives `read` the schema in `bytes`, which hold a JSON Schema or a tool that has one as its `inputSchema`.
 pub(super) fn with_schema<T>(name: &str, bytes: Vec<u8>, read: impl FnOnce(&Schema<'_>) -> T) -> Result<T, InputError> {
-    let (text, _) = encoding::decode(bytes).map_err(|cause| InputError::new(name, cause.to_string()))?;
-    let document = Json::parse_relaxed(&text).map_err(|cause| InputError::new(name, cause.to_string()))?;
+    let (text, _) =
+        encoding::decode(bytes).map_err(|cause| InputError::of_kind(InputErrorKind::Encoding, name, cause))?;
+    let document =
+        Json::parse_relaxed(&text).map_err(|cause| InputError::of_kind(InputErrorKind::Syntax, name, cause))?;
     Ok(read(&Schema::new(document.get("inputSchema").unwrap_or(&document).clone())))
 }
 

@@ -33,8 +33,8 @@ impl InputSchema {
     /// Reads a JSON Schema, or a tool that has one as its `inputSchema`. `name` stands for it in an error.
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
         with_schema(name, bytes.into(), |schema| {
-            let validator =
-                schema.validator().map_err(|cause| InputError::new(name, format!("not a usable schema: {cause}")))?;
+            let unusable = |cause| InputError::new(name, format!("not a usable schema: {cause}")).with_source(cause);
+            let validator = schema.validator().map_err(unusable)?;
             Ok(Self { text: schema.source.compact().into(), compiled: Compiled(Arc::new(validator)) })
         })?
     }

@@ -17,20 +17,20 @@ const MAX_ROUNDS: usize = 4;
 const MAX_ATTEMPTS: usize = 64;
 
 /// The pointers to the strings to parse, and to the nulls and empty strings to drop.
-type Edits = Vec<String>;
+type Repairs = Vec<String>;
 
 /// The repaired arguments as compact JSON.
 pub(super) fn repair(compiled: &Compiled, schema: &Schema<'_>, value: &Json<'_>) -> Option<String> {
-    Search { compiled, schema, attempts: MAX_ATTEMPTS }.run(value, &[], MAX_ROUNDS)
+    RepairSearch { compiled, schema, attempts: MAX_ATTEMPTS }.run(value, &[], MAX_ROUNDS)
 }
 
-struct Search<'s, 'a> {
+struct RepairSearch<'s, 'a> {
     compiled: &'s Compiled,
     schema: &'s Schema<'a>,
     attempts: usize,
 }
 
-impl Search<'_, '_> {
+impl RepairSearch<'_, '_> {
     /// `edited` has the places that earlier rounds changed. None changes again, so `"null"` is never dropped.
     fn run(&mut self, value: &Json<'_>, edited: &[String], rounds: usize) -> Option<String> {
         let rounds = rounds.checked_sub(1)?;
@@ -58,9 +58,9 @@ impl Search<'_, '_> {
 }
 
 /// The sets of edits that might each remove all of `errors`.
-fn for_all(errors: &[ValidationError<'_>], root: &Json<'_>) -> Vec<Edits> {
+fn for_all(errors: &[ValidationError<'_>], root: &Json<'_>) -> Vec<Repairs> {
     let mistyped = mistyped_strings(errors);
-    errors.iter().fold(vec![Edits::new()], |mut ways, error| match for_one(error, root, &mistyped).as_slice() {
+    errors.iter().fold(vec![Repairs::new()], |mut ways, error| match for_one(error, root, &mistyped).as_slice() {
         [only] => {
             ways.iter_mut().for_each(|edits| edits.extend_from_slice(only));
             ways
@@ -73,7 +73,7 @@ fn for_all(errors: &[ValidationError<'_>], root: &Json<'_>) -> Vec<Edits> {
     })
 }
 
-fn for_one(error: &ValidationError<'_>, root: &Json<'_>, mistyped: &FxHashSet<&str>) -> Vec<Edits> {
+fn for_one(error: &ValidationError<'_>, root: &Json<'_>, mistyped: &FxHashSet<&str>) -> Vec<Repairs> {
     let at = error.instance_path().as_str();
     let Some(value) = pointer::get(root, at) else { return Vec::new() };
     let is_member =
@@ -92,7 +92,7 @@ fn for_one(error: &ValidationError<'_>, root: &Json<'_>, mistyped: &FxHashSet<&s
             vec![unexpected.iter().map(|name| pointer::join(at, name)).collect()]
         }
         (Json::Object(_) | Json::Array(_), _) => {
-            let mut ways: Vec<Edits> =
+            let mut ways: Vec<Repairs> =
                 branches(error).iter().flat_map(|branch| recurse(|| for_all(branch, root))).collect();
             let mut meant = FxHashSet::default();
             branches(error).iter().for_each(|branch| strings_in_place(branch, &mut meant));

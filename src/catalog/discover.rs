@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::error::{InputError, InputErrorKind};
-use super::tool::{Entry, OutputSchema, Tool};
+use super::tool::{ListEntry, OutputSpans, Tool};
 use crate::json::{Json, Reader, Syntax, SyntaxError, pointer};
 use crate::schema::Types;
 
@@ -33,7 +33,7 @@ pub(super) fn tools(name: &str, text: &str) -> Result<Found, InputError> {
     let is_events = ["event:", "data:", "id:", "retry:", ":"].iter().any(|field| start.starts_with(field));
     let syntax = if is_events { Syntax::EventStream } else { Syntax::Relaxed };
     let mcp = memchr::memmem::find(text.as_bytes(), b"\"inputSchema\"").is_some();
-    let mut search = Search { text, syntax, mcp, tools: Vec::new(), empty_list: false, bare_names: 0, error: None };
+    let mut search = Discovery { text, syntax, mcp, tools: Vec::new(), empty_list: false, bare_names: 0, error: None };
     let mut reader = Reader::new(text, syntax);
     let documents = search.documents(&mut reader).map_err(|error| {
         let what = if start.starts_with(['{', '[']) || is_events { "invalid JSON" } else { "not JSON" };
@@ -82,7 +82,7 @@ fn looks_like_schema(value: &Json<'_>) -> bool {
 
 /// Where a value stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Context {
+enum Holder {
     Outside,
     ToolList,
     GeminiList,
@@ -90,42 +90,42 @@ enum Context {
 
 /// What the key of an envelope or a tool means.
 #[derive(Clone, Copy)]
-enum Key {
+enum KnownKey {
     Name,
     Description,
     InputSchema,
-    OutputSchema,
+    OutputSpans,
     Parameters,
     Wrapper,
-    List(Context),
+    List(Holder),
     Error,
 }
 
-impl Key {
+impl KnownKey {
     /// Serializers turn `inputSchema` into `input_schema` and `InputSchema`.
     fn of(key: &str) -> Option<Self> {
-        const KEYS: [(&str, Key); 14] = [
-            ("name", Key::Name),
-            ("description", Key::Description),
-            ("inputschema", Key::InputSchema),
-            ("parametersjsonschema", Key::InputSchema),
-            ("parameters", Key::Parameters),
-            ("outputschema", Key::OutputSchema),
-            ("toolconfig", Key::Wrapper),
-            ("toolspec", Key::Wrapper),
-            ("result", Key::Wrapper),
-            ("function", Key::Wrapper),
-            ("tools", Key::List(Context::ToolList)),
-            ("functions", Key::List(Context::ToolList)),
-            ("functiondeclarations", Key::List(Context::GeminiList)),
-            ("error", Key::Error),
+        const KEYS: [(&str, KnownKey); 14] = [
+            ("name", KnownKey::Name),
+            ("description", KnownKey::Description),
+            ("inputschema", KnownKey::InputSchema),
+            ("parametersjsonschema", KnownKey::InputSchema),
+            ("parameters", KnownKey::Parameters),
+            ("outputschema", KnownKey::OutputSpans),
+            ("toolconfig", KnownKey::Wrapper),
+            ("toolspec", KnownKey::Wrapper),
+            ("result", KnownKey::Wrapper),
+            ("function", KnownKey::Wrapper),
+            ("tools", KnownKey::List(Holder::ToolList)),
+            ("functions", KnownKey::List(Holder::ToolList)),
+            ("functiondeclarations", KnownKey::List(Holder::GeminiList)),
+            ("error", KnownKey::Error),
         ];
         let folded = || key.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
         KEYS.into_iter().find(|(known, _)| folded().eq(known.bytes())).map(|(_, meaning)| meaning)
     }
 }
 
-struct Search<'a> {
+struct Discovery<'a> {
     text: &'a str,
     syntax: Syntax,
     mcp: bool,
@@ -136,7 +136,7 @@ struct Search<'a> {
     error: Option<String>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Discovery<'a> {
     fn documents(&mut self, reader: &mut Reader<'a>) -> Result<Vec<Range<usize>>, SyntaxError> {
         let events = self.syntax == Syntax::EventStream;
         if events {
@@ -150,7 +150,7 @@ impl<'a> Search<'a> {
                 reader.skip_line();
                 continue;
             }
-            self.value(reader, Context::Outside)?;
+            self.value(reader, Holder::Outside)?;
             if spans.len() < 2 {
                 spans.push(start..reader.offset());
             }
@@ -158,7 +158,7 @@ impl<'a> Search<'a> {
         Ok(spans)
     }
 
-    fn value(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<(), SyntaxError> {
+    fn value(&mut self, reader: &mut Reader<'a>, context: Holder) -> Result<(), SyntaxError> {
         match reader.peek() {
             Some(b'[') => self.list(reader, context).map(drop),
             Some(b'{') => self.object(reader, context),
@@ -167,7 +167,7 @@ impl<'a> Search<'a> {
     }
 
     /// Reads a list, and says whether it is empty.
-    fn list(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<bool, SyntaxError> {
+    fn list(&mut self, reader: &mut Reader<'a>, context: Holder) -> Result<bool, SyntaxError> {
         let mut previous_end = None;
         reader.array(|reader| {
             let (start, before) = (reader.offset(), self.tools.len());
@@ -185,7 +185,7 @@ impl<'a> Search<'a> {
                     }
                     _ => span.end,
                 };
-                tool.entry = Some(Entry { span: span.clone(), previous_end, next_start });
+                tool.entry = Some(ListEntry { span: span.clone(), previous_end, next_start });
             }
             previous_end = Some(span.end);
             Ok(())
@@ -193,34 +193,34 @@ impl<'a> Search<'a> {
         Ok(previous_end.is_none())
     }
 
-    fn object(&mut self, reader: &mut Reader<'a>, context: Context) -> Result<(), SyntaxError> {
+    fn object(&mut self, reader: &mut Reader<'a>, context: Holder) -> Result<(), SyntaxError> {
         let (mut name, mut schemas, mut parameters, mut typed) = (None, Vec::new(), Vec::new(), false);
         let (mut description_span, mut output_schema) = (None, None);
         let (inside, mut previous_end) = (reader.offset() + 1, None);
         let before = self.tools.len();
         reader.object(|reader, key| {
             typed |= key.as_str() == "type";
-            match (Key::of(key.as_str()), reader.peek()) {
-                (Some(Key::Name), Some(b'"')) => name = Some(reader.skip()?),
-                (Some(Key::Description), Some(b'"' | b'n')) => description_span = Some(reader.skip()?),
-                (Some(Key::InputSchema), _) => {
+            match (KnownKey::of(key.as_str()), reader.peek()) {
+                (Some(KnownKey::Name), Some(b'"')) => name = Some(reader.skip()?),
+                (Some(KnownKey::Description), Some(b'"' | b'n')) => description_span = Some(reader.skip()?),
+                (Some(KnownKey::InputSchema), _) => {
                     schemas.push((key.as_str().to_owned(), self.without_envelope(reader.skip()?)))
                 }
-                (Some(Key::OutputSchema), first) if first != Some(b'n') => {
+                (Some(KnownKey::OutputSpans), first) if first != Some(b'n') => {
                     let value = reader.skip()?;
                     let with_next_comma = if reader.peek() == Some(b',') { reader.offset() + 1 } else { value.end };
                     let member = previous_end.map_or(inside..with_next_comma, |start| start..value.end);
-                    output_schema = Some(OutputSchema { value, member });
+                    output_schema = Some(OutputSpans { value, member });
                 }
-                (Some(Key::Parameters), Some(b'{')) => parameters.push((key.as_str().to_owned(), reader.skip()?)),
-                (Some(Key::Wrapper), Some(b'{')) => self.value(reader, context)?,
+                (Some(KnownKey::Parameters), Some(b'{')) => parameters.push((key.as_str().to_owned(), reader.skip()?)),
+                (Some(KnownKey::Wrapper), Some(b'{')) => self.value(reader, context)?,
                 // PowerShell writes a list of one as that one.
-                (Some(Key::List(inner)), Some(b'{')) => self.value(reader, inner)?,
-                (Some(Key::List(inner)), Some(b'[')) => {
+                (Some(KnownKey::List(inner)), Some(b'{')) => self.value(reader, inner)?,
+                (Some(KnownKey::List(inner)), Some(b'[')) => {
                     let is_empty = self.list(reader, inner)?;
                     self.empty_list |= is_empty && key.as_str() != "functions";
                 }
-                (Some(Key::Error), Some(b'{')) => {
+                (Some(KnownKey::Error), Some(b'{')) => {
                     let error = reader.value()?;
                     self.error = error.get_str("message").map(|message| message.chars().take(200).collect());
                 }
@@ -230,7 +230,7 @@ impl<'a> Search<'a> {
             Ok(())
         })?;
 
-        let listed = context != Context::Outside;
+        let listed = context != Holder::Outside;
         // Much other JSON has a name and parameters.
         parameters.retain(|(_, span)| {
             let value = self.value_at(span.clone());
@@ -256,7 +256,7 @@ impl<'a> Search<'a> {
                 other_schemas: schemas,
                 output_schema,
                 entry: None,
-                gemini: context == Context::GeminiList,
+                gemini: context == Holder::GeminiList,
             });
         }
         Ok(())

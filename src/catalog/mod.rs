@@ -17,7 +17,7 @@ use crate::json::{Cursor, Json, Layout, MAX_INPUT_BYTES, Reader, Syntax, with_st
 use crate::tokens::Tokenizer;
 pub use error::{InputError, InputErrorKind};
 pub use tool::CatalogTool;
-pub(crate) use tool::{OutputSchema, Tool};
+pub(crate) use tool::{OutputSpans, Tool};
 
 /// The text of a catalog, and where its tools stand in it.
 #[derive(Clone, Debug)]

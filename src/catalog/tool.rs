@@ -12,9 +12,9 @@ pub(crate) struct Tool {
     pub schema_span: Option<Range<usize>>,
     /// The further input schemas that it carries, each with its key, such as `input_schema` beside `inputSchema`.
     pub other_schemas: Vec<(String, Range<usize>)>,
-    pub output_schema: Option<OutputSchema>,
+    pub output_schema: Option<OutputSpans>,
     /// `None` if the tool stands in no list.
-    pub(super) entry: Option<Entry>,
+    pub(super) entry: Option<ListEntry>,
     /// True if the tool stands in a Gemini request, whose types may be in upper case.
     pub gemini: bool,
 }
@@ -27,7 +27,7 @@ impl Tool {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct OutputSchema {
+pub(crate) struct OutputSpans {
     pub value: Range<usize>,
     /// The text to remove to leave the schema out: its key, its value and one comma.
     pub member: Range<usize>,
@@ -35,7 +35,7 @@ pub(crate) struct OutputSchema {
 
 /// The place of a tool among the items of its list.
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(super) struct ListEntry {
     pub span: Range<usize>,
     pub previous_end: Option<usize>,
     /// The offset after the comma that follows the tool, and after the space that follows the comma.

@@ -161,7 +161,7 @@ fn finding(catalog: &Catalog, tool: Option<&Tool>, diagnostic: Diagnostic, span:
         line: 0,
         column: 0,
         more: diagnostic.violation.more,
-        mend: diagnostic.fix_flags,
+        fix: diagnostic.fix_flags,
         profiles: diagnostic.profiles,
         provider_error: diagnostic.provider_error,
         field: diagnostic.field,

@@ -11,11 +11,11 @@ use crate::json::encoding::decode_lossy;
 use crate::{Checked, Severity};
 
 #[derive(Deserialize)]
-struct Report {
+struct EarlierReport {
     version: u32,
     #[serde(default)]
     tools: Vec<Measured>,
-    findings: Vec<Entry>,
+    findings: Vec<KnownFinding>,
 }
 
 #[derive(Deserialize)]
@@ -25,7 +25,7 @@ struct Measured {
 
 /// What tells one finding from another. Lines change with every edit, and are left out.
 #[derive(Deserialize)]
-struct Entry {
+struct KnownFinding {
     rule: String,
     severity: Severity,
     source: String,
@@ -38,7 +38,7 @@ struct Entry {
     message: String,
 }
 
-impl Entry {
+impl KnownFinding {
     /// What a rule with a limit measured. Its message opens with that number, unless recursion leaves none.
     fn size(&self) -> usize {
         if !self.rule.starts_with("max-") {
@@ -48,7 +48,7 @@ impl Entry {
         words.next().and_then(|word| word.parse().ok()).unwrap_or(usize::MAX)
     }
 
-    /// A finding names only its first or deepest place, so one that was partly mended may have moved.
+    /// A finding names only its first or deepest place, so one that was partly fixed may have moved.
     fn excuses(&self, now: &Self) -> bool {
         let (stays, has_fewer_places) = (self.pointer == now.pointer, now.more < self.more);
         let is_no_worse = self.field == now.field && now.severity <= self.severity && now.more <= self.more;
@@ -64,7 +64,7 @@ fn plain(source: &str) -> String {
 #[derive(Default)]
 pub struct Baseline {
     /// By tool and rule. Each excuses one finding.
-    entries: HashMap<(Option<String>, String), Vec<Entry>>,
+    entries: HashMap<(Option<String>, String), Vec<KnownFinding>>,
     /// The sources that the report knows, and those of this run.
     earlier: HashSet<String>,
     current: HashSet<String>,
@@ -74,7 +74,7 @@ pub struct Baseline {
 impl Baseline {
     pub fn read<'s>(path: &Path, sources: impl Iterator<Item = &'s Source>) -> Outcome<Self> {
         let bytes = Source::File(path.to_owned()).read()?;
-        let report: Report = serde_json::from_str(&decode_lossy(&bytes))
+        let report: EarlierReport = serde_json::from_str(&decode_lossy(&bytes))
             .map_err(|error| Failure::at(path.display(), format!("not a report of `check --format json`: {error}")))?;
         if report.version != 1 {
             let cause = format!("this report is version {}, and this schemacap reads version 1", report.version);
@@ -96,10 +96,10 @@ impl Baseline {
     pub fn excuse(&mut self, checked: &mut Checked) {
         checked.findings.retain(|finding| {
             let Ok(now) = serde_json::to_value(finding).and_then(serde_json::from_value) else { return true };
-            let now = Entry { source: plain(&finding.source), ..now };
+            let now = KnownFinding { source: plain(&finding.source), ..now };
             let Some(entries) = self.entries.get_mut(&(now.tool.clone(), now.rule.clone())) else { return true };
             let has_moved =
-                |entry: &Entry| !self.earlier.contains(&now.source) && !self.current.contains(&entry.source);
+                |entry: &KnownFinding| !self.earlier.contains(&now.source) && !self.current.contains(&entry.source);
             let found = entries
                 .iter()
                 .position(|entry| (entry.source == now.source || has_moved(entry)) && entry.excuses(&now));

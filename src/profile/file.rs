@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::diagnostic::{Field, Severity};
 use crate::json::Json;
-use crate::rule::lint::{Configured, Lint};
+use crate::rule::lint::{BuiltLint, Lint};
 use crate::rule::{ParameterError, Parameters, Rule};
 
 const VERSION: f64 = 1.0;
@@ -184,7 +184,7 @@ impl RuleEntry {
         let rule = Rule::find(&self.rule).ok_or_else(|| ProfileError::UnknownRule(self.rule.clone()))?;
         let refusal = |source| ProfileError::Parameter { rule: rule.id, source };
         self.parameters.retain(|_, value| !value.is_null());
-        let Configured { lint, ignored } = (rule.configure)(&self.parameters).map_err(refusal)?;
+        let BuiltLint { lint, ignored } = (rule.configure)(&self.parameters).map_err(refusal)?;
         for name in ignored {
             let is_shared = SHARED_PARAMETERS.contains(&name.as_str());
             self.parameters.shift_remove(&name);

@@ -10,9 +10,10 @@ use std::sync::{Arc, LazyLock, OnceLock};
 pub(crate) use file::{AnyValue, RuleEntry};
 use file::{File, ProfileError};
 
-use crate::catalog::InputError;
+use crate::catalog::{InputError, InputErrorKind};
 use crate::diagnostic::Severity;
 use crate::json::{Json, encoding};
+use crate::names::{self, UnknownName};
 use crate::rule::lint::Lint;
 use crate::rule::{self, Rule};
 
@@ -100,14 +101,10 @@ impl Profile {
     }
 
     /// As [`builtin`](Self::builtin), in any spelling. The error suggests a name.
-    pub(crate) fn find(name: &str) -> Result<Self, String> {
-        if let Some(profile) = Self::builtin(name) {
-            return Ok(profile);
-        }
-        let builtins = Self::builtins();
-        let names: Vec<&str> = builtins.iter().map(Self::name).collect();
-        Self::builtin(crate::names::find("profile", name, &names).map_err(|unknown| unknown.to_string())?)
-            .ok_or_else(|| format!("unknown profile `{name}`"))
+    pub(crate) fn find(name: &str) -> Result<Self, UnknownName> {
+        let known: Vec<&str> = BUILT_IN.iter().map(|(name, _)| *name).collect();
+        let found = names::find("profile", name, &known)?;
+        Self::builtin(found).ok_or_else(|| UnknownName::new("profile", name, &known))
     }
 
     /// All built-in profiles.
@@ -117,10 +114,13 @@ impl Profile {
 
     /// Reads a profile from its JSON. `name` stands for the file in errors and in suggested commands.
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
-        let refusal = |cause: &dyn std::fmt::Display| InputError::new(name, cause.to_string());
-        let (text, _) = encoding::decode(bytes.into()).map_err(|cause| refusal(&cause))?;
-        let document = Json::parse_relaxed(&text).map_err(|cause| refusal(&cause))?;
-        Contents::read(name, &text, &document).map(|contents| Self(Arc::new(contents))).map_err(|cause| refusal(&cause))
+        let (text, _) = encoding::decode(bytes.into())
+            .map_err(|cause| InputError::of_kind(InputErrorKind::Encoding, name, cause))?;
+        let document =
+            Json::parse_relaxed(&text).map_err(|cause| InputError::of_kind(InputErrorKind::Syntax, name, cause))?;
+        let contents = Contents::read(name, &text, &document)
+            .map_err(|cause| InputError::caused_by(InputErrorKind::Invalid, name, cause))?;
+        Ok(Self(Arc::new(contents)))
     }
 
     /// Its name in findings.

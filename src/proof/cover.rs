@@ -26,7 +26,7 @@ const QUICK_STEPS: usize = 600;
 type Question = (usize, (Vec<usize>, Types));
 
 #[derive(Clone, Copy)]
-enum Answer {
+enum Progress {
     /// Being worked on, so many levels into the value; and whether a proof has leant on it.
     Open {
         level: usize,
@@ -45,7 +45,7 @@ pub(super) struct Prover<'s, 'a> {
     /// How many properties and items deep in the value the question at hand is.
     level: usize,
     /// Each holds on to the schemas of its question, so that their ids stay their own.
-    answers: FxHashMap<Question, (Answer, Json<'a>, Vec<Json<'a>>)>,
+    answers: FxHashMap<Question, (Progress, Json<'a>, Vec<Json<'a>>)>,
     proved: Vec<Question>,
     pub unions: FxHashMap<usize, Union<'a>>,
     pub declarations: FxHashMap<usize, Rc<Declared<'a>>>,
@@ -90,20 +90,21 @@ impl<'s, 'a> Prover<'s, 'a> {
         }
         let question = (new.id(), case.key());
         match self.answers.get_mut(&question) {
-            Some((Answer::Settled(answer), ..)) => return *answer,
+            Some((Progress::Settled(answer), ..)) => return *answer,
             // Values are finite, so a question may be supposed settled for their parts.
-            Some((Answer::Open { level, used }, ..)) => {
+            Some((Progress::Open { level, used }, ..)) => {
                 *used |= *level < self.level;
                 return *level < self.level;
             }
             None => {}
         }
-        let open = Answer::Open { level: self.level, used: false };
+        let open = Progress::Open { level: self.level, used: false };
         self.answers.insert(question.clone(), (open, new.clone(), case.known.clone()));
         let proved_before = self.proved.len();
         let answer = recurse(|| self.decide(new, case));
         if let Some((state, ..)) = self.answers.get_mut(&question) {
-            let was_used = matches!(std::mem::replace(state, Answer::Settled(answer)), Answer::Open { used: true, .. });
+            let was_used =
+                matches!(std::mem::replace(state, Progress::Settled(answer)), Progress::Open { used: true, .. });
             if was_used && !answer {
                 self.proved.drain(proved_before..).for_each(|doubtful| drop(self.answers.remove(&doubtful)));
             }

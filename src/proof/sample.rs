@@ -141,8 +141,8 @@ fn write_match(syntax: &Hir, extra: &mut usize, seed: usize, out: &mut String) {
             );
         }
         HirKind::Repetition(repetition) => {
-            let room = repetition.max.map_or(usize::MAX, |most| (most - repetition.min) as usize);
-            let more = room.min(*extra);
+            let levels_left = repetition.max.map_or(usize::MAX, |most| (most - repetition.min) as usize);
+            let more = levels_left.min(*extra);
             *extra -= more;
             for _ in 0..(repetition.min as usize + more).min(MAX_LENGTH) {
                 let before = out.len();

@@ -23,12 +23,12 @@ const MAX_RIVALS: usize = 200;
 const UNKNOWN_NAME: &str = "other";
 
 /// Puts a value in its place in a whole call.
-type Place<'p> = &'p dyn Fn(Value) -> Value;
+type Spot<'p> = &'p dyn Fn(Value) -> Value;
 
 pub(super) fn find<'s, 'a>(old: &'s Schema<'a>, new: &'s Schema<'a>, case: &Case<'s, 'a>) -> Option<Value> {
     let (was, now) = (old.validator().ok()?, new.validator().ok()?);
     let mut search =
-        Search { prover: Prover::new(old, new), sampler: Sampler { variant: 0, fuel: 0 }, was, now, tries: 0 };
+        WitnessSearch { prover: Prover::new(old, new), sampler: Sampler { variant: 0, fuel: 0 }, was, now, tries: 0 };
     let tries = TRIES.min(TRIED_BYTES / old.root.bytes().saturating_add(new.root.bytes()));
     let found = with_stack_for(old.root.levels().max(new.root.levels()).max(400), || {
         ROUNDS.into_iter().enumerate().find_map(|(variant, levels)| {
@@ -49,7 +49,7 @@ fn has_huge_number(value: &Value) -> bool {
     }
 }
 
-struct Search<'s, 'a> {
+struct WitnessSearch<'s, 'a> {
     prover: Prover<'s, 'a>,
     sampler: Sampler,
     was: Validator,
@@ -57,9 +57,9 @@ struct Search<'s, 'a> {
     tries: usize,
 }
 
-impl<'s, 'a> Search<'s, 'a> {
+impl<'s, 'a> WitnessSearch<'s, 'a> {
     /// `rivals` are the subschemas of the new schema that may judge this place.
-    fn at(&mut self, case: &Case<'s, 'a>, rivals: &[Json<'a>], place: Place<'_>, levels: usize) -> Option<Value> {
+    fn at(&mut self, case: &Case<'s, 'a>, rivals: &[Json<'a>], place: Spot<'_>, levels: usize) -> Option<Value> {
         self.tries = self.tries.checked_sub(1)?;
         if rivals.iter().all(|rival| self.prover.covers(rival, case)) {
             return None;
@@ -86,7 +86,7 @@ impl<'s, 'a> Search<'s, 'a> {
         &mut self,
         case: &Case<'s, 'a>,
         rivals: &[Json<'a>],
-        place: Place<'_>,
+        place: Spot<'_>,
         levels: usize,
     ) -> Option<Value> {
         let base = case.types.overlaps(Types::OBJECT).then(|| self.sampler.object(case, 0, 0))??;
@@ -120,7 +120,7 @@ impl<'s, 'a> Search<'s, 'a> {
         })
     }
 
-    fn in_items(&mut self, case: &Case<'s, 'a>, rivals: &[Json<'a>], place: Place<'_>, levels: usize) -> Option<Value> {
+    fn in_items(&mut self, case: &Case<'s, 'a>, rivals: &[Json<'a>], place: Spot<'_>, levels: usize) -> Option<Value> {
         let dialect = self.prover.new.dialect;
         let base = case.types.overlaps(Types::ARRAY).then(|| self.sampler.of_type(case, Types::ARRAY, 0, 0))??;
         let last = rivals.iter().map(|rival| dialect.items_of(rival).0.len()).fold(case.tuple_length(), usize::max);

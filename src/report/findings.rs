@@ -47,7 +47,7 @@ pub fn findings_text(
             group =
                 group.element(Level::NOTE.message(brief(&format!("for {}{words}", finding.profiles.join(", ")), 400)));
         }
-        if let Some(flags) = &finding.mend {
+        if let Some(flags) = &finding.fix {
             let command = fix_command(flags);
             group = group.element(Level::HELP.message(printable(command.trim_end()).into_owned()));
         }

@@ -6,7 +6,7 @@ use super::stats::Totals;
 use crate::cap::Tokenizer;
 use crate::compact::Replay;
 use crate::json::{Reader, Syntax};
-use crate::{Checked, Profile, ToolCost, ToolRewrite, Unmended, Verdict, Verified};
+use crate::{Checked, Profile, ToolCost, ToolRewrite, Unfixed, Verdict, Verified};
 
 const VERSION: u32 = 1;
 
@@ -34,17 +34,17 @@ pub fn check_json(checked: &Checked, skipped: usize) -> String {
 }
 
 #[derive(Serialize)]
-struct Tools<'r, T> {
+struct ToolReport<'r, T> {
     tools: &'r [T],
 }
 
 /// The report of `rewrite --report`. `errors` concern whole catalogs, and each comes with its catalog's name.
-pub fn rewrite_json(tools: &[ToolRewrite], errors: &[(String, Unmended)]) -> String {
+pub fn rewrite_json(tools: &[ToolRewrite], errors: &[(String, Unfixed)]) -> String {
     #[derive(Serialize)]
     struct Located<'r> {
         source: &'r str,
         #[serde(flatten)]
-        error: &'r Unmended,
+        error: &'r Unfixed,
     }
     #[derive(Serialize)]
     struct Report<'r> {
@@ -62,7 +62,7 @@ pub fn rewrite_json(tools: &[ToolRewrite], errors: &[(String, Unmended)]) -> Str
 
 /// The report of `verify --format json`.
 pub fn verify_json(tools: &[Verified]) -> String {
-    versioned(Tools { tools })
+    versioned(ToolReport { tools })
 }
 
 /// The report of `compact --replay --format json`.

@@ -63,7 +63,7 @@ pub fn rewrite_text(tools: &[ToolRewrite], skipped: usize) -> String {
     }
     let errors: usize = tools.iter().map(|tool| tool.errors.len()).sum();
     if errors > 0 {
-        let _ = write!(out, "; {} that no widening can mend", counted(errors, "error"));
+        let _ = write!(out, "; {} that no widening can fix", counted(errors, "error"));
     }
     if skipped > 0 {
         let _ = write!(out, "; skipped {} with no tool list", counted(skipped, "file"));

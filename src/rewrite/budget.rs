@@ -1,32 +1,33 @@
-//! Brings a whole catalog under a budget of tokens.
+//! `Budget`: brings a whole catalog under a number of tokens.
 //!
-//! Each tool has two ladders, one for its schema and one for its description. All their steps are taken in one
-//! order, the least loss and then the largest part first, until the catalog fits. Then each step for which
-//! there is room after all is taken back. A tool's place in the list plays no part.
+//! Each tool has two lists of ever smaller forms, one for its schema and one for its description. The moves down all
+//! those lists are taken in one order, the least sacrifice and then the largest part first, until the catalog fits.
+//! Then each move that was not needed after all is taken back. A tool's place in the catalog plays no part.
 
 use std::cmp::Reverse;
 
-use super::RewriteOptions;
+use super::forms::{self, Sacrifice};
+use super::options::RewriteOptions;
 use super::outcome::{Change, Size, ToolRewrite};
 use super::plan::Plan;
-use super::rungs::{self, Loss};
+use super::self_check;
 use super::tool::Edit;
 use crate::catalog::{Catalog, Tool};
 use crate::diagnostic::Field;
 use crate::json::{Json, splice};
-use crate::proof::{self, Verdict};
+use crate::proof::Verdict;
 use crate::rule::MAX_CATALOG_TOKENS;
 use crate::rule_set::RuleSet;
 use crate::schema::{Count, Schema};
 use crate::tokens::Tokenizer;
 
 /// The parts are counted apart, so their sum is a little off, and a few tries correct that.
-const MOST_TRIES: usize = 8;
+const MAX_TRIES: usize = 8;
 
 /// One form of a schema or a description.
-struct Form {
-    loss: Loss,
-    /// Of the steps with one loss, those with the greatest weight are taken first.
+struct Variant {
+    sacrifice: Sacrifice,
+    /// Of the moves with one sacrifice, those with the greatest weight are taken first.
     weight: usize,
     tokens: usize,
     /// As it is written. For a description, before any mention of where the whole is.
@@ -34,143 +35,195 @@ struct Form {
     outcome: Option<ToolRewrite>,
 }
 
-struct Ladders<'c> {
+/// All the forms of one tool.
+struct ToolForms<'c> {
     tool: &'c Tool,
-    /// Those for the schema and for the description. Each starts with the form that the tool has.
-    forms: [Vec<Form>; 2],
+    /// Those for the schema and for the description. Each list starts with the form that the tool has.
+    forms: [Vec<Variant>; 2],
     /// What the description gains when the tool has lost anything, and its tokens.
     mention: (String, usize),
-    /// The first description that has room for it.
+    /// The first description that is short enough to take the mention.
     first_with_mention: usize,
 }
 
 const SCHEMA: usize = 0;
 const DESCRIPTION: usize = 1;
-type Choice = [usize; 2];
+/// An index into each of a tool's two lists.
+type Picks = [usize; 2];
 
-/// The text of `catalog` within `budget`, or as small as it gets. `outcomes` gain what was done to each tool.
-pub(super) fn fit(
-    catalog: &Catalog,
-    budget: usize,
-    rules: &RuleSet<'_>,
-    count: Count,
-    options: &RewriteOptions,
-    outcomes: &mut [ToolRewrite],
-) -> String {
-    let ladders = catalog.map_tools(|tool| Ladders::of(catalog, tool, rules, count, options));
-    let at_first = vec![[0, 0]; ladders.len()];
-    let sum = |choices: &[Choice]| {
-        ladders.iter().zip(choices).map(|(ladders, &choice)| ladders.tokens(choice)).sum::<usize>()
-    };
-    // Clients that reorder keys or respell numbers count a little differently.
-    let goal = budget - budget / 500;
-    let mut fixed = tokens(catalog, options).saturating_sub(sum(&at_first));
-    let mut best = (catalog.text().to_owned(), at_first);
-    for _ in 0..MOST_TRIES {
-        let choices = choose(&ladders, goal.saturating_sub(fixed));
-        let mut edits: Vec<Edit> =
-            ladders.iter().zip(&choices).flat_map(|(ladders, &choice)| ladders.edits(choice)).collect();
-        edits.sort_by_key(|(span, _)| span.start);
-        let text = splice(catalog.text(), &edits);
-        let tokens = Catalog::parse("", text.as_str()).map_or(0, |written| self::tokens(&written, options));
-        let is_least = sum(&choices) + fixed > goal;
-        fixed = (fixed + 1).max(tokens.saturating_sub(sum(&choices)));
-        best = (text, choices);
-        if tokens <= goal || is_least {
-            break;
+pub(super) struct Budget<'b> {
+    pub tokens: usize,
+    /// The catalog before any rewrite, against which each new schema is checked.
+    pub original: &'b Catalog,
+    pub rules: &'b RuleSet<'b>,
+    pub count: Count,
+    pub options: &'b RewriteOptions,
+}
+
+impl Budget<'_> {
+    /// `catalog` within the budget, or as small as it gets. `outcomes` gain what was done to each tool.
+    pub fn fit(&self, catalog: Catalog, outcomes: &mut [ToolRewrite]) -> Catalog {
+        if self.tokens_of(&catalog) <= self.tokens {
+            return catalog;
+        }
+        let mut tools = catalog.map_tools(|tool| ToolForms::of(&catalog, tool, self.rules, self.count, self.options));
+        loop {
+            let (written, choices) = self.write_best(&catalog, &tools);
+            if self.confirm(&written, &choices, &mut tools, outcomes) {
+                for ((forms, choice), outcome) in tools.into_iter().zip(choices).zip(outcomes) {
+                    forms.record(choice, outcome);
+                }
+                return written;
+            }
         }
     }
-    for ((ladders, choice), outcome) in ladders.into_iter().zip(best.1).zip(outcomes) {
-        ladders.record(choice, outcome);
+
+    fn write_best(&self, catalog: &Catalog, tools: &[ToolForms<'_>]) -> (Catalog, Vec<Picks>) {
+        let sum = |choices: &[Picks]| tools.iter().zip(choices).map(|(tool, &it)| tool.tokens(it)).sum::<usize>();
+        // Clients that reorder keys or respell numbers count a little differently.
+        let goal = self.tokens - self.tokens / 500;
+        let mut overhead = self.tokens_of(catalog).saturating_sub(sum(&vec![[0, 0]; tools.len()]));
+        let mut tries = 0;
+        loop {
+            let choices = choose(tools, goal.saturating_sub(overhead));
+            let mut edits: Vec<Edit> = tools.iter().zip(&choices).flat_map(|(tool, &it)| tool.edits(it)).collect();
+            edits.sort_by_key(|(span, _)| span.start);
+            let written = catalog.with_text(splice(catalog.text(), &edits));
+            let (tokens, is_smallest) = (self.tokens_of(&written), sum(&choices) + overhead > goal);
+            overhead = (overhead + 1).max(tokens.saturating_sub(sum(&choices)));
+            tries += 1;
+            if tokens <= goal || is_smallest || tries == MAX_TRIES {
+                return (written, choices);
+            }
+        }
     }
-    best.0
+
+    /// Puts each chosen schema through the self-check, and says whether all passed. One that fails is withdrawn.
+    fn confirm(
+        &self,
+        written: &Catalog,
+        choices: &[Picks],
+        tools: &mut [ToolForms<'_>],
+        outcomes: &mut [ToolRewrite],
+    ) -> bool {
+        let mut all_pass = true;
+        let pairs = self.original.tools.iter().zip(&written.tools);
+        for ((((old, new), choice), tool), outcome) in pairs.zip(choices).zip(tools).zip(outcomes) {
+            let Some(chosen) = &mut tool.forms[SCHEMA][choice[SCHEMA]].outcome else { continue };
+            let (old, new) = (Schema::new(self.original.schema_of(old)), Schema::new(written.schema_of(new)));
+            match self_check::examine(&old, &new, self.options.prove) {
+                Ok(verdict) => {
+                    chosen.verdict = verdict.map(|it| if it == Verdict::Same { Verdict::Proved } else { it })
+                }
+                Err(defect) => {
+                    outcome.warning = Some(defect.warning());
+                    tool.forms[SCHEMA].remove(choice[SCHEMA]);
+                    all_pass = false;
+                }
+            }
+        }
+        all_pass
+    }
+
+    /// The tokens of `catalog` as it will be served.
+    fn tokens_of(&self, catalog: &Catalog) -> usize {
+        let Some(served_as) = self.options.served_as else { return catalog.tokens() };
+        let edits =
+            catalog.map_tools(|tool| Some((tool.schema_span.clone()?, served_as(&catalog.schema_of(tool).compact())?)));
+        catalog.with_text(splice(catalog.text(), &Vec::from_iter(edits.into_iter().flatten()))).tokens()
+    }
 }
 
-/// The tokens of `catalog` as it will be served.
-pub(super) fn tokens(catalog: &Catalog, options: &RewriteOptions) -> usize {
-    let Some(served_as) = options.served_as else { return catalog.tokens() };
-    let edits =
-        catalog.map_tools(|tool| Some((tool.schema_span.clone()?, served_as(&catalog.schema_of(tool).compact())?)));
-    catalog.with_text(splice(catalog.text(), &Vec::from_iter(edits.into_iter().flatten()))).tokens()
-}
-
-fn choose(ladders: &[Ladders<'_>], budget: usize) -> Vec<Choice> {
-    let mut steps = Vec::new();
-    for (index, tool) in ladders.iter().enumerate() {
+fn choose(tools: &[ToolForms<'_>], budget: usize) -> Vec<Picks> {
+    let mut moves = Vec::new();
+    for (index, tool) in tools.iter().enumerate() {
         for (axis, forms) in tool.forms.iter().enumerate() {
-            steps.extend(
+            moves.extend(
                 forms
                     .iter()
                     .enumerate()
                     .skip(1)
-                    .map(|(rung, form)| (form.loss, Reverse(form.weight), &tool.tool.name, rung, index, axis)),
+                    .map(|(to, form)| (form.sacrifice, Reverse(form.weight), &tool.tool.name, to, index, axis)),
             );
         }
     }
-    steps.sort();
-    let mut choices = vec![[0, 0]; ladders.len()];
-    let mut total: usize = ladders.iter().map(|tool| tool.tokens([0, 0])).sum();
-    let mut go = |index: usize, axis: usize, from: usize, to: usize, total: &mut usize, most: usize| {
+    moves.sort();
+    let mut choices = vec![[0, 0]; tools.len()];
+    let mut total: usize = tools.iter().map(|tool| tool.tokens([0, 0])).sum();
+    let mut go = |index: usize, axis: usize, from: usize, to: usize, total: &mut usize, max_tokens: usize| {
         let mut choice = choices[index];
         choice[axis] = to;
-        let after = *total - ladders[index].tokens(choices[index]) + ladders[index].tokens(choice);
-        if choices[index][axis] == from && after <= most.max(*total) {
+        let after = *total - tools[index].tokens(choices[index]) + tools[index].tokens(choice);
+        if choices[index][axis] == from && after <= max_tokens.max(*total) {
             (choices[index], *total) = (choice, after);
         }
     };
     let mut taken = 0;
-    for &(.., rung, index, axis) in &steps {
+    for &(.., to, index, axis) in &moves {
         if total <= budget {
             break;
         }
-        go(index, axis, rung - 1, rung, &mut total, usize::MAX);
+        go(index, axis, to - 1, to, &mut total, usize::MAX);
         taken += 1;
     }
-    steps[..taken]
-        .iter()
-        .rev()
-        .for_each(|&(.., rung, index, axis)| go(index, axis, rung, rung - 1, &mut total, budget));
+    moves[..taken].iter().rev().for_each(|&(.., to, index, axis)| go(index, axis, to, to - 1, &mut total, budget));
     choices
 }
 
-impl<'c> Ladders<'c> {
+impl<'c> ToolForms<'c> {
     fn of(catalog: &Catalog, tool: &'c Tool, rules: &RuleSet<'_>, count: Count, options: &RewriteOptions) -> Self {
         let tokens = |value: &Json<'_>| {
             let text = value.compact();
             let served = options.served_as.filter(|_| value.is_object()).and_then(|served_as| served_as(&text));
             Tokenizer::default().count(&served.unwrap_or(text))
         };
-        let form =
-            |loss, weight, value: &Json<'_>, text, outcome| Form { loss, weight, tokens: tokens(value), text, outcome };
+        let form = |sacrifice, weight, value: &Json<'_>, text, outcome| Variant {
+            sacrifice,
+            weight,
+            tokens: tokens(value),
+            text,
+            outcome,
+        };
         let is_free = options.own_tool.as_ref() != Some(&tool.name) && !rules.is_exempt(tool, MAX_CATALOG_TOKENS);
 
         let original = Schema::new(catalog.schema_of(tool));
-        let mut schemas = vec![form(Loss::Nothing, 0, &original.source, String::new(), None)];
+        let mut schemas = vec![form(Sacrifice::Nothing, 0, &original.source, String::new(), None)];
         if let Some(span) = tool.schema_span.as_ref().filter(|_| is_free && original.root.is_object()) {
             let rules = rules.for_tool(tool, Field::InputSchema);
             let plan = Plan::for_smaller_forms(&rules, options, &original);
-            for rung in rungs::of_schema(&plan, &original, options) {
+            for smaller in forms::of_schema(&plan, &original, options) {
                 let mut outcome = ToolRewrite::unchanged(catalog.name(), &tool.name, Size::of(&original, count));
-                outcome.record(Field::InputSchema, &original, &rung.form, count);
-                let above =
-                    schemas.last().map_or((Loss::Nothing, 0, 0), |above| (above.loss, above.weight, above.tokens));
-                let weight = if rung.loss == Loss::Prose { rung.chars } else { above.2 };
-                // A ladder's steps must come in its own order.
-                let weight = if rung.loss == above.0 && schemas.len() > 1 { weight.min(above.1) } else { weight };
-                let source = &rung.form.schema.source;
-                schemas.push(form(rung.loss, weight, source, catalog.render(span.clone(), source), Some(outcome)));
+                outcome.record(Field::InputSchema, &original, &smaller.form, count);
+                let above = schemas
+                    .last()
+                    .map_or((Sacrifice::Nothing, 0, 0), |above| (above.sacrifice, above.weight, above.tokens));
+                let weight = if smaller.sacrifice == Sacrifice::Prose { smaller.chars } else { above.2 };
+                // The moves down one list must sort in the list's own order.
+                let weight =
+                    if smaller.sacrifice == above.0 && schemas.len() > 1 { weight.min(above.1) } else { weight };
+                let source = &smaller.form.schema.source;
+                schemas.push(form(
+                    smaller.sacrifice,
+                    weight,
+                    source,
+                    catalog.render(span.clone(), source),
+                    Some(outcome),
+                ));
             }
         }
 
         let rules = rules.for_tool(tool, Field::Description);
         let text = catalog.description_of(tool).and_then(|text| text.as_str().map(str::to_owned)).unwrap_or_default();
         let mention = options.own_tool.as_ref().map(|_| format!("Full: schema://{}", tool.name)).unwrap_or_default();
-        let shorter = rungs::of_description(if is_free { &text } else { "" });
+        let shorter = forms::of_description(if is_free { &text } else { "" });
         let shorter =
-            shorter.into_iter().filter(|rung| rules.check_description(&joined(&rung.form, &mention)).is_empty());
-        let shorter = shorter.map(|rung| form(rung.loss, rung.chars, &Json::string(&rung.form), rung.form, None));
-        let descriptions: Vec<Form> =
-            [form(Loss::Nothing, 0, &Json::string(&text), text.clone(), None)].into_iter().chain(shorter).collect();
+            shorter.into_iter().filter(|smaller| rules.check_description(&joined(&smaller.form, &mention)).is_empty());
+        let shorter = shorter
+            .map(|smaller| form(smaller.sacrifice, smaller.chars, &Json::string(&smaller.form), smaller.form, None));
+        let descriptions: Vec<Variant> = [form(Sacrifice::Nothing, 0, &Json::string(&text), text.clone(), None)]
+            .into_iter()
+            .chain(shorter)
+            .collect();
         let first_with_mention =
             usize::from(descriptions.len() > 1 && !rules.check_description(&joined(&text, &mention)).is_empty());
         let mention_tokens = Tokenizer::default().count(&mention)
@@ -179,18 +232,18 @@ impl<'c> Ladders<'c> {
     }
 
     /// The schema, the description, and whether the tool has lost anything.
-    fn at(&self, [schema, description]: Choice) -> (&Form, &Form, bool) {
-        let is_poorer = description > 0 || self.forms[SCHEMA][schema].loss > Loss::Nothing;
+    fn at(&self, [schema, description]: Picks) -> (&Variant, &Variant, bool) {
+        let is_poorer = description > 0 || self.forms[SCHEMA][schema].sacrifice > Sacrifice::Nothing;
         let description = if is_poorer { description.max(self.first_with_mention) } else { 0 };
         (&self.forms[SCHEMA][schema], &self.forms[DESCRIPTION][description], is_poorer)
     }
 
-    fn tokens(&self, choice: Choice) -> usize {
+    fn tokens(&self, choice: Picks) -> usize {
         let (schema, description, is_poorer) = self.at(choice);
         schema.tokens + description.tokens + if is_poorer { self.mention.1 } else { 0 }
     }
 
-    fn edits(&self, choice: Choice) -> Vec<Edit> {
+    fn edits(&self, choice: Picks) -> Vec<Edit> {
         let (schema, description, is_poorer) = self.at(choice);
         let mut edits = Vec::from_iter(
             self.tool.schema_span.clone().filter(|_| choice[SCHEMA] > 0).map(|span| (span, schema.text.clone())),
@@ -208,9 +261,9 @@ impl<'c> Ladders<'c> {
         edits
     }
 
-    fn record(mut self, choice: Choice, outcome: &mut ToolRewrite) {
+    fn record(mut self, choice: Picks, outcome: &mut ToolRewrite) {
         if let Some(cut) = self.forms[SCHEMA][choice[SCHEMA]].outcome.take() {
-            outcome.after = cut.after;
+            (outcome.after, outcome.verdict) = (cut.after, cut.verdict);
             outcome.absorb(cut);
         }
         if choice[DESCRIPTION] > 0 {
@@ -227,16 +280,5 @@ fn joined(description: &str, mention: &str) -> String {
         format!("{description}{mention}")
     } else {
         format!("{description} {mention}")
-    }
-}
-
-/// Proves each schema of `new` that the budget changed against the one in `old`, which has the same tools.
-pub(super) fn prove(old: &Catalog, new: &Catalog, outcomes: &mut [ToolRewrite]) {
-    for ((old_tool, new_tool), outcome) in old.tools.iter().zip(&new.tools).zip(outcomes) {
-        if outcome.fixed.contains(&MAX_CATALOG_TOKENS.id) {
-            let (verdict, _) =
-                proof::compare(&Schema::new(old.schema_of(old_tool)), &Schema::new(new.schema_of(new_tool)));
-            outcome.verdict = Some(if verdict == Verdict::Same { Verdict::Proved } else { verdict });
-        }
     }
 }

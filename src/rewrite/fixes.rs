@@ -42,7 +42,7 @@ impl<'m, 'a> FixNodes<'m, 'a> {
 }
 
 impl<'a> Pass<'a> for FixNodes<'_, 'a> {
-    fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
+    fn edit(&mut self, draft: &mut Draft<'a>, _levels_left: usize) {
         for lint in &self.context.lints {
             match lint.fix() {
                 Fix::EachNode(edit) => edit(draft, &self.context),
@@ -77,13 +77,13 @@ impl<'a> Pass<'a> for FixNodes<'_, 'a> {
 
 /// Drops each `enum` of more than so many bytes.
 pub(super) struct DropLists<'s, 'a> {
-    pub most: usize,
+    pub max_bytes: usize,
     pub hints: Hints<'s, 'a>,
 }
 
 impl<'a> Pass<'a> for DropLists<'_, 'a> {
-    fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
-        if draft.node.get("enum").is_some_and(|values| values.bytes() > self.most) {
+    fn edit(&mut self, draft: &mut Draft<'a>, _levels_left: usize) {
+        if draft.node.get("enum").is_some_and(|values| values.bytes() > self.max_bytes) {
             respell::into_description(draft, "enum", self.hints);
         }
     }
@@ -93,7 +93,7 @@ impl<'a> Pass<'a> for DropLists<'_, 'a> {
 pub(super) struct SpellAnyValue;
 
 impl<'a> Pass<'a> for SpellAnyValue {
-    fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
+    fn edit(&mut self, draft: &mut Draft<'a>, _levels_left: usize) {
         let is_bare = draft.node.keys().all(|name| matches!(name, "title" | "description"));
         if !draft.is_root && draft.node.source().is_none() && is_bare {
             draft.set("type", Types::ALL.to_json());

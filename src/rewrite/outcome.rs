@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::widened::Widened;
+use super::widened::{RewriteStep, Widened};
 use crate::diagnostic::{Field, Severity};
 use crate::json::encoding::Encoding;
 use crate::json::{Json, pointer, recurse};
@@ -19,7 +19,7 @@ pub struct Rewritten {
     /// Every tool, in the catalog's order.
     pub tools: Vec<ToolRewrite>,
     /// The errors in the catalog as a whole, such as too many tools.
-    pub errors: Vec<Unmended>,
+    pub errors: Vec<Unfixed>,
     /// The names of the tools that were left out, since the limits hide them.
     pub hidden: Vec<String>,
     pub(super) text: String,
@@ -50,7 +50,7 @@ impl Rewritten {
 pub enum Presentation {
     /// All of it, byte for byte.
     Unchanged,
-    /// All that the limits have room for.
+    /// All that the limits allow.
     Capped,
     /// Only its arguments, with their types and as much description as fits.
     Reduced,
@@ -66,6 +66,8 @@ pub struct ToolRewrite {
     pub name: String,
     /// How much of its schema it still shows.
     pub presentation: Presentation,
+    /// The last step that its input schema needed; `None` if that schema did not change.
+    pub step: Option<RewriteStep>,
     /// The original schema.
     pub before: Size,
     /// The schema that was written.
@@ -75,7 +77,7 @@ pub struct ToolRewrite {
     /// What was dropped or respelled, and where.
     pub changes: Vec<Change>,
     /// The errors that are left.
-    pub errors: Vec<Unmended>,
+    pub errors: Vec<Unfixed>,
     /// Whether the change was proved a widening; `None` unless it changed and a proof was asked for.
     pub verdict: Option<Verdict>,
     /// Why the first rewrite failed its own check and was not written.
@@ -113,10 +115,10 @@ impl Change {
     }
 }
 
-/// An error that the rewrite did not mend.
+/// An error that the rewrite did not fix.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Unmended {
+pub struct Unfixed {
     /// The id of the rule.
     pub rule: &'static str,
     /// The place, as a JSON Pointer into the schema that was written.
@@ -135,7 +137,7 @@ impl Size {
     }
 }
 
-impl Unmended {
+impl Unfixed {
     pub(super) fn of(diagnostic: Diagnostic) -> Option<Self> {
         let mut message = diagnostic.message();
         let Diagnostic { rule, severity, violation, profiles, .. } = diagnostic;
@@ -152,6 +154,7 @@ impl ToolRewrite {
             source: source.to_owned(),
             name: name.to_owned(),
             presentation: Presentation::Unchanged,
+            step: None,
             before: size,
             after: size,
             fixed: Vec::new(),
@@ -167,6 +170,7 @@ impl ToolRewrite {
         if self.presentation == Presentation::Unchanged || other.presentation == Presentation::Reduced {
             self.presentation = other.presentation;
         }
+        self.step = self.step.max(other.step);
         other.fixed.into_iter().for_each(|rule| self.add_fixed(rule));
         self.changes.extend(other.changes);
         self.errors.extend(other.errors);
@@ -198,7 +202,9 @@ impl ToolRewrite {
     }
 
     pub(super) fn record(&mut self, field: Field, original: &Schema<'_>, widened: &Widened<'_>, count: Count) {
-        self.presentation = widened.presentation;
+        self.presentation =
+            if widened.step < RewriteStep::Outline { Presentation::Capped } else { Presentation::Reduced };
+        self.step = field.is_input_schema().then_some(widened.step);
         self.after = Size::of(&widened.schema, count);
 
         let mut pointers = widened.notes.iter().map(|note| (note.origin, None)).collect();

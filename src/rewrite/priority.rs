@@ -1,6 +1,6 @@
 //! Where profiles conflict, the first is met whole, and each later one as far as it can be.
 
-use super::RewriteOptions;
+use super::options::RewriteOptions;
 use super::plan::Plan;
 use super::widened::Widened;
 use crate::rule_set::{EnabledRule, ToolRules};
@@ -21,7 +21,7 @@ pub(super) fn widen<'p, 'a>(
     let attempt = |left_out: &[&EnabledRule<'_>]| {
         let rules = tool.fixed().filter(|rule| !left_out.iter().any(|other| std::ptr::eq(*other, *rule)));
         let plan = Plan::new(tool, rules.collect(), options, original);
-        let widened = plan.widen(original);
+        let widened = plan.widen(original).ok();
         (plan.broken(widened.as_ref().map_or(original, |widened| &widened.schema)).count(), plan, widened)
     };
     let (broken, plan, widened) = attempt(&[]);

@@ -1,19 +1,25 @@
 //! The `reduced` presentation: the arguments of a schema, without anything below them.
 
-use super::bytes::shortened;
 use crate::json::Json;
+use crate::schema::header::has_header;
 use crate::schema::{Schema, Types};
-use crate::widen::hull::Alternatives;
+use crate::widen::alternatives::Alternatives;
 use crate::widen::root::flatten_root;
-use crate::widen::{Draft, Hints, portable};
+use crate::widen::{Draft, Hints, portable, prose};
 
 /// How much a reduced schema says besides the names of its arguments.
 #[derive(Clone, Copy)]
 pub(super) enum Detail {
-    /// Types, `required`, and descriptions of up to so many bytes.
+    /// Types, `required`, and descriptions of up to so many characters.
     Prose(usize),
+    /// `required`, without types.
     Required,
+    /// Nothing but the names.
     Names,
+    /// An open object that names only the required arguments.
+    RequiredArguments,
+    /// An open object.
+    NoArguments,
 }
 
 /// The arguments of a schema, without anything below them.
@@ -35,9 +41,12 @@ impl<'a> Reduction<'a> {
     }
 
     pub fn with(&self, detail: Detail) -> Json<'a> {
+        if matches!(detail, Detail::RequiredArguments | Detail::NoArguments) {
+            return self.opened(matches!(detail, Detail::RequiredArguments));
+        }
         let pruned = |node: &Json<'a>, is_root: bool| {
             let prose = match (detail, node.get_str("description")) {
-                (Detail::Prose(most), Some(text)) => shortened(text, most),
+                (Detail::Prose(max_chars), Some(text)) => prose::worth_keeping(text, max_chars),
                 _ => None,
             };
             let kept = node.retain(|name, _| match (name, detail) {
@@ -54,19 +63,34 @@ impl<'a> Reduction<'a> {
             _ => value.clone(),
         })
     }
+
+    fn opened(&self, keeps_required: bool) -> Json<'a> {
+        let named = self.with(Detail::Prose(0));
+        let required = named.get("required").filter(|_| keeps_required);
+        let is_required = |name: &str| required.is_some_and(|all| all.items().contains(&Json::string(name)));
+        // A client needs the arguments that it copies into headers.
+        let kept = named.get("properties").map(|all| all.retain(|name, node| has_header(node) || is_required(name)));
+        let fields = [
+            ("type", Some(Types::OBJECT.to_json())),
+            ("additionalProperties", Some(Json::Bool(true))),
+            ("properties", kept.filter(|kept| !kept.members().is_empty())),
+            ("required", required.cloned()),
+        ];
+        Json::fields(fields.into_iter().filter_map(|(name, value)| Some((name, value?))))
+    }
 }
 
 /// The types and the description of one argument.
 fn outline<'a>(schema: &Schema<'a>, argument: &Json<'a>, hints: Hints<'_, 'a>) -> Json<'a> {
-    let (hull, _) = Alternatives::of(schema, std::slice::from_ref(argument)).hull();
+    let (joined, _) = Alternatives::of(schema, std::slice::from_ref(argument)).merged();
     let mut draft =
-        Draft::new(&hull.retain(|name, _| matches!(name, "type" | "nullable" | "description")), schema.dialect);
+        Draft::new(&joined.retain(|name, _| matches!(name, "type" | "nullable" | "description")), schema.dialect);
     if hints.is_portable {
-        if let Some(types) = Types::declared(&hull) {
+        if let Some(types) = Types::declared(&joined) {
             draft.node = draft.node.retain(|name, _| name != "type" && (name != "nullable" || types.is_single()));
             portable::state_types(&mut draft, types, Types::NONE);
         }
-    } else if Types::declared(&hull).is_some_and(|types| types.contains(Types::ARRAY)) {
+    } else if Types::declared(&joined).is_some_and(|types| types.contains(Types::ARRAY)) {
         draft.set("items", Json::empty());
     }
     for (name, value) in argument.members() {

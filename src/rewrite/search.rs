@@ -1,17 +1,20 @@
-//! Finds the most that still fits.
+//! Searches for the greatest amount that still fits.
+
+use std::ops::RangeInclusive;
 
 /// The result for the greatest number that gives one, if lower numbers are the likelier to.
-pub(super) fn greatest<T>(low: usize, high: usize, mut attempt: impl FnMut(usize) -> Option<T>) -> Option<T> {
+pub(super) fn greatest<T>(amounts: RangeInclusive<usize>, mut attempt: impl FnMut(usize) -> Option<T>) -> Option<T> {
+    let (low, high) = amounts.into_inner();
     let first = attempt(low)?;
     Some(bisect(first, low, high, attempt))
 }
 
 /// The same where a high number costs far more to try than a low one.
 pub(super) fn greatest_from_below<T>(
-    mut low: usize,
-    high: usize,
+    amounts: RangeInclusive<usize>,
     mut attempt: impl FnMut(usize) -> Option<T>,
 ) -> Option<T> {
+    let (mut low, high) = amounts.into_inner();
     let mut best = attempt(low)?;
     while low < high {
         let next = high.min(low + (low / 2).max(2));

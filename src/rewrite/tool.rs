@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::outcome::{Change, Presentation, Size, ToolRewrite, Unmended};
+use super::options::RewriteOptions;
+use super::outcome::{Change, Presentation, Size, ToolRewrite, Unfixed};
 use super::priority::{self, Resolved};
-use super::{RewriteOptions, self_check};
-use crate::catalog::{Catalog, OutputSchema, Tool};
+use super::self_check;
+use crate::catalog::{Catalog, OutputSpans, Tool};
 use crate::diagnostic::{Field, Severity};
 use crate::json::Json;
 use crate::rule_set::{Diagnostic, RuleSet};
@@ -55,7 +56,7 @@ impl ToolRewriter<'_> {
                 && let Some(widened) = self_check::confirm(
                     &original,
                     widened,
-                    || plan.reduced(&original),
+                    || plan.reduced(&original).ok(),
                     self.options.prove,
                     &mut outcome,
                 )
@@ -67,12 +68,12 @@ impl ToolRewriter<'_> {
             }
             left.iter_mut().for_each(|diagnostic| plan.explain(diagnostic, &given_up, is_out_of_bounds));
         }
-        outcome.errors.extend(left.into_iter().filter_map(Unmended::of));
+        outcome.errors.extend(left.into_iter().filter_map(Unfixed::of));
         outcome
     }
 
     /// One bad output schema costs a client every tool, and a tool works without one.
-    fn output_schema(self, output: &OutputSchema, outcome: &mut ToolRewrite, edits: &mut Vec<Edit>) {
+    fn output_schema(self, output: &OutputSpans, outcome: &mut ToolRewrite, edits: &mut Vec<Edit>) {
         let rules = self.rules.for_tool(self.tool, Field::OutputSchema);
         if rules.is_empty() {
             return;
@@ -80,7 +81,7 @@ impl ToolRewriter<'_> {
         let found = rules.check(&Schema::new(self.catalog.value_at(Some(&output.value))));
         let errors: Vec<Diagnostic> = found.into_iter().filter(|found| found.severity == Severity::Error).collect();
         if errors.iter().all(|error| error.fix_flags.is_none()) {
-            return outcome.errors.extend(errors.into_iter().filter_map(Unmended::of));
+            return outcome.errors.extend(errors.into_iter().filter_map(Unfixed::of));
         }
         if errors.iter().all(|error| error.violation.is_fixable()) {
             // No model writes to this schema, so it needs no portable spellings.
@@ -103,7 +104,7 @@ impl ToolRewriter<'_> {
         let original = self.catalog.description_of(self.tool)?;
         let original = original.as_str()?;
         let fixed = rules.fix_description(original);
-        outcome.errors.extend(rules.check_description(&fixed).into_iter().filter_map(Unmended::of));
+        outcome.errors.extend(rules.check_description(&fixed).into_iter().filter_map(Unfixed::of));
         (fixed != original).then(|| {
             let action = if fixed.len() < original.len() { "shortened" } else { "added" };
             outcome.record_whole(Change::of_field(Field::Description, action), &rules.check_description(original));

@@ -1,6 +1,6 @@
 //! `Rule`: the id and explanation of a rule, and the function that builds its lint.
 
-use super::lint::Configured;
+use super::lint::BuiltLint;
 use super::parameters::{ParameterError, Parameters};
 
 /// Something that gets a tool refused or mangled.
@@ -18,5 +18,5 @@ pub struct Rule {
     /// The same example, fixed.
     pub after: &'static str,
     /// Reads the rule's parameters from its entry in a profile.
-    pub(crate) configure: fn(&Parameters) -> Result<Configured, ParameterError>,
+    pub(crate) configure: fn(&Parameters) -> Result<BuiltLint, ParameterError>,
 }

@@ -4,14 +4,14 @@ use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::{Rule, Violation};
 use crate::schema::Types;
 use crate::widen::Draft;
-use crate::widen::hull::is_any;
+use crate::widen::alternatives::is_any;
 use crate::widen::portable;
 
 pub(super) const RULE: Rule = Rule {
     id: "description-only",
     summary: "A subschema has a description and nothing else",
-    why: "Grammar engines take `{}` for any value, but not this. The rewrite lists every type, or where that has \
-        no room, moves the description to the parent.",
+    why: "Grammar engines take `{}` for any value, but not this. The rewrite lists every type, or where that is \
+        too deep, moves the description to the parent.",
     before: r#"{"a": {"description": "Anything"}}"#,
     after: r#"{"a": {"description": "Anything", "anyOf": [{"type": "string"}, {"type": "number"}]}}"#,
     configure: lint::node::<DescriptionOnly>,

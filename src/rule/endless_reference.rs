@@ -6,8 +6,8 @@ use super::{Rule, Violation};
 use crate::json::recurse;
 use crate::json::{Json, pointer};
 use crate::schema::{Schema, Types};
-use crate::widen::hull::Alternatives;
-use crate::widen::hull::is_any;
+use crate::widen::alternatives::Alternatives;
+use crate::widen::alternatives::is_any;
 use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {

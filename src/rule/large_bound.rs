@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, Fix, NodeLint, Site};
-use super::parameters::Limit;
+use super::parameters::Maximum;
 use super::{Rule, Violation};
 use crate::json::Json;
 
@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
 
 #[derive(Debug, Deserialize)]
 struct LargeBound {
-    limit: Limit,
+    limit: Maximum,
 }
 
 impl NodeLint for LargeBound {

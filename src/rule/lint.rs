@@ -156,29 +156,29 @@ pub(super) fn describe_instead<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At
 }
 
 /// A lint, and the names of the parameters that its rule does not take.
-pub(crate) struct Configured {
+pub(crate) struct BuiltLint {
     pub lint: Lint,
     pub ignored: Vec<String>,
 }
 
-type Outcome = Result<Configured, ParameterError>;
+type Built = Result<BuiltLint, ParameterError>;
 
-pub(super) fn node<T: NodeLint + DeserializeOwned + 'static>(given: &Parameters) -> Outcome {
-    parameters::read::<T>(given).map(|(lint, ignored)| Configured { lint: Lint::Node(Box::new(lint)), ignored })
+pub(super) fn node<T: NodeLint + DeserializeOwned + 'static>(given: &Parameters) -> Built {
+    parameters::read::<T>(given).map(|(lint, ignored)| BuiltLint { lint: Lint::Node(Box::new(lint)), ignored })
 }
 
-pub(super) fn schema<T: SchemaLint + DeserializeOwned + 'static>(given: &Parameters) -> Outcome {
+pub(super) fn schema<T: SchemaLint + DeserializeOwned + 'static>(given: &Parameters) -> Built {
     let (lint, ignored) = parameters::read::<T>(given)?;
     lint.validate()?;
-    Ok(Configured { lint: Lint::Schema(Box::new(lint)), ignored })
+    Ok(BuiltLint { lint: Lint::Schema(Box::new(lint)), ignored })
 }
 
-pub(super) fn description<T: DescriptionLint + DeserializeOwned + 'static>(given: &Parameters) -> Outcome {
-    parameters::read::<T>(given).map(|(lint, ignored)| Configured { lint: Lint::Description(Box::new(lint)), ignored })
+pub(super) fn description<T: DescriptionLint + DeserializeOwned + 'static>(given: &Parameters) -> Built {
+    parameters::read::<T>(given).map(|(lint, ignored)| BuiltLint { lint: Lint::Description(Box::new(lint)), ignored })
 }
 
-pub(super) fn catalog<T: CatalogLint + DeserializeOwned + 'static>(given: &Parameters) -> Outcome {
-    parameters::read::<T>(given).map(|(lint, ignored)| Configured { lint: Lint::Catalog(Box::new(lint)), ignored })
+pub(super) fn catalog<T: CatalogLint + DeserializeOwned + 'static>(given: &Parameters) -> Built {
+    parameters::read::<T>(given).map(|(lint, ignored)| BuiltLint { lint: Lint::Catalog(Box::new(lint)), ignored })
 }
 
 impl Lint {

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, Fix, SchemaLint, Subject};
-use super::parameters::Limit;
+use super::parameters::Maximum;
 use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
 
 #[derive(Debug, Deserialize)]
 struct MaxBytes {
-    limit: Limit,
+    limit: Maximum,
 }
 
 impl SchemaLint for MaxBytes {

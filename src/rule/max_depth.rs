@@ -1,10 +1,10 @@
 use serde::Deserialize;
 
 use super::lint::{self, Fix, SchemaLint, Subject};
-use super::parameters::{Limit, ParameterError};
+use super::parameters::{Maximum, ParameterError};
 use super::{Rule, Violation};
 use crate::schema::Count;
-use crate::schema::depth::Depths;
+use crate::schema::depth::DepthMeter;
 use crate::widen::DepthLimit;
 
 pub(super) const RULE: Rule = Rule {
@@ -19,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 
 #[derive(Debug, Deserialize)]
 struct MaxDepth {
-    limit: Limit,
+    limit: Maximum,
     #[serde(default)]
     count: Count,
     /// A schema within this many levels below the limit may or may not pass, and gets a warning.
@@ -34,7 +34,7 @@ impl SchemaLint for MaxDepth {
     fn check(&self, Subject { schema, .. }: Subject<'_, '_>) -> Option<Violation> {
         let (limit, count) = (self.limit.get(), self.count);
         let depth_limit = Some((limit, count));
-        let mut depths = Depths::new(schema, count);
+        let mut depths = DepthMeter::new(schema, count);
         let depth = match schema.depth(count) {
             None if !self.counts_recursion => Some(depths.without_references().total()),
             depth => depth,
@@ -74,6 +74,6 @@ impl SchemaLint for MaxDepth {
 }
 
 /// The rule as `--max-depth` enables it.
-pub(super) fn from_flag(limit: Limit, count: Count) -> lint::Lint {
+pub(super) fn from_flag(limit: Maximum, count: Count) -> lint::Lint {
     lint::Lint::Schema(Box::new(MaxDepth { limit, count, margin: 0, counts_recursion: true }))
 }

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, DescriptionLint};
-use super::parameters::Limit;
+use super::parameters::Maximum;
 use super::{Rule, Violation};
 use crate::widen::prose;
 
@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
 
 #[derive(Debug, Deserialize)]
 struct MaxDescriptionChars {
-    limit: Limit,
+    limit: Maximum,
 }
 
 impl DescriptionLint for MaxDescriptionChars {

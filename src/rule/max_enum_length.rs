@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, Fix, NodeLint, Site};
-use super::parameters::Limit;
+use super::parameters::Maximum;
 use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
 
 #[derive(Debug, Deserialize)]
 struct MaxEnumLength {
-    limit: Limit,
+    limit: Maximum,
 }
 
 impl NodeLint for MaxEnumLength {

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, Fix, SchemaLint, Subject};
-use super::parameters::Limit;
+use super::parameters::Maximum;
 use super::{Rule, Violation};
 use crate::schema::size;
 
@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
 
 #[derive(Debug, Deserialize)]
 struct MaxEnumValues {
-    limit: Limit,
+    limit: Maximum,
 }
 
 impl SchemaLint for MaxEnumValues {

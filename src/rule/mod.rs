@@ -14,7 +14,7 @@ pub(crate) use violation::Violation;
 
 use crate::schema::Count;
 use lint::Lint;
-use parameters::Limit;
+use parameters::Maximum;
 
 mod array_items;
 mod boolean_schema;
@@ -164,7 +164,7 @@ pub(crate) fn baseline() -> impl Iterator<Item = (&'static Rule, Lint)> {
 
 /// What `--max-depth` enables.
 pub(crate) fn max_depth(levels: usize, count: Count) -> (&'static Rule, Lint) {
-    (&max_depth::RULE, max_depth::from_flag(Limit::at_least_one(levels), count))
+    (&max_depth::RULE, max_depth::from_flag(Maximum::at_least_one(levels), count))
 }
 
 /// What the flag for a rule that takes only a `limit` enables.

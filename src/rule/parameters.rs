@@ -33,22 +33,22 @@ fn describe(error: &serde_json::Error) -> String {
 /// The parameters as a `T`, and the names of those that `T` does not take.
 pub(super) fn read<T: DeserializeOwned>(parameters: &Parameters) -> Result<(T, Vec<String>), ParameterError> {
     #[derive(Deserialize)]
-    struct Entry<T> {
+    struct Split<T> {
         #[serde(flatten)]
         taken: T,
         #[serde(flatten)]
         ignored: Parameters,
     }
-    let Entry { taken, ignored } = Entry::<T>::deserialize(parameters)?;
+    let Split { taken, ignored } = Split::<T>::deserialize(parameters)?;
     Ok((taken, ignored.into_iter().map(|(name, _)| name).collect()))
 }
 
 /// A number of at least 1.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "usize")]
-pub(super) struct Limit(usize);
+pub(super) struct Maximum(usize);
 
-impl TryFrom<usize> for Limit {
+impl TryFrom<usize> for Maximum {
     type Error = &'static str;
 
     fn try_from(limit: usize) -> Result<Self, Self::Error> {
@@ -56,7 +56,7 @@ impl TryFrom<usize> for Limit {
     }
 }
 
-impl Limit {
+impl Maximum {
     pub fn at_least_one(limit: usize) -> Self {
         Self(limit.max(1))
     }
@@ -91,9 +91,9 @@ impl Keywords {
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct Pattern(Regex);
+pub(super) struct TextPattern(Regex);
 
-impl TryFrom<String> for Pattern {
+impl TryFrom<String> for TextPattern {
     type Error = &'static str;
 
     fn try_from(pattern: String) -> Result<Self, Self::Error> {
@@ -101,7 +101,7 @@ impl TryFrom<String> for Pattern {
     }
 }
 
-impl Deref for Pattern {
+impl Deref for TextPattern {
     type Target = Regex;
 
     fn deref(&self) -> &Regex {

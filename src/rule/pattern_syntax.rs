@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, Fix, NodeLint, Site};
-use super::parameters::Pattern;
+use super::parameters::TextPattern;
 use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
 #[derive(Debug, Deserialize)]
 struct PatternSyntax {
     /// What a pattern must not contain.
-    pattern: Pattern,
+    pattern: TextPattern,
 }
 
 impl NodeLint for PatternSyntax {

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, Fix, SchemaLint, Subject};
-use super::parameters::Pattern;
+use super::parameters::TextPattern;
 use super::{Rule, Violation};
 use crate::json::pointer;
 
@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
 
 #[derive(Debug, Deserialize)]
 struct PropertyName {
-    pattern: Pattern,
+    pattern: TextPattern,
 }
 
 impl SchemaLint for PropertyName {

@@ -3,7 +3,7 @@ use serde::Deserialize;
 use super::lint::{self, Fix, SchemaLint, Subject};
 use super::{Rule, Violation};
 use crate::schema::Count;
-use crate::schema::depth::Depths;
+use crate::schema::depth::DepthMeter;
 
 pub(super) const RULE: Rule = Rule {
     id: "recursion",
@@ -23,7 +23,7 @@ impl SchemaLint for Recursion {
         schema
             .depth(Count::Json)
             .is_none()
-            .then(|| Violation::at(Depths::new(schema, Count::Json).deepest(), "the schema is recursive"))
+            .then(|| Violation::at(DepthMeter::new(schema, Count::Json).deepest(), "the schema is recursive"))
     }
 
     fn fix(&self) -> Fix {

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, Fix, NodeLint, Site};
-use super::parameters::Pattern;
+use super::parameters::TextPattern;
 use super::{Rule, Violation};
 use crate::json::pointer;
 use crate::schema::header::has_header;
@@ -20,7 +20,7 @@ pub(super) const RULE: Rule = Rule {
 #[derive(Debug, Deserialize)]
 struct ReservedProperty {
     /// What a name must not contain.
-    pattern: Pattern,
+    pattern: TextPattern,
 }
 
 impl NodeLint for ReservedProperty {

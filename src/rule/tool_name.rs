@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::lint::{self, CatalogLint, ToolList};
-use super::parameters::Pattern;
+use super::parameters::TextPattern;
 use super::{Rule, Violation};
 
 pub(super) const RULE: Rule = Rule {
@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
 
 #[derive(Debug, Deserialize)]
 struct ToolName {
-    pattern: Pattern,
+    pattern: TextPattern,
 }
 
 impl CatalogLint for ToolName {

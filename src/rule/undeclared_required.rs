@@ -3,7 +3,7 @@ use serde::Deserialize;
 use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::{Rule, Violation};
 use crate::json::Json;
-use crate::widen::hull::any_other_property;
+use crate::widen::alternatives::any_other_property;
 use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {

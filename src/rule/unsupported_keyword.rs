@@ -5,7 +5,7 @@ use super::parameters::Keywords;
 use super::{Rule, Violation};
 use crate::json::Json;
 use crate::schema::keyword;
-use crate::widen::hull::Alternatives;
+use crate::widen::alternatives::Alternatives;
 use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {

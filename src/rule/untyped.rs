@@ -6,7 +6,7 @@ use super::{Rule, Violation};
 pub(super) const RULE: Rule = Rule {
     id: "untyped",
     summary: "A subschema has no type",
-    why: "A schema for any value has no type to give, so no widening can mend this.",
+    why: "A schema for any value has no type to give, so no widening can fix this.",
     before: r#"{"a": {}}"#,
     after: r#"{"a": {"type": "string"}}"#,
     configure: lint::node::<Untyped>,

@@ -9,7 +9,7 @@ use crate::rule::lint::{Fix, Lint};
 use crate::rule::{Rule, Violation};
 
 /// Why a rule is enabled.
-pub(super) enum Origin<'l> {
+pub(super) enum EnabledBy<'l> {
     Always,
     /// The flag as it is typed.
     Flag(String),
@@ -25,7 +25,7 @@ pub(super) enum Origin<'l> {
 pub(crate) struct EnabledRule<'l> {
     pub rule: &'static Rule,
     pub lint: Arc<Lint>,
-    pub(super) origin: Origin<'l>,
+    pub(super) origin: EnabledBy<'l>,
     pub(super) severity: Severity,
     pub(super) field: Field,
     /// In a conflict the lower rank wins. Flags and the first provider have 0.
@@ -33,7 +33,7 @@ pub(crate) struct EnabledRule<'l> {
 }
 
 impl<'l> EnabledRule<'l> {
-    pub(super) fn own((rule, lint): (&'static Rule, Lint), origin: Origin<'l>) -> Self {
+    pub(super) fn own((rule, lint): (&'static Rule, Lint), origin: EnabledBy<'l>) -> Self {
         let field = if matches!(lint, Lint::Description(_)) { Field::Description } else { Field::InputSchema };
         Self { rule, lint: Arc::new(lint), origin, severity: Severity::Error, field, rank: 0 }
     }
@@ -42,7 +42,7 @@ impl<'l> EnabledRule<'l> {
         provider.rules().map(move |(rule, lint, entry)| Self {
             rule,
             lint: Arc::clone(lint),
-            origin: Origin::Profile { named, provider, entry },
+            origin: EnabledBy::Profile { named, provider, entry },
             severity: entry.severity.unwrap_or(Severity::Error),
             field: entry.field,
             rank,
@@ -50,7 +50,7 @@ impl<'l> EnabledRule<'l> {
     }
 
     pub fn profile(&self) -> Option<&Profile> {
-        if let Origin::Profile { provider, .. } = self.origin { Some(provider) } else { None }
+        if let EnabledBy::Profile { provider, .. } = self.origin { Some(provider) } else { None }
     }
 
     /// The rule and its profile, as a message names them.
@@ -66,18 +66,18 @@ impl<'l> EnabledRule<'l> {
 
     fn is_asked_for(&self) -> bool {
         let is_asked_for = match self.origin {
-            Origin::Always => false,
-            Origin::Flag(_) => true,
-            Origin::Profile { provider, .. } => provider.is_rewritable(),
+            EnabledBy::Always => false,
+            EnabledBy::Flag(_) => true,
+            EnabledBy::Profile { provider, .. } => provider.is_rewritable(),
         };
         is_asked_for && self.severity == Severity::Error
     }
 
     pub(super) fn diagnostic(&self, violation: Violation) -> Diagnostic {
         let (flags, entry) = match &self.origin {
-            Origin::Always => (None, None),
-            Origin::Flag(flag) => (Some(flag.clone()), None),
-            Origin::Profile { named, entry, .. } => (Some(format!("--profile {}", named.0.argument)), Some(entry)),
+            EnabledBy::Always => (None, None),
+            EnabledBy::Flag(flag) => (Some(flag.clone()), None),
+            EnabledBy::Profile { named, entry, .. } => (Some(format!("--profile {}", named.0.argument)), Some(entry)),
         };
         // An output schema can always be left out.
         let is_fixable = if self.field == Field::OutputSchema {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::enabled::{EnabledRule, Origin};
+use super::enabled::{EnabledBy, EnabledRule};
 use super::finding::Diagnostic;
 use super::set::RuleSet;
 use crate::catalog::{Catalog, Tool};
@@ -52,7 +52,7 @@ impl RuleSet<'_> {
 }
 
 fn is_fatal(enabled: &EnabledRule<'_>) -> bool {
-    let Origin::Profile { provider, entry, .. } = enabled.origin else { return false };
+    let EnabledBy::Profile { provider, entry, .. } = enabled.origin else { return false };
     // A profile that can only be checked gets no fixes, so it would leave out tools that could have been saved.
     enabled.severity == Severity::Error && entry.is_fatal() && (provider.is_rewritable() || provider.is_strict())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::enabled::{EnabledRule, Origin};
+use super::enabled::{EnabledBy, EnabledRule};
 use super::finding::{Diagnostic, merge};
 use super::tool::ToolRules;
 use crate::catalog::{Catalog, Tool};
@@ -29,7 +29,7 @@ impl<'l> RuleSet<'l> {
         let depth = max_depth.map(|levels| {
             EnabledRule::own(
                 rule::max_depth(levels, limits.count),
-                Origin::Flag(format!("--max-depth {}{count}", levels.max(1))),
+                EnabledBy::Flag(format!("--max-depth {}{count}", levels.max(1))),
             )
         });
         let sizes = [
@@ -39,9 +39,9 @@ impl<'l> RuleSet<'l> {
         ];
         let flags = depth.into_iter().chain(sizes.into_iter().filter_map(|(rule, flag, limit)| {
             let limit = limit?.max(1);
-            Some(EnabledRule::own(rule::with_limit(rule, limit)?, Origin::Flag(format!("{flag} {limit}"))))
+            Some(EnabledRule::own(rule::with_limit(rule, limit)?, EnabledBy::Flag(format!("{flag} {limit}"))))
         }));
-        let own = rule::baseline().map(|rule| EnabledRule::own(rule, Origin::Always)).chain(flags);
+        let own = rule::baseline().map(|rule| EnabledRule::own(rule, EnabledBy::Always)).chain(flags);
 
         let providers =
             limits.profiles.iter().flat_map(|named| named.providers().map(move |provider| (named, provider)));

@@ -87,7 +87,7 @@ impl Schema<'_> {
     pub fn depth(&self, count: Count) -> Option<usize> {
         let known = self.totals.borrow().iter().find(|(known, _)| *known == count).map(|&(_, total)| total);
         let total = known.unwrap_or_else(|| {
-            let total = Depths::new(self, count).total();
+            let total = DepthMeter::new(self, count).total();
             self.totals.borrow_mut().push((count, total));
             total
         });
@@ -121,7 +121,7 @@ impl Padding {
 }
 
 /// The depths of the subschemas of one schema, each computed once.
-pub(crate) struct Depths<'s, 'a> {
+pub(crate) struct DepthMeter<'s, 'a> {
     schema: &'s Schema<'a>,
     count: Count,
     follows: bool,
@@ -130,7 +130,7 @@ pub(crate) struct Depths<'s, 'a> {
     known: FxHashMap<usize, (Json<'a>, usize)>,
 }
 
-impl<'s, 'a> Depths<'s, 'a> {
+impl<'s, 'a> DepthMeter<'s, 'a> {
     pub fn new(schema: &'s Schema<'a>, count: Count) -> Self {
         let has_references = schema.has_targets() || !schema.dynamic_targets.is_empty();
         Self {
@@ -247,7 +247,7 @@ mod tests {
 
     fn measure(text: &str, count: Count) -> (usize, String) {
         let schema = Schema::new(Json::parse(text).unwrap());
-        let mut depths = Depths::new(&schema, count);
+        let mut depths = DepthMeter::new(&schema, count);
         (depths.total(), depths.deepest())
     }
 

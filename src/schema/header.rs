@@ -7,14 +7,14 @@ use crate::json::{Json, recurse};
 
 pub(crate) const KEYWORD: &str = "x-mcp-header";
 
-pub(crate) struct InvalidHeader {
+pub(crate) struct HeaderFault {
     /// The pointer to the subschema that has the annotation, and its id.
     pub pointer: String,
     pub id: usize,
     pub cause: &'static str,
 }
 
-pub(crate) fn invalid_headers(root: &Json<'_>) -> Vec<InvalidHeader> {
+pub(crate) fn invalid_headers(root: &Json<'_>) -> Vec<HeaderFault> {
     let (mut found, mut names) = (Vec::new(), FxHashSet::default());
     walk::descend(root, |path, node| {
         let Some(value) = node.get(KEYWORD) else { return };
@@ -34,7 +34,7 @@ pub(crate) fn invalid_headers(root: &Json<'_>) -> Vec<InvalidHeader> {
             Some(name) if !names.insert(name.to_ascii_lowercase()) => "repeats the name of another",
             Some(_) => return,
         };
-        found.push(InvalidHeader { pointer: walk::pointer_of(path), id: node.id(), cause });
+        found.push(HeaderFault { pointer: walk::pointer_of(path), id: node.id(), cause });
     });
     found
 }

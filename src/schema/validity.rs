@@ -17,6 +17,11 @@ pub(crate) struct Invalidity {
     pub message: String,
 }
 
+/// The validator cannot compile a schema.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.masked())]
+pub(crate) struct UnusableSchema(#[source] Box<jsonschema::ValidationError<'static>>);
+
 /// Each place at which `root` breaks the metaschema of `dialect`.
 fn invalidities(root: &Json<'_>, dialect: Dialect) -> Vec<Invalidity> {
     let mut found = Vec::new();
@@ -62,12 +67,12 @@ impl<'a> super::Schema<'a> {
     }
 
     /// A validator for which `format` is an annotation. It fetches nothing.
-    pub fn validator(&self) -> Result<jsonschema::Validator, String> {
+    pub fn validator(&self) -> Result<jsonschema::Validator, UnusableSchema> {
         let options = jsonschema::options().with_draft(self.dialect.draft()).should_validate_formats(false);
         // `$schema` may be spelled in a way that only we know.
         let schema = self.source.retain(|name, _| name != "$schema");
         with_stack_for(schema.levels() + self.all_targets().count(), || {
-            options.build(&schema.to_value()).map_err(|error| error.masked().to_string())
+            options.build(&schema.to_value()).map_err(|error| UnusableSchema(Box::new(error.to_owned())))
         })
     }
 }

@@ -14,9 +14,9 @@ use crate::schema::{Schema, walk};
 /// The work for one schema, in nodes and names looked at.
 const STEPS: usize = 5_000_000;
 
-/// Edits to one schema, by the ids of its nodes.
+/// Closings to one schema, by the ids of its nodes.
 #[derive(Default)]
-pub(super) struct Edits {
+pub(super) struct Closings {
     /// Objects, with the only names that they take.
     closed: FxHashMap<usize, Names>,
     /// Objects that stay open, with the names that only the new version declares.
@@ -27,12 +27,12 @@ pub(super) struct Edits {
 }
 
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct Comparison {
     pub changes: Vec<ReleaseChange>,
-    pub old: Edits,
-    pub new: Edits,
+    pub old: Closings,
+    pub new: Closings,
     /// Closes the new schema too, to show a member that left one branch and stays in another.
-    pub new_branches: Edits,
+    pub new_branches: Closings,
     pub is_incomplete: bool,
 }
 
@@ -45,9 +45,9 @@ struct Visit<'a> {
     below_sketch: [bool; 2],
 }
 
-impl Survey {
+impl Comparison {
     pub fn of<'a>(old: &Schema<'a>, new: &Schema<'a>, is_output: bool) -> Self {
-        let (mut survey, mut seen, mut fuel) = (Self::default(), FxHashSet::default(), STEPS);
+        let (mut comparison, mut seen, mut fuel) = (Self::default(), FxHashSet::default(), STEPS);
         let (was, now) = (vec![old.root.clone()], vec![new.root.clone()]);
         let mut pending = std::collections::VecDeque::from([Visit {
             path: String::new(),
@@ -69,17 +69,17 @@ impl Survey {
             let (was_cut, is_cut) = (was.is_cut(below_sketch[0]), now.is_cut(below_sketch[1]));
             let below_sketch = [below_sketch[0] || was.has_sketch(), below_sketch[1] || now.has_sketch()];
             if !is_output && was.defaults() != now.defaults() && !was_cut && !is_cut {
-                survey.changed_default(&path, &was, &now);
+                comparison.changed_default(&path, &was, &now);
             }
             if was_cut && !is_output && !path.is_empty() {
-                survey.new.blanked.extend(now.starts.iter().map(|node| (node.id(), was.has("type"))));
+                comparison.new.blanked.extend(now.starts.iter().map(|node| (node.id(), was.has("type"))));
                 continue;
             }
             if is_cut {
                 continue;
             }
             if was.outline() != now.outline() {
-                survey.align(&was, &now, is_output, path.is_empty(), &mut fuel);
+                comparison.align(&was, &now, is_output, path.is_empty(), &mut fuel);
             }
             let member = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
             // In a branch, only the prover can tell whether a name is required of an old call.
@@ -92,15 +92,15 @@ impl Survey {
                         (false, true, _) => (Kind::RequiredArgument, "is now required"),
                         (false, false, _) => (Kind::RequiredArgument, "is new and required"),
                     };
-                    survey.changes.push(ReleaseChange::about(kind, member(name), words));
+                    comparison.changes.push(ReleaseChange::about(kind, member(name), words));
                 }
             }
             let mut visit = |path, was, now| pending.push_back(Visit { path, was, now, in_branch, below_sketch });
             for (name, schemas) in before {
                 match (after.get(name), is_output) {
                     (Some(counterparts), _) => visit(member(name), schemas, counterparts.clone()),
-                    (None, false) => survey.add(Kind::RemovedArgument, member(name), "was removed"),
-                    (None, true) => survey.add(Kind::WeakerOutput, member(name), "was removed from the output"),
+                    (None, false) => comparison.add(Kind::RemovedArgument, member(name), "was removed"),
+                    (None, true) => comparison.add(Kind::WeakerOutput, member(name), "was removed from the output"),
                 }
             }
             let length = was.tuple_length().max(now.tuple_length());
@@ -110,7 +110,7 @@ impl Survey {
             }
             visit(member("*"), was.values(), now.values());
         }
-        Self { is_incomplete: fuel == 0, ..survey }
+        Self { is_incomplete: fuel == 0, ..comparison }
     }
 
     pub fn breaks(&self) -> impl Iterator<Item = &ReleaseChange> {
@@ -165,7 +165,7 @@ impl Survey {
     }
 }
 
-impl Edits {
+impl Closings {
     pub fn is_empty(&self) -> bool {
         self.closed.is_empty() && self.unsent.is_empty() && self.opened.is_empty() && self.blanked.is_empty()
     }

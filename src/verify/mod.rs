@@ -3,7 +3,7 @@
 mod change;
 mod declared;
 mod place;
-mod refusal;
+mod rejection;
 mod release;
 
 use std::collections::{HashMap, VecDeque};

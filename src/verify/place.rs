@@ -84,7 +84,7 @@ impl<'s, 'a> Place<'s, 'a> {
     }
 
     /// Whether a rewrite left a sketch here in place of all that was inside.
-    /// With no room even for that, the sketch stands further up, as `below_sketch` says.
+    /// Where not even that fits, the sketch stands further up, as `below_sketch` says.
     pub fn is_cut(&self, below_sketch: bool) -> bool {
         let is_bare = below_sketch && self.nodes.iter().all(|node| node.members().is_empty());
         is_bare || (self.has_sketch() && self.members().is_empty() && self.item(0).is_empty())

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::change::{ReleaseChange, ReleaseChangeKind as Kind};
-use super::declared::Survey;
-use super::refusal::{Refusal, accepts};
+use super::declared::Comparison;
+use super::rejection::{Rejection, accepts};
 use super::{Verified, doubt, input_pairs, is_capped, pairs};
 use crate::catalog::{Catalog, Tool};
 use crate::diagnostic::Severity;
@@ -57,83 +57,88 @@ impl Verified {
     }
 
     /// Adds what a walk by names finds. Gives the walk back unless there is nothing left to prove.
-    fn survey<'a>(&mut self, old: &Schema<'a>, new: &Schema<'a>, is_output: bool) -> Option<Survey> {
+    fn comparison<'a>(&mut self, old: &Schema<'a>, new: &Schema<'a>, is_output: bool) -> Option<Comparison> {
         if old.source == new.source {
             return None;
         }
         self.raise(Verdict::Proved);
-        let survey = Survey::of(old, new, is_output);
-        survey.changes.iter().for_each(|change| self.add(change.clone()));
-        if survey.is_incomplete {
+        let comparison = Comparison::of(old, new, is_output);
+        comparison.changes.iter().for_each(|change| self.add(change.clone()));
+        if comparison.is_incomplete {
             self.add(ReleaseChange::new(Kind::Unproved, "the schemas are too intricate to compare"));
         }
-        (!survey.is_incomplete).then_some(survey)
+        (!comparison.is_incomplete).then_some(comparison)
     }
 
-    /// Adds a change for each part that `refusals` name, unless the walk by names has said the same.
-    fn add_refusals(&mut self, survey: &Survey, kind: Kind, words: &str, refusals: Vec<Refusal>) {
+    /// Adds a change for each part that `rejections` name, unless the walk by names has said the same.
+    fn add_rejections(&mut self, comparison: &Comparison, kind: Kind, words: &str, rejections: Vec<Rejection>) {
         let mut parts = HashSet::new();
-        for refusal in refusals.into_iter().filter(|refusal| !explains(survey, refusal)) {
-            if parts.insert(refusal.part.clone()) {
-                self.add(ReleaseChange::about(kind, refusal.part, &format!("{words} {}", refusal.value)));
+        for rejection in rejections.into_iter().filter(|rejection| !explains(comparison, rejection)) {
+            if parts.insert(rejection.part.clone()) {
+                self.add(ReleaseChange::about(kind, rejection.part, &format!("{words} {}", rejection.value)));
                 if kind == Kind::NarrowerArgument {
-                    self.witness.get_or_insert(refusal.value);
+                    self.witness.get_or_insert(rejection.value);
                 }
             }
         }
     }
 
     fn compare_inputs<'a>(&mut self, old: &Schema<'a>, new: &Schema<'a>) {
-        let Some(survey) = self.survey(old, new, false) else { return };
-        let (was, now) = (Schema::new(survey.old.apply(&old.root)), Schema::new(survey.new.apply(&new.root)));
+        let Some(comparison) = self.comparison(old, new, false) else { return };
+        let (was, now) = (Schema::new(comparison.old.apply(&old.root)), Schema::new(comparison.new.apply(&new.root)));
         match proof::compare(&was, &now) {
             (_, Some(call)) if accepts(old, &call) => {
-                let mut refusals = Refusal::all(&was, &now, call);
-                refusals.retain(|refusal| accepts(old, &refusal.value));
-                self.add_refusals(&survey, Kind::NarrowerArgument, "now rejects the call", refusals);
+                let mut rejections = Rejection::all(&was, &now, call);
+                rejections.retain(|rejection| accepts(old, &rejection.value));
+                self.add_rejections(&comparison, Kind::NarrowerArgument, "now rejects the call", rejections);
             }
             (Verdict::Same | Verdict::Proved, _) => {}
-            _ if survey.breaks().next().is_some() => {}
+            _ if comparison.breaks().next().is_some() => {}
             // The edits can cost a proof that the schemas as written allow.
             _ if proof::compare(old, new).0 == Verdict::Proved => {}
             _ => self.add(ReleaseChange::new(Kind::Unproved, "the arguments changed, and old calls may be refused")),
         }
-        if self.is_safe() && !survey.new_branches.is_empty() && survey.new.is_empty() {
-            let closed = Schema::new(survey.new_branches.apply(&new.root));
+        if self.is_safe() && !comparison.new_branches.is_empty() && comparison.new.is_empty() {
+            let closed = Schema::new(comparison.new_branches.apply(&new.root));
             if let (_, Some(call)) = proof::compare(&was, &closed) {
                 let words = format!("no longer declares all of the call {call}");
-                self.add(ReleaseChange::about(Kind::RemovedArgument, Refusal::of(&closed, call).part, &words));
+                self.add(ReleaseChange::about(Kind::RemovedArgument, Rejection::of(&closed, call).part, &words));
             }
         }
     }
 
     /// Results flow the other way, so the old schema must accept all that the new one does.
     fn compare_outputs<'a>(&mut self, old: &Schema<'a>, new: &Schema<'a>) {
-        let Some(survey) = self.survey(old, new, true) else { return };
-        let was = Schema::new(survey.old.apply(&old.root));
+        let Some(comparison) = self.comparison(old, new, true) else { return };
+        let was = Schema::new(comparison.old.apply(&old.root));
         match proof::compare(new, &was) {
             (Verdict::Same | Verdict::Proved, _) => {}
             _ if proof::compare(new, old).0 == Verdict::Proved => {}
             (_, Some(result)) => {
-                let refusals = Refusal::all(new, &was, result);
-                self.add_refusals(&survey, Kind::WeakerOutput, "promises less: the output may now be", refusals);
+                let rejections = Rejection::all(new, &was, result);
+                self.add_rejections(
+                    &comparison,
+                    Kind::WeakerOutput,
+                    "promises less: the output may now be",
+                    rejections,
+                );
             }
-            _ if survey.breaks().next().is_some() => {}
+            _ if comparison.breaks().next().is_some() => {}
             _ => self.add(ReleaseChange::new(Kind::Unproved, "the output changed, and may promise less")),
         }
     }
 }
 
-/// Whether a name that was removed or required accounts for `refusal`.
-fn explains(survey: &Survey, refusal: &Refusal) -> bool {
+/// Whether a name that was removed or required accounts for `rejection`.
+fn explains(comparison: &Comparison, rejection: &Rejection) -> bool {
     let is_within = |inner: &str, outer: &str| {
         outer.is_empty()
             || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     };
-    survey.breaks().any(|change| match refusal.keyword() {
+    comparison.breaks().any(|change| match rejection.keyword() {
         "required" | "additionalProperties" | "unevaluatedProperties" => true,
         // A union does not say which of its members is at fault.
-        "anyOf" | "oneOf" if is_within(&change.argument, &refusal.part) => true,
-        _ => change.kind != Kind::RequiredArgument && is_within(&refusal.part, &change.argument),
+        "anyOf" | "oneOf" if is_within(&change.argument, &rejection.part) => true,
+        _ => change.kind != Kind::RequiredArgument && is_within(&rejection.part, &change.argument),
     })
 }

@@ -40,7 +40,9 @@ fn clashes<'a>(own: &Json<'a>, other: &Json<'a>, name: &str, dialect: Dialect) -
 fn are_open_and_agree<'a>(own: &Json<'a>, other: &Json<'a>) -> bool {
     let is_open = |node: &Json<'a>| {
         let is_map = node.get("properties").is_none_or(Json::is_object);
-        is_map && !node.has("patternProperties") && node.get("additionalProperties").is_none_or(super::hull::is_any)
+        is_map
+            && !node.has("patternProperties")
+            && node.get("additionalProperties").is_none_or(super::alternatives::is_any)
     };
     let theirs: FxHashMap<&str, &Json<'a>> =
         other.get_members("properties").iter().map(|(name, schema)| (name.as_str(), schema)).collect();

@@ -8,7 +8,7 @@ use super::pass::{Pass, References};
 use super::sketch::Hints;
 use super::{Cut, portable, portable_unions, respell, root, salvage, unions};
 use crate::json::{Json, MAX_NESTING};
-use crate::schema::depth::{Depths, Padding, UNBOUNDED};
+use crate::schema::depth::{DepthMeter, Padding, UNBOUNDED};
 use crate::schema::walk::{self, Holding};
 use crate::schema::{Count, Schema, Types, keyword};
 
@@ -23,7 +23,7 @@ pub(crate) enum Copies {
     /// Wherever that saves a level or reads better.
     Free,
     /// Only as versions of a target. One whose bytes times its depth pass the weight keeps nothing below itself.
-    Sparing { most_weight: usize },
+    Sparing { max_weight: usize },
 }
 
 /// One limit on depth.
@@ -44,9 +44,9 @@ impl DepthLimit {
 
 pub(crate) struct DepthPass<'s, 'a> {
     schema: &'s Schema<'a>,
-    depths: Depths<'s, 'a>,
+    depths: DepthMeter<'s, 'a>,
     /// The same with all that clients add.
-    sent_depths: Depths<'s, 'a>,
+    sent_depths: DepthMeter<'s, 'a>,
     padding: Padding,
     /// The ids of the top-level arguments and of their targets.
     arguments: FxHashSet<usize>,
@@ -76,8 +76,8 @@ impl<'s, 'a> DepthPass<'s, 'a> {
         };
         Self {
             schema,
-            depths: Depths::new(schema, count).padded(padding.min(Padding::Objects)),
-            sent_depths: Depths::new(schema, count).padded(padding),
+            depths: DepthMeter::new(schema, count).padded(padding.min(Padding::Objects)),
+            sent_depths: DepthMeter::new(schema, count).padded(padding),
             padding,
             arguments: root::argument_ids(schema),
             count,
@@ -89,37 +89,38 @@ impl<'s, 'a> DepthPass<'s, 'a> {
         }
     }
 
-    fn has_room(&self, name: &str, value: &Json<'a>, room: usize) -> bool {
+    fn has_levels_for(&self, name: &str, value: &Json<'a>, levels_left: usize) -> bool {
         // A list of names under `dependencies` is data among subschemas.
-        let data_fits = || value.children().all(|child| child.is_object() || child.levels() < room);
-        self.count.need(name, value) <= room
+        let data_fits = || value.children().all(|child| child.is_object() || child.levels() < levels_left);
+        self.count.need(name, value) <= levels_left
             && (!self.count.counts_text() || Holding::of(name, value) != Some(Holding::Many) || data_fits())
     }
 
     /// Whether `node` must lose an assertion of its own.
-    fn overflows(&self, node: &Json<'a>, room: usize) -> bool {
+    fn overflows(&self, node: &Json<'a>, levels_left: usize) -> bool {
         let lacks_room = |node: &Json<'a>| {
             let asserts = |name: &str| keyword::lookup(name).asserts();
-            self.padding.below(node) > room
-                || node
-                    .members()
-                    .iter()
-                    .any(|(name, value)| asserts(name.as_str()) && !self.has_room(name.as_str(), value, room))
+            self.padding.below(node) > levels_left
+                || node.members().iter().any(|(name, value)| {
+                    asserts(name.as_str()) && !self.has_levels_for(name.as_str(), value, levels_left)
+                })
         };
         let target = self.schema.target(node).filter(|_| self.count != Count::Written);
         lacks_room(node) || target.is_some_and(|target| lacks_room(&target.node))
     }
 
     /// A list of types takes a level of its own, so it goes one subschema further up if need be.
-    fn has_subschema_without_room(&self, node: &Json<'a>, room: usize) -> bool {
+    fn has_overflowing_subschema(&self, node: &Json<'a>, levels_left: usize) -> bool {
         let mut found = false;
-        walk::subschemas(node, |step, child| found |= step.holding().levels() == room && self.overflows(child, 0));
+        walk::subschemas(node, |step, child| {
+            found |= step.holding().levels() == levels_left && self.overflows(child, 0)
+        });
         found && self.count.counts_text()
     }
 
-    fn keep_what_fits(&self, draft: &mut Draft<'a>, room: usize) {
+    fn keep_what_fits(&self, draft: &mut Draft<'a>, levels_left: usize) {
         let whole = draft.node.clone();
-        draft.drop_where(|name, value| !self.has_room(name, value, room));
+        draft.drop_where(|name, value| !self.has_levels_for(name, value, levels_left));
         let is_portable = self.cut == Cut::Portable;
         let lost = |name: &str| whole.has(name) && !draft.has(name);
         let lost_properties = ["properties", "patternProperties", "additionalProperties"].into_iter().any(lost);
@@ -132,16 +133,16 @@ impl<'s, 'a> DepthPass<'s, 'a> {
         if matches!(self.cut, Cut::Keep | Cut::Portable) && !draft.node.is(&whole) && !draft.is_only_reference() {
             salvage::salvage(self.schema, &whole, draft, |name, value| {
                 let is_portable_spelling = name != "propertyNames" && !(name == "type" && value.is_array());
-                self.has_room(name, value, room) && (!is_portable || is_portable_spelling)
+                self.has_levels_for(name, value, levels_left) && (!is_portable || is_portable_spelling)
             });
         }
-        if !draft.is_root && self.padding.min(Padding::Objects).below(&draft.node) > room {
+        if !draft.is_root && self.padding.min(Padding::Objects).below(&draft.node) > levels_left {
             draft.drop("type");
         }
         // OpenAI and Gemini refuse an array without `items`.
         let is_array = Types::declared(&draft.node).is_some_and(|types| types.contains(Types::ARRAY));
         if is_array && whole.has("items") && !draft.has("items") {
-            if self.has_room("items", &Json::empty(), room) {
+            if self.has_levels_for("items", &Json::empty(), levels_left) {
                 draft.set("items", Json::empty());
             } else {
                 draft.drop("type");
@@ -150,28 +151,28 @@ impl<'s, 'a> DepthPass<'s, 'a> {
     }
 
     /// Saves levels before anything is cut: first at no cost, then at the least.
-    fn flatten(&mut self, draft: &mut Draft<'a>, room: usize) {
+    fn flatten(&mut self, draft: &mut Draft<'a>, levels_left: usize) {
         let depth = self.depths.of(&draft.node);
-        if depth <= room || draft.is_only_reference() {
+        if depth <= levels_left || draft.is_only_reference() {
             return;
         }
         if depth == UNBOUNDED && unions::fold_any_value(self.schema, draft) {
             return;
         }
         if self.count.counts_text() {
-            // With less room, a union that is not merged says nothing at all.
-            let unmerged = (self.copies != Copies::Free && room > unions::UNION_LEVELS).then(|| draft.clone());
+            // With fewer levels, a union that is not merged says nothing at all.
+            let unmerged = (self.copies != Copies::Free && levels_left > unions::UNION_LEVELS).then(|| draft.clone());
             let depths = &mut self.depths;
-            let mut fits = |node: &Json<'a>, room: usize| depths.of(node) <= room;
-            unions::simplify(self.schema, draft, room, self.cut, &mut fits);
+            let mut fits = |node: &Json<'a>, levels_left: usize| depths.of(node) <= levels_left;
+            unions::simplify(self.schema, draft, levels_left, self.cut, &mut fits);
             match self.cut {
-                _ if self.count != Count::Json && room >= 2 => {}
-                Cut::Keep => unions::merge(self.schema, draft, room, &mut fits),
+                _ if self.count != Count::Json && levels_left >= 2 => {}
+                Cut::Keep => unions::merge(self.schema, draft, levels_left, &mut fits),
                 Cut::Portable => {
                     portable_unions::merge(
                         self.schema,
                         draft,
-                        room,
+                        levels_left,
                         self.padding != Padding::None,
                         self.hints,
                         &mut fits,
@@ -186,25 +187,26 @@ impl<'s, 'a> DepthPass<'s, 'a> {
     }
 
     /// What a portable cut does before any other, so that no later step brings in a spelling that is refused.
-    fn prepare_portably(&mut self, draft: &mut Draft<'a>, room: usize) {
+    fn prepare_portably(&mut self, draft: &mut Draft<'a>, levels_left: usize) {
         // An argument should keep its description, and a copy of its target is the only way to.
         if let Some(target) = self.schema.target(&draft.node)
             && self.arguments.contains(&draft.id)
             && self.copies == Copies::Free
             && self.padding.above_target(&draft.node) > 0
             && self.depths.of(&target.node) != UNBOUNDED
-            && self.sent_depths.of(&draft.node) > room
+            && self.sent_depths.of(&draft.node) > levels_left
             && self.count != Count::Written
         {
             absorb_reference(draft, &target.node);
         }
         // It will become an `anyOf`, beside which the type cannot stay.
-        if draft.has("oneOf") && !draft.has("properties") && !draft.is_root && self.depths.of(&draft.node) > room {
+        if draft.has("oneOf") && !draft.has("properties") && !draft.is_root && self.depths.of(&draft.node) > levels_left
+        {
             respell::type_branches(draft);
         }
     }
 
-    fn finish_portably(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, room: usize) {
+    fn finish_portably(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, levels_left: usize) {
         let is_argument = self.arguments.contains(&draft.id);
         for name in ["anyOf", "$ref"] {
             if draft.has("type") && draft.has(name) && !(original.has("type") && original.has(name)) {
@@ -220,14 +222,14 @@ impl<'s, 'a> DepthPass<'s, 'a> {
         }
         if !portable::has_shape(&draft.node) && portable::has_shape(original) {
             draft.clear();
-            if is_argument && (self.has_slack || room >= portable::TYPE_UNION_LEVELS) {
+            if is_argument && (self.has_slack || levels_left >= portable::TYPE_UNION_LEVELS) {
                 portable::state_types(draft, Types::possible(self.schema, original), Types::NONE);
             } else {
                 portable::blank(draft);
             }
         }
         if self.padding.above_target(&draft.node) > 0
-            && self.sent_depths.of(original) > room
+            && self.sent_depths.of(original) > levels_left
             && self.count != Count::Written
         {
             if draft.node.keys().any(|name| name != "$ref" && keyword::lookup(name).evaluates())
@@ -244,14 +246,14 @@ impl<'s, 'a> DepthPass<'s, 'a> {
 }
 
 impl<'a> Pass<'a> for DepthPass<'_, 'a> {
-    fn edit(&mut self, draft: &mut Draft<'a>, room: usize) {
+    fn edit(&mut self, draft: &mut Draft<'a>, levels_left: usize) {
         if self.cut == Cut::Portable {
-            self.prepare_portably(draft, room);
+            self.prepare_portably(draft, levels_left);
         }
         let original = draft.node.clone();
-        // As written, moving a subschema loses nothing, unless no definition has room either.
-        if self.count != Count::Written || self.overflows(&draft.node, room) {
-            self.flatten(draft, room);
+        // As written, moving a subschema loses nothing, unless it fits in no definition either.
+        if self.count != Count::Written || self.overflows(&draft.node, levels_left) {
+            self.flatten(draft, levels_left);
         }
         let flattened = draft.node.clone();
         if draft.is_root {
@@ -267,16 +269,18 @@ impl<'a> Pass<'a> for DepthPass<'_, 'a> {
         let replaced = !draft.is_root
             && match self.cut {
                 Cut::Keep | Cut::Portable => false,
-                Cut::Any => self.overflows(&draft.node, room),
-                Cut::Types => self.overflows(&draft.node, room) || self.has_subschema_without_room(&draft.node, room),
+                Cut::Any => self.overflows(&draft.node, levels_left),
+                Cut::Types => {
+                    self.overflows(&draft.node, levels_left) || self.has_overflowing_subschema(&draft.node, levels_left)
+                }
             };
         if replaced {
             draft.clear();
-            if self.cut == Cut::Types && self.has_room("type", &Types::ALL.to_json(), room) {
+            if self.cut == Cut::Types && self.has_levels_for("type", &Types::ALL.to_json(), levels_left) {
                 draft.set("type", Types::ALL.to_json());
             }
         }
-        self.keep_what_fits(draft, room);
+        self.keep_what_fits(draft, levels_left);
 
         let lost = |name: &str| flattened.has(name) && (replaced || !draft.has(name));
         let lost_values = lost("enum") && !draft.has("const") && !draft.has("pattern");
@@ -287,33 +291,34 @@ impl<'a> Pass<'a> for DepthPass<'_, 'a> {
         }
     }
 
-    fn finish(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, room: usize) {
+    fn finish(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, levels_left: usize) {
         if self.cut == Cut::Portable && !draft.is_root {
-            self.finish_portably(draft, original, room);
+            self.finish_portably(draft, original, levels_left);
         }
     }
 
-    fn hoists(&mut self, node: &Json<'a>, room: usize) -> Option<Json<'a>> {
-        let more_room = self.definition_room(room).filter(|&more| self.count == Count::Written && more > room)?;
+    fn hoists(&mut self, node: &Json<'a>, levels_left: usize) -> Option<Json<'a>> {
+        let more_levels =
+            self.definition_levels(levels_left).filter(|&more| self.count == Count::Written && more > levels_left)?;
         // It moves when it would fit whole there, or else as late as it can.
         let levels = self.sent_depths.of(node);
-        (levels > room && (levels <= more_room || self.overflows(node, room))).then(|| node.clone())
+        (levels > levels_left && (levels <= more_levels || self.overflows(node, levels_left))).then(|| node.clone())
     }
 
-    fn leaves(&mut self, node: &Json<'a>, room: usize) -> bool {
+    fn leaves(&mut self, node: &Json<'a>, levels_left: usize) -> bool {
         if self.count == Count::Written {
             // Its references may lead to something that is cut.
-            return self.sent_depths.of(node) <= room && !self.schema.has_targets();
+            return self.sent_depths.of(node) <= levels_left && !self.schema.has_targets();
         }
         // Near the root, a target that fits here might not fit among the definitions.
-        self.definition_room(room) == Some(room) && self.sent_depths.of(node) <= room
+        self.definition_levels(levels_left) == Some(levels_left) && self.sent_depths.of(node) <= levels_left
     }
 
     fn references(&self) -> References {
-        if self.count == Count::Written { References::Shared } else { References::PerRoom }
+        if self.count == Count::Written { References::Shared } else { References::PerDepth }
     }
 
-    fn root_room(&self) -> usize {
+    fn root_levels(&self) -> usize {
         self.limit
     }
 
@@ -321,23 +326,23 @@ impl<'a> Pass<'a> for DepthPass<'_, 'a> {
         self.count.step(node, keyword, holding)
     }
 
-    fn definition_room(&self, room: usize) -> Option<usize> {
+    fn definition_levels(&self, levels_left: usize) -> Option<usize> {
         match self.count {
             Count::Written => self.limit.checked_sub(TABLE_LEVELS),
-            Count::Json => self.limit.checked_sub(TABLE_LEVELS).map(|most| most.min(room)),
-            _ => Some(room),
+            Count::Json => self.limit.checked_sub(TABLE_LEVELS).map(|most| most.min(levels_left)),
+            _ => Some(levels_left),
         }
     }
 
-    fn room_for_version(&self, target: &Json<'a>, room: usize) -> usize {
-        let Copies::Sparing { most_weight } = self.copies else { return room };
+    fn levels_for_version(&self, target: &Json<'a>, levels_left: usize) -> usize {
+        let Copies::Sparing { max_weight } = self.copies else { return levels_left };
         let own = target.members().iter().filter(|(name, _)| !walk::is_table(name.as_str()));
-        let weight = own.map(|(_, value)| value.bytes()).sum::<usize>().saturating_mul(self.limit - room);
+        let weight = own.map(|(_, value)| value.bytes()).sum::<usize>().saturating_mul(self.limit - levels_left);
         // As text, one level holds `required` and `enum`, but no properties.
-        if weight > most_weight { room.min(usize::from(self.count.counts_text())) } else { room }
+        if weight > max_weight { levels_left.min(usize::from(self.count.counts_text())) } else { levels_left }
     }
 
-    fn most_copied_bytes(&self) -> usize {
+    fn max_copied_bytes(&self) -> usize {
         if self.copies == Copies::Free { usize::MAX } else { SMALL_COPY_BYTES }
     }
 }

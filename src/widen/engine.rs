@@ -1,7 +1,7 @@
 //! Runs one pass over a schema, and carries each edit's consequences to wherever they matter.
 //!
-//! References are resolved against the original. A target is fitted once for each amount of room
-//! in which it is used, and `link` then finds a place for each of those versions.
+//! References are resolved against the original. A target is fitted once for each depth
+//! at which it is used, and `link` then finds a place for each of those versions.
 
 use std::rc::Rc;
 
@@ -12,6 +12,7 @@ use super::draft::{Draft, Facts, Note, of_part};
 use super::link::{self, Version};
 use super::pass::{Pass, References};
 use crate::json::{Json, pointer, recurse};
+use crate::schema::header::has_header;
 use crate::schema::keyword::{self, Role};
 use crate::schema::walk::Holding;
 use crate::schema::{Dialect, Schema, Target};
@@ -22,7 +23,7 @@ const WORK_LIMIT: usize = 500_000;
 const ROUND_LIMIT: usize = 6;
 
 #[derive(Clone)]
-struct Fitted<'a> {
+struct FittedNode<'a> {
     node: Json<'a>,
     facts: Facts,
     for_parent: Option<String>,
@@ -31,9 +32,9 @@ struct Fitted<'a> {
 pub(crate) struct Engine<'e, 'a> {
     schema: &'e Schema<'a>,
     pass: &'e mut dyn Pass<'a>,
-    /// By node and room. It holds on to the node, so that its id stays its own. `None`: under way.
-    fitted: FxHashMap<(usize, usize), (Json<'a>, Option<Fitted<'a>>)>,
-    /// What each placeholder stands for: a target, in so much room.
+    /// By node and levels left. It holds on to the node, so that its id stays its own. `None`: under way.
+    fitted: FxHashMap<(usize, usize), (Json<'a>, Option<FittedNode<'a>>)>,
+    /// What each placeholder stands for: a target, in so many levels.
     versions: Vec<(Target<'a>, usize)>,
     version_of: FxHashMap<(usize, usize), usize>,
     /// What was supposed of each target that was met while it was under way.
@@ -42,12 +43,12 @@ pub(crate) struct Engine<'e, 'a> {
     /// The nearest property name above the node at hand.
     label: Rc<str>,
     notes: Vec<Note<'a>>,
-    output: Output,
+    output: OutputSize,
 }
 
 /// About how large the output is so far.
 #[derive(Default)]
-struct Output {
+struct OutputSize {
     /// The bytes of the finished subschemas in the nodes that are under way.
     inline: usize,
     /// The bytes that the finished targets add.
@@ -61,11 +62,11 @@ pub(crate) fn run<'a>(schema: &Schema<'a>, pass: &mut dyn Pass<'a>) -> (Json<'a>
     run_within(schema, pass, usize::MAX).unwrap_or_else(|| (schema.root.clone(), Vec::new()))
 }
 
-/// The same, but it gives up as soon as the output passes `most_bytes`.
+/// The same, but it gives up as soon as the output passes `max_bytes`.
 pub(crate) fn run_within<'a>(
     schema: &Schema<'a>,
     pass: &mut dyn Pass<'a>,
-    most_bytes: usize,
+    max_bytes: usize,
 ) -> Option<(Json<'a>, Vec<Note<'a>>)> {
     let mut supposed = FxHashMap::default();
     let mut round = 0;
@@ -80,7 +81,7 @@ pub(crate) fn run_within<'a>(
             suppose_the_worst: round >= ROUND_LIMIT,
             label: "part".into(),
             notes: Vec::new(),
-            output: Output { most: most_bytes, ..Output::default() },
+            output: OutputSize { most: max_bytes, ..OutputSize::default() },
         };
         let root = engine.fit_root()?;
         if engine.suppositions_hold() {
@@ -93,10 +94,10 @@ pub(crate) fn run_within<'a>(
 
 impl<'a> Engine<'_, 'a> {
     fn fit_root(&mut self) -> Option<Json<'a>> {
-        let (root, room) = (&self.schema.root, self.pass.root_room());
-        self.fitted.insert((root.id(), room), (root.clone(), None));
-        let fitted = self.build(self.draft(root, true), room);
-        self.fitted.insert((root.id(), room), (root.clone(), Some(fitted.clone())));
+        let (root, levels_left) = (&self.schema.root, self.pass.root_levels());
+        self.fitted.insert((root.id(), levels_left), (root.clone(), None));
+        let fitted = self.build(self.draft(root, true), levels_left);
+        self.fitted.insert((root.id(), levels_left), (root.clone(), Some(fitted.clone())));
         if self.output.is_overgrown {
             return None;
         }
@@ -111,12 +112,12 @@ impl<'a> Engine<'_, 'a> {
 
     /// Whether a definition comes through the pass as it is.
     fn is_untouched(&mut self, node: &Json<'a>) -> bool {
-        let Some(room) = self.pass.definition_room(self.pass.root_room()) else { return false };
-        if self.pass.references() == References::PerRoom {
-            return self.pass.leaves(node, room);
+        let Some(levels_left) = self.pass.definition_levels(self.pass.root_levels()) else { return false };
+        if self.pass.references() == References::PerDepth {
+            return self.pass.leaves(node, levels_left);
         }
         let noted = self.notes.len();
-        let untouched = self.fit_target(node, room).node.is(node);
+        let untouched = self.fit_target(node, levels_left).node.is(node);
         self.notes.truncate(noted);
         untouched
     }
@@ -145,32 +146,38 @@ impl<'a> Engine<'_, 'a> {
     /// What a `$ref` in the output stands for.
     pub fn version(&mut self, reference: &Json<'a>) -> Option<Version<'a>> {
         if let Some(index) = link::placeholder_index(reference) {
-            let (Target { node, pointer }, room) = self.versions.get(index)?.clone();
-            return Some(Version { node: self.fit_target(&node, room).node, pointer, primary: false });
+            let (Target { node, pointer }, levels_left) = self.versions.get(index)?.clone();
+            return Some(Version { node: self.fit_target(&node, levels_left).node, pointer, primary: false });
         }
         let target = self.schema.resolve(reference.as_str()?)?;
-        let node = match (self.pass.references(), self.pass.definition_room(self.pass.root_room())) {
-            (References::Shared, Some(room)) if !target.pointer.is_empty() => self.fit_target(&target.node, room).node,
+        let node = match (self.pass.references(), self.pass.definition_levels(self.pass.root_levels())) {
+            (References::Shared, Some(levels_left)) if !target.pointer.is_empty() => {
+                self.fit_target(&target.node, levels_left).node
+            }
             _ => target.node.clone(),
         };
         Some(Version { node, pointer: target.pointer.clone(), primary: true })
     }
 
-    fn fit_subschema(&mut self, name: Option<&str>, node: &Json<'a>, room: usize) -> Fitted<'a> {
+    fn fit_subschema(&mut self, name: Option<&str>, node: &Json<'a>, levels_left: usize) -> FittedNode<'a> {
         let outer = name.map(|name| std::mem::replace(&mut self.label, name.into()));
         let inline = self.output.inline;
-        let hoisted = self.pass.hoists(node, room).filter(|_| !has_header(node));
-        let fitted = match hoisted.zip(self.pass.definition_room(room)) {
-            Some((definition, room)) => {
+        let hoisted = self.pass.hoists(node, levels_left).filter(|_| !has_header(node));
+        let fitted = match hoisted.zip(self.pass.definition_levels(levels_left)) {
+            Some((definition, levels_left)) => {
                 let mut draft = Draft::new(node, self.schema.dialect);
                 draft.note("$ref", "hoisted");
                 self.notes.append(&mut draft.notes);
                 // No schema stands at this pointer, so it only lends the name.
                 let target = Target { node: definition, pointer: pointer::join("/\0", &self.label) };
-                let facts = self.facts_of_shared(&target, room);
-                Fitted { node: Json::fields([("$ref", self.placeholder_for(&target, room))]), facts, for_parent: None }
+                let facts = self.facts_of_shared(&target, levels_left);
+                FittedNode {
+                    node: Json::fields([("$ref", self.placeholder_for(&target, levels_left))]),
+                    facts,
+                    for_parent: None,
+                }
             }
-            None => self.fit(node, room),
+            None => self.fit(node, levels_left),
         };
         if let Some(outer) = outer {
             self.label = outer;
@@ -181,9 +188,9 @@ impl<'a> Engine<'_, 'a> {
         fitted
     }
 
-    fn fit_target(&mut self, node: &Json<'a>, room: usize) -> Fitted<'a> {
+    fn fit_target(&mut self, node: &Json<'a>, levels_left: usize) -> FittedNode<'a> {
         let (inline, known) = (self.output.inline, self.fitted.len());
-        let fitted = self.fit(node, room);
+        let fitted = self.fit(node, levels_left);
         self.output.inline = inline;
         if self.fitted.len() > known {
             // A shared target may stand within another, so only its growth is sure to be new.
@@ -193,17 +200,17 @@ impl<'a> Engine<'_, 'a> {
         fitted
     }
 
-    fn fit(&mut self, node: &Json<'a>, room: usize) -> Fitted<'a> {
-        if !node.is_object() || self.output.is_overgrown || self.pass.leaves(node, room) {
-            return Fitted { node: node.clone(), facts: Facts::default(), for_parent: None };
+    fn fit(&mut self, node: &Json<'a>, levels_left: usize) -> FittedNode<'a> {
+        if !node.is_object() || self.output.is_overgrown || self.pass.leaves(node, levels_left) {
+            return FittedNode { node: node.clone(), facts: Facts::default(), for_parent: None };
         }
-        let key = (node.id(), room);
+        let key = (node.id(), levels_left);
         let under_way = match self.fitted.get(&key) {
             Some((_, Some(fitted))) => return fitted.clone(),
             entry => entry.is_some(),
         };
         self.fitted.insert(key, (node.clone(), None));
-        let fitted = recurse(|| self.build(self.draft(node, false), room));
+        let fitted = recurse(|| self.build(self.draft(node, false), levels_left));
         if !under_way {
             self.fitted.insert(key, (node.clone(), Some(fitted.clone())));
         }
@@ -231,26 +238,26 @@ impl<'a> Engine<'_, 'a> {
         draft
     }
 
-    fn build(&mut self, mut draft: Draft<'a>, room: usize) -> Fitted<'a> {
+    fn build(&mut self, mut draft: Draft<'a>, levels_left: usize) -> FittedNode<'a> {
         let original = draft.node.clone();
-        self.expand_above_definitions(&mut draft, room);
-        self.pass.edit(&mut draft, room);
+        self.expand_above_definitions(&mut draft, levels_left);
+        self.pass.edit(&mut draft, levels_left);
         let edited = draft.node.clone();
         let mut wider_alternatives = None;
         for (name, value) in edited.members() {
             let name = name.as_str();
             let Some(holding) = Holding::of(name, value).filter(|_| draft.has(name)) else { continue };
-            let room = room.saturating_sub(self.pass.step(&edited, name, holding));
+            let levels_left = levels_left.saturating_sub(self.pass.step(&edited, name, holding));
             let (mut below, mut prose) = (Facts::default(), Vec::new());
             let mut fit = |label: Option<&str>, child: &Json<'a>| {
-                let fitted = self.fit_subschema(label, child, room);
+                let fitted = self.fit_subschema(label, child, levels_left);
                 below |= fitted.facts;
                 prose.extend(fitted.for_parent.map(|text| of_part(name, label, &text)));
                 fitted.node
             };
             let fitted = if holding == Holding::One { fit(None, value) } else { value.map_children(fit) };
             if self.output.is_overgrown {
-                return Fitted { node: original, facts: Facts::default(), for_parent: None };
+                return FittedNode { node: original, facts: Facts::default(), for_parent: None };
             }
             draft.describe_all(&prose);
             if !fitted.is(value) {
@@ -262,101 +269,96 @@ impl<'a> Engine<'_, 'a> {
             }
         }
         if let Some(alternatives) = wider_alternatives {
-            self.loosen_one_of(&mut draft, alternatives, room);
+            self.loosen_one_of(&mut draft, alternatives, levels_left);
         }
-        self.follow_reference(&mut draft, room);
-        self.pass.finish(&mut draft, &original, room);
+        self.follow_reference(&mut draft, levels_left);
+        self.pass.finish(&mut draft, &original, levels_left);
         draft.settle();
         self.notes.append(&mut draft.notes);
-        Fitted { node: draft.node, facts: draft.facts, for_parent: draft.for_parent }
+        FittedNode { node: draft.node, facts: draft.facts, for_parent: draft.for_parent }
     }
 
     /// Wider alternatives may overlap, and `oneOf` rejects what two of them accept.
-    fn loosen_one_of(&mut self, draft: &mut Draft<'a>, alternatives: &Json<'a>, room: usize) {
+    fn loosen_one_of(&mut self, draft: &mut Draft<'a>, alternatives: &Json<'a>, levels_left: usize) {
         draft.drop("discriminator");
         if !draft.has("anyOf") {
             return draft.rename("oneOf", "anyOf");
         }
         let step = self.pass.step(&draft.node, "allOf", Holding::Many);
-        if room < 2 * step || draft.node.get("allOf").is_some_and(|parts| !parts.is_array()) {
+        if levels_left < 2 * step || draft.node.get("allOf").is_some_and(|parts| !parts.is_array()) {
             return draft.drop("oneOf");
         }
-        let nested = self.fit(&Json::fields([("anyOf", alternatives.clone())]), room - step);
+        let nested = self.fit(&Json::fields([("anyOf", alternatives.clone())]), levels_left - step);
         draft.note("oneOf", "renamed");
         draft.take("oneOf");
         draft.set("allOf", Json::array(draft.node.get_items("allOf").iter().cloned().chain([nested.node])));
         draft.answer("allOf", nested.facts);
     }
 
-    /// Near the root there is more room than in a definition, so a tall target is better off here.
-    fn expand_above_definitions(&mut self, draft: &mut Draft<'a>, room: usize) {
-        let in_definition = self.pass.definition_room(room);
-        if self.pass.references() != References::PerRoom || in_definition == Some(room) {
+    /// Near the root more levels are left than in a definition, so a tall target is better off here.
+    fn expand_above_definitions(&mut self, draft: &mut Draft<'a>, levels_left: usize) {
+        let in_definition = self.pass.definition_levels(levels_left);
+        if self.pass.references() != References::PerDepth || in_definition == Some(levels_left) {
             return;
         }
         let mut seen = FxHashSet::default();
         while let Some(target) = self.schema.target(&draft.node)
-            && !in_definition.is_some_and(|room| self.pass.leaves(&target.node, room))
+            && !in_definition.is_some_and(|levels_left| self.pass.leaves(&target.node, levels_left))
             && seen.insert(target.node.id())
             && absorb_reference(draft, &target.node)
         {}
     }
 
-    fn follow_reference(&mut self, draft: &mut Draft<'a>, room: usize) {
+    fn follow_reference(&mut self, draft: &mut Draft<'a>, levels_left: usize) {
         let Some(target) = self.schema.target(&draft.node) else { return };
         let shared = self.pass.references() == References::Shared;
-        let room = match self.pass.definition_room(room) {
-            _ if shared && target.pointer.is_empty() && !self.pass.copies_root() => self.pass.root_room(),
-            Some(room) => room,
+        let levels_left = match self.pass.definition_levels(levels_left) {
+            _ if shared && target.pointer.is_empty() && !self.pass.copies_root() => self.pass.root_levels(),
+            Some(levels_left) => levels_left,
             None => return draft.drop("$ref"),
         };
-        if !shared && (!target.node.is_object() || self.pass.leaves(&target.node, room)) {
+        if !shared && (!target.node.is_object() || self.pass.leaves(&target.node, levels_left)) {
             return;
         }
         if shared {
             if target.pointer.is_empty() && self.pass.copies_root() {
-                draft.set("$ref", self.placeholder_for(target, room));
+                draft.set("$ref", self.placeholder_for(target, levels_left));
             }
-            let facts = self.facts_of_shared(target, room);
+            let facts = self.facts_of_shared(target, levels_left);
             return draft.answer("$ref", facts);
         }
-        let room = self.pass.room_for_version(&target.node, room);
-        if self.is_under_way(target, room) || self.fitted.len() > WORK_LIMIT {
+        let levels_left = self.pass.levels_for_version(&target.node, levels_left);
+        if self.is_under_way(target, levels_left) || self.fitted.len() > WORK_LIMIT {
             return draft.drop("$ref");
         }
-        let fitted = self.fit_target(&target.node, room);
+        let fitted = self.fit_target(&target.node, levels_left);
         draft.answer("$ref", fitted.facts);
         fitted.for_parent.inspect(|prose| draft.describe(prose));
         // A definition that has nothing left but a few scalars reads better in place.
         let hides_description = draft.has("description") && fitted.node.has("description");
-        let is_small = fitted.node.levels() <= 1 && fitted.node.bytes() <= self.pass.most_copied_bytes();
+        let is_small = fitted.node.levels() <= 1 && fitted.node.bytes() <= self.pass.max_copied_bytes();
         if !is_small || hides_description || !absorb_reference(draft, &fitted.node) {
-            draft.set("$ref", self.placeholder_for(target, room));
+            draft.set("$ref", self.placeholder_for(target, levels_left));
         }
     }
 
-    fn is_under_way(&self, target: &Target<'a>, room: usize) -> bool {
-        matches!(self.fitted.get(&(target.node.id(), room)), Some((_, None)))
+    fn is_under_way(&self, target: &Target<'a>, levels_left: usize) -> bool {
+        matches!(self.fitted.get(&(target.node.id(), levels_left)), Some((_, None)))
     }
 
-    fn facts_of_shared(&mut self, target: &Target<'a>, room: usize) -> Facts {
-        match self.is_under_way(target, room) {
+    fn facts_of_shared(&mut self, target: &Target<'a>, levels_left: usize) -> Facts {
+        match self.is_under_way(target, levels_left) {
             true if self.suppose_the_worst => Facts::ALL,
-            true => *self.supposed.entry((target.node.id(), room)).or_default(),
-            false => self.fit_target(&target.node, room).facts,
+            true => *self.supposed.entry((target.node.id(), levels_left)).or_default(),
+            false => self.fit_target(&target.node, levels_left).facts,
         }
     }
 
-    fn placeholder_for(&mut self, target: &Target<'a>, room: usize) -> Json<'a> {
-        let index = *self.version_of.entry((target.node.id(), room)).or_insert(self.versions.len());
+    fn placeholder_for(&mut self, target: &Target<'a>, levels_left: usize) -> Json<'a> {
+        let index = *self.version_of.entry((target.node.id(), levels_left)).or_insert(self.versions.len());
         if index == self.versions.len() {
-            self.versions.push((target.clone(), room));
+            self.versions.push((target.clone(), levels_left));
         }
         link::placeholder(index)
     }
-}
-
-/// A client finds `x-mcp-header` only on the way down from the root, so that way must stay.
-pub(crate) fn has_header(node: &Json<'_>) -> bool {
-    node.has("x-mcp-header") || node.get_members("properties").iter().any(|(_, inner)| recurse(|| has_header(inner)))
 }

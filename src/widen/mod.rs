@@ -3,11 +3,11 @@
 //! A pass edits single nodes, as `draft`s, and `engine` carries the consequences up the tree and
 //! along references, so that no pass can narrow a schema.
 
+pub(crate) mod alternatives;
 mod conjoin;
 mod depth;
 mod draft;
 pub(crate) mod engine;
-pub(crate) mod hull;
 mod link;
 mod outline;
 mod output;

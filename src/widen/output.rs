@@ -3,9 +3,9 @@
 //! Below the root, the capper keeps a value valid or leaves it out whole. So only the root changes:
 //! it requires nothing, and has a place for the notice.
 
+use super::alternatives::is_any;
 use super::draft::Draft;
 use super::engine;
-use super::hull::is_any;
 use super::pass::{Pass, Tidy};
 use super::recursion::DetachRoot;
 use super::root::flatten_root;
@@ -54,7 +54,7 @@ struct OpenRoot<'s, 'a> {
 }
 
 impl<'a> Pass<'a> for OpenRoot<'_, 'a> {
-    fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
+    fn edit(&mut self, draft: &mut Draft<'a>, _levels_left: usize) {
         if !draft.is_root {
             return;
         }
@@ -73,7 +73,7 @@ impl<'a> Pass<'a> for OpenRoot<'_, 'a> {
         }
     }
 
-    fn leaves(&mut self, _node: &Json<'a>, _room: usize) -> bool {
+    fn leaves(&mut self, _node: &Json<'a>, _levels_left: usize) -> bool {
         true
     }
 }

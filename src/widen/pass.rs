@@ -9,25 +9,25 @@ use crate::schema::walk::Holding;
 pub(crate) enum References {
     /// Each target is edited once, and cycles stay.
     Shared,
-    /// A target has a version for each amount of room in which it does not fit whole.
-    PerRoom,
+    /// A target has a version for each depth at which it does not fit whole.
+    PerDepth,
 }
 
-/// One way of editing nodes. `room` is the levels left below a node; most passes have no use for it.
+/// One way of editing nodes. `levels_left` is how far a node may still nest; most passes have no use for it.
 pub(crate) trait Pass<'a> {
     /// Edits one node, before its subschemas.
-    fn edit(&mut self, _draft: &mut Draft<'a>, _room: usize) {}
+    fn edit(&mut self, _draft: &mut Draft<'a>, _levels_left: usize) {}
 
     /// Edits it again, after its subschemas and its reference. `original` is the node before any edit.
-    fn finish(&mut self, _draft: &mut Draft<'a>, _original: &Json<'a>, _room: usize) {}
+    fn finish(&mut self, _draft: &mut Draft<'a>, _original: &Json<'a>, _levels_left: usize) {}
 
     /// Whether nothing in or behind `node` needs an edit. `false` is always safe.
-    fn leaves(&mut self, _node: &Json<'a>, _room: usize) -> bool {
+    fn leaves(&mut self, _node: &Json<'a>, _levels_left: usize) -> bool {
         false
     }
 
     /// The node to define at the root and refer to in the place of `node`, if any.
-    fn hoists(&mut self, _node: &Json<'a>, _room: usize) -> Option<Json<'a>> {
+    fn hoists(&mut self, _node: &Json<'a>, _levels_left: usize) -> Option<Json<'a>> {
         None
     }
 
@@ -36,7 +36,7 @@ pub(crate) trait Pass<'a> {
         true
     }
 
-    /// Whether references to the root get a copy of it. The pass must give the root more room than definitions.
+    /// Whether references to the root get a copy of it. The pass must give the root more levels than definitions.
     fn copies_root(&self) -> bool {
         false
     }
@@ -50,27 +50,27 @@ pub(crate) trait Pass<'a> {
         References::Shared
     }
 
-    fn root_room(&self) -> usize {
+    fn root_levels(&self) -> usize {
         0
     }
 
-    /// The room that the subschemas of a keyword lose.
+    /// The levels that the subschemas of a keyword lose.
     fn step(&self, _node: &Json<'a>, _keyword: &str, _holding: Holding) -> usize {
         0
     }
 
-    /// The room for a definition that is used where there is `room`; `None` if none fits.
-    fn definition_room(&self, room: usize) -> Option<usize> {
-        Some(room)
+    /// The levels for a definition that is used with `levels_left`; `None` if none fits.
+    fn definition_levels(&self, levels_left: usize) -> Option<usize> {
+        Some(levels_left)
     }
 
-    /// How much of `room` a target gets that does not fit whole.
-    fn room_for_version(&self, _target: &Json<'a>, room: usize) -> usize {
-        room
+    /// How many of `levels_left` a target gets that does not fit whole.
+    fn levels_for_version(&self, _target: &Json<'a>, levels_left: usize) -> usize {
+        levels_left
     }
 
     /// The size up to which a target that is left with only scalars is copied to each place that uses it.
-    fn most_copied_bytes(&self) -> usize {
+    fn max_copied_bytes(&self) -> usize {
         usize::MAX
     }
 }

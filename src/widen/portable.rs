@@ -1,7 +1,7 @@
 //! The spellings with which a widened subschema still loads, and can still be filled, behind real clients.
 
+use super::alternatives::is_any;
 use super::draft::Draft;
-use super::hull::is_any;
 use super::pass::Pass;
 use crate::json::{Json, recurse};
 use crate::schema::{Schema, Types, keyword, walk};
@@ -122,7 +122,7 @@ pub(crate) fn has_blank(schema: &Schema<'_>) -> bool {
 pub(crate) struct LeaveStrictMode;
 
 impl<'a> Pass<'a> for LeaveStrictMode {
-    fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
+    fn edit(&mut self, draft: &mut Draft<'a>, _levels_left: usize) {
         if draft.is_root {
             draft.drop("additionalProperties");
             keep_open(draft);
@@ -138,7 +138,7 @@ pub(crate) struct TypeArguments<'s, 'a> {
 }
 
 impl<'a> Pass<'a> for TypeArguments<'_, 'a> {
-    fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
+    fn edit(&mut self, draft: &mut Draft<'a>, _levels_left: usize) {
         let Some(&likely) = self.untyped.get(&draft.id) else { return };
         let types = Types::possible(self.schema, &draft.node);
         if !is_any(&draft.node) {

@@ -1,12 +1,20 @@
 //! Shortens descriptions.
 
-/// At most `most` characters: as many whole sentences as fit, or else whole words and an ellipsis.
-pub(crate) fn first_sentences(text: &str, most: usize) -> String {
-    let Some((end, _)) = text.char_indices().nth(most) else { return text.to_owned() };
+/// A description that is cut to fewer characters than this says nothing.
+const MIN_CHARS: usize = 16;
+
+/// As [`first_sentences`], but `None` if too little would be left.
+pub(crate) fn worth_keeping(text: &str, max_chars: usize) -> Option<String> {
+    (max_chars >= MIN_CHARS || text.chars().nth(max_chars).is_none()).then(|| first_sentences(text, max_chars))
+}
+
+/// At most `max_chars` characters: as many whole sentences as fit, or else whole words and an ellipsis.
+pub(crate) fn first_sentences(text: &str, max_chars: usize) -> String {
+    let Some((end, _)) = text.char_indices().nth(max_chars) else { return text.to_owned() };
     if let Some(stop) = sentence_ends(text).take_while(|&stop| stop <= end).last() {
         return text[..stop].trim_end().to_owned();
     }
-    let start = text.char_indices().nth(most.saturating_sub(1)).map_or(text, |(end, _)| &text[..end]);
+    let start = text.char_indices().nth(max_chars.saturating_sub(1)).map_or(text, |(end, _)| &text[..end]);
     let words = start.rfind(char::is_whitespace).filter(|&space| space >= start.len() / 2);
     format!("{}…", words.map_or(start, |space| &start[..space]).trim_end())
 }

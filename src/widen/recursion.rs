@@ -60,7 +60,7 @@ impl<'s, 'a> EndRecursion<'s, 'a> {
 }
 
 impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
-    fn edit(&mut self, draft: &mut Draft<'a>, _room: usize) {
+    fn edit(&mut self, draft: &mut Draft<'a>, _levels_left: usize) {
         if self.reentered.contains(&draft.id) && super::unions::fold_any_value(self.schema, draft) {
             return;
         }
@@ -84,7 +84,7 @@ impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
         self.hints.add(draft, &reference);
     }
 
-    fn finish(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, _room: usize) {
+    fn finish(&mut self, draft: &mut Draft<'a>, original: &Json<'a>, _levels_left: usize) {
         // An argument's description stays for when it is given its types again.
         let is_bare = portable::has_shape(original) && !portable::has_shape(&draft.node);
         if self.hints.is_portable && is_bare && !draft.is_root && !self.arguments.contains(&draft.id) {
@@ -105,7 +105,7 @@ impl Pass<'_> for DetachRoot {
         true
     }
 
-    fn root_room(&self) -> usize {
+    fn root_levels(&self) -> usize {
         1
     }
 
@@ -113,7 +113,7 @@ impl Pass<'_> for DetachRoot {
         1
     }
 
-    fn definition_room(&self, _room: usize) -> Option<usize> {
+    fn definition_levels(&self, _levels_left: usize) -> Option<usize> {
         Some(0)
     }
 }

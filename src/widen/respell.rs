@@ -1,8 +1,8 @@
 //! Other ways to say the same of one node, or a little less.
 
+use super::alternatives::any_item;
 use super::conjoin::conjoin;
 use super::draft::{Draft, Facts};
-use super::hull::any_item;
 use super::sketch::Hints;
 use crate::json::{Json, Text};
 use crate::schema::header::has_header;

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::alternatives::{Alternatives, any_of, is_any};
 use super::conjoin::conjoin;
 use super::draft::{Draft, Facts};
-use super::hull::{Alternatives, any_of, is_any};
 use super::portable;
 use super::sketch::Hints;
 use crate::json::{Json, Text};
@@ -26,7 +26,7 @@ pub(crate) fn flatten_root<'a>(schema: &Schema<'a>, draft: &mut Draft<'a>, hints
             draft.drop("discriminator");
             let branches = draft.take(name).unwrap_or(Json::Null);
             let alternatives = Alternatives::of(schema, branches.items());
-            conjoin(draft, &alternatives.hull().0);
+            conjoin(draft, &alternatives.merged().0);
             hints.add_cases(draft, &alternatives.nodes);
         }
     }

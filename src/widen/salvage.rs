@@ -1,7 +1,7 @@
 //! After a cut, says with shallower keywords a part of what the dropped keywords said.
 
+use super::alternatives::{Alternatives, any_item, any_of, any_other_property};
 use super::draft::Draft;
-use super::hull::{Alternatives, any_item, any_of, any_other_property};
 use crate::json::Json;
 use crate::schema::keyword::{self, Group, Role};
 pub(crate) use crate::schema::values::with_values_as_bounds;
@@ -76,7 +76,7 @@ fn one_type<'a>(schema: &Schema<'a>, node: Json<'a>) -> Option<Json<'a>> {
     let mut alternatives = Alternatives::of(schema, &[node]);
     // No subschema is kept, and merging them takes long.
     alternatives.nodes.iter_mut().for_each(|node| *node = node.retain(|name, _| !keyword::lookup(name).evaluates()));
-    let (merged, _) = alternatives.hull();
+    let (merged, _) = alternatives.merged();
     let single = merged.get_str("type").is_some_and(|name| name != "array");
     // A keyword of a group, such as `additionalProperties`, would mean more without the others.
     let is_plain =

@@ -13,13 +13,13 @@ const REFERENCE_BYTES: usize = 36;
 const DEFINITION_BYTES: usize = 28;
 
 #[derive(Default)]
-pub(crate) struct Share<'a> {
+pub(crate) struct ShareRepeats<'a> {
     digests: FxHashMap<usize, u64>,
     /// By digest, the first subschema that has it and how often it occurs outside other repeats.
     seen: FxHashMap<u64, (Json<'a>, usize)>,
 }
 
-impl<'a> Share<'a> {
+impl<'a> ShareRepeats<'a> {
     pub fn new(schema: &Schema<'a>) -> Self {
         let mut share = Self::default();
         share.digest(&schema.root);
@@ -50,8 +50,8 @@ impl<'a> Share<'a> {
     }
 }
 
-impl<'a> Pass<'a> for Share<'a> {
-    fn hoists(&mut self, node: &Json<'a>, _room: usize) -> Option<Json<'a>> {
+impl<'a> Pass<'a> for ShareRepeats<'a> {
+    fn hoists(&mut self, node: &Json<'a>, _levels_left: usize) -> Option<Json<'a>> {
         let (first, count) = self.seen.get(self.digests.get(&node.id())?)?;
         let saves = (count - 1) * node.bytes() > count * REFERENCE_BYTES + DEFINITION_BYTES;
         (saves && first == node).then(|| first.clone())

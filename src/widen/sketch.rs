@@ -2,25 +2,24 @@
 
 use rustc_hash::FxHashMap;
 
-use super::draft::Draft;
+use super::draft::{Draft, SKETCH_LEAD as LEAD};
 use super::{Cut, outline};
 use crate::json::Json;
 use crate::schema::{Schema, Types, listed_values};
 
-pub(super) const LEAD: &str = "Shape: ";
 const CASES_LEAD: &str = "Give at least one of these sets: ";
 const MORE: &str = "…";
 /// The most levels of objects that a sketch shows, and of references and unions that it opens.
-const MOST_LEVELS: usize = 3;
-const MOST_NESTING: usize = 16;
-const MOST_REMEMBERED_BYTES: usize = 1024;
+const MAX_LEVELS: usize = 3;
+const MAX_NESTING: usize = 16;
+const MAX_REMEMBERED_BYTES: usize = 1024;
 
 /// Whether the description of `node` holds a sketch. People write the lead too, but before other words.
 pub(crate) fn has_sketch(node: &Json<'_>) -> bool {
     let starts = ["{", "[", "\"", "string", "number", "integer", "boolean", "null", "object", "array", "any"];
     let text = node.get_str("description").unwrap_or_default();
     let is_sketch = |rest: &str| starts.iter().any(|start| rest.trim_start_matches('(').starts_with(start));
-    // A member with no room for a description has its sketch in that of its holder.
+    // A member that can have no description has its sketch in that of its holder.
     let is_held = text.contains("`: ") && text.split(" shape: ").skip(1).any(is_sketch);
     is_held || text.contains(CASES_LEAD) || text.split(LEAD).skip(1).any(is_sketch)
 }
@@ -28,13 +27,13 @@ pub(crate) fn has_sketch(node: &Json<'_>) -> bool {
 #[derive(Clone, Copy)]
 pub(crate) struct Hints<'s, 'a> {
     schema: &'s Schema<'a>,
-    most_bytes: usize,
+    max_bytes: usize,
     pub is_portable: bool,
 }
 
 impl<'s, 'a> Hints<'s, 'a> {
-    pub fn new(schema: &'s Schema<'a>, cut: Cut, most_bytes: usize) -> Self {
-        Self { schema, most_bytes, is_portable: cut == Cut::Portable }
+    pub fn new(schema: &'s Schema<'a>, cut: Cut, max_bytes: usize) -> Self {
+        Self { schema, max_bytes, is_portable: cut == Cut::Portable }
     }
 
     /// Adds a sketch of `original` to the description of the draft.
@@ -62,16 +61,16 @@ impl<'s, 'a> Hints<'s, 'a> {
                 branch
                     .get_items("required")
                     .iter()
-                    .take(self.most_bytes)
+                    .take(self.max_bytes)
                     .filter_map(field)
                     .collect::<Vec<_>>()
                     .join(", ")
             )
         };
-        let mut cases: Vec<String> = branches.iter().take(self.most_bytes).map(case).collect();
+        let mut cases: Vec<String> = branches.iter().take(self.max_bytes).map(case).collect();
         cases.dedup();
-        let (all, room) = (cases.join("|"), self.most_bytes.saturating_sub(CASES_LEAD.len() + 2));
-        let fitting = if all.len() <= room { Some(all) } else { shortened(&all, room) };
+        let (all, max_len) = (cases.join("|"), self.max_bytes.saturating_sub(CASES_LEAD.len() + 2));
+        let fitting = if all.len() <= max_len { Some(all) } else { shortened(&all, max_len) };
         if let Some(all) = fitting.filter(|_| cases.len() > 1) {
             draft.describe(&format!("{CASES_LEAD}{all}"));
         }
@@ -79,38 +78,38 @@ impl<'s, 'a> Hints<'s, 'a> {
 
     /// The deepest sketch that fits whole, or else the start of the shallowest.
     pub fn sketch_of(self, node: &Json<'a>) -> Option<String> {
-        if node.bytes() > MOST_REMEMBERED_BYTES || !self.schema.has_targets() {
+        if node.bytes() > MAX_REMEMBERED_BYTES || !self.schema.has_targets() {
             return self.draw(node);
         }
         // A few references can stand for much, and unrolling meets the same ones at every level.
-        let key = format!("{} {} {}", self.most_bytes, self.is_portable, node.compact());
+        let key = format!("{} {} {}", self.max_bytes, self.is_portable, node.compact());
         self.schema.sketches.borrow_mut().entry(key).or_insert_with(|| self.draw(node)).clone()
     }
 
     fn draw(self, node: &Json<'a>) -> Option<String> {
         // The sketch, its lead, and what joins it to the description all count.
-        let room = self.most_bytes.checked_sub(LEAD.len() + 2)?;
-        let mut pen = Pen { schema: self.schema, room, fuel: 0, targets: FxHashMap::default() };
+        let max_len = self.max_bytes.checked_sub(LEAD.len() + 2)?;
+        let mut pen = Pen { schema: self.schema, max_len, fuel: 0, targets: FxHashMap::default() };
         let mut draw = |levels: usize| {
-            pen.fuel = room.saturating_mul(4);
+            pen.fuel = max_len.saturating_mul(4);
             pen.alternatives(node, levels, 0).join("|")
         };
         let shallowest = draw(1);
         if self.is_portable
-            && let Some(outline) = outline::instead_of(&shallowest, self.schema, node, room)
+            && let Some(outline) = outline::instead_of(&shallowest, self.schema, node, max_len)
         {
-            return if outline.len() <= room { Some(outline) } else { shortened(&outline, room) };
+            return if outline.len() <= max_len { Some(outline) } else { shortened(&outline, max_len) };
         }
-        if shallowest.len() > room {
-            return shortened(&shallowest, room);
+        if shallowest.len() > max_len {
+            return shortened(&shallowest, max_len);
         }
-        let deeper = (2..=MOST_LEVELS).map(draw).take_while(|sketch| sketch.len() <= room);
+        let deeper = (2..=MAX_LEVELS).map(draw).take_while(|sketch| sketch.len() <= max_len);
         Some(deeper.last().unwrap_or(shallowest)).filter(|sketch| sketch != "any")
     }
 }
 
 /// Ends after a whole field or alternative, and closes what is open.
-fn shortened(sketch: &str, room: usize) -> Option<String> {
+fn shortened(sketch: &str, max_len: usize) -> Option<String> {
     let (mut open, mut best) = (String::new(), None);
     let (mut quoted, mut escaped) = (false, false);
     for (at, character) in sketch.char_indices() {
@@ -123,7 +122,7 @@ fn shortened(sketch: &str, room: usize) -> Option<String> {
             '[' => open.push(']'),
             '(' => open.push(')'),
             '}' | ']' | ')' => drop(open.pop()),
-            ',' | '|' if at + 2 + MORE.len() + open.len() <= room => {
+            ',' | '|' if at + 2 + MORE.len() + open.len() <= max_len => {
                 best = Some((at + if character == ',' { 2 } else { 1 }, open.clone()));
             }
             _ => {}
@@ -133,27 +132,27 @@ fn shortened(sketch: &str, room: usize) -> Option<String> {
     Some(format!("{}{MORE}{}", sketch.get(..end)?, open.chars().rev().collect::<String>()))
 }
 
-/// Distinct spellings, up to the first that passes the room. No later one could be shown.
-struct Spellings {
+/// Distinct spellings, up to the first that passes `max_len`. No later one could be shown.
+struct Phrases {
     all: Vec<String>,
     bytes: usize,
-    room: usize,
+    max_len: usize,
 }
 
-impl Spellings {
-    /// Whether there is room for more.
+impl Phrases {
+    /// Whether more can be shown.
     fn add(&mut self, spelling: String) -> bool {
         if !self.all.contains(&spelling) {
             self.bytes += spelling.len() + 1;
             self.all.push(spelling);
         }
-        self.bytes <= self.room + 1
+        self.bytes <= self.max_len + 1
     }
 }
 
 struct Pen<'s, 'a> {
     schema: &'s Schema<'a>,
-    room: usize,
+    max_len: usize,
     fuel: usize,
     /// The spellings of each target that has been drawn, by its levels.
     targets: FxHashMap<(usize, usize), Vec<String>>,
@@ -163,23 +162,24 @@ impl<'a> Pen<'_, 'a> {
     /// The distinct ways to spell what `node` accepts.
     fn alternatives(&mut self, node: &Json<'a>, levels: usize, nesting: usize) -> Vec<String> {
         self.fuel = self.fuel.saturating_sub(1);
-        if nesting > MOST_NESTING || self.fuel == 0 {
+        if nesting > MAX_NESTING || self.fuel == 0 {
             return vec![MORE.to_owned()];
         }
         let has_own_shape = node.has("properties") || node.has("items");
         let target = self.schema.target(node).map(|target| &target.node);
         let union =
             [node.get_items("anyOf"), node.get_items("oneOf")].into_iter().find(|branches| !branches.is_empty());
-        let mut found = Spellings { all: Vec::new(), bytes: 0, room: self.room };
+        let mut found = Phrases { all: Vec::new(), bytes: 0, max_len: self.max_len };
         if let Some(values) = listed_values(node, self.schema.dialect) {
-            let spell = |value: &Json<'a>| if value.bytes() <= self.room { value.compact() } else { MORE.to_owned() };
-            _ = values.iter().take(self.room).map(spell).all(|spelling| found.add(spelling));
+            let spell =
+                |value: &Json<'a>| if value.bytes() <= self.max_len { value.compact() } else { MORE.to_owned() };
+            _ = values.iter().take(self.max_len).map(spell).all(|spelling| found.add(spelling));
         } else if let Some(target) = target.filter(|_| !has_own_shape) {
             return self.of_target(target, levels, nesting);
         } else if let Some(first) = node.get_items("allOf").first().filter(|_| !has_own_shape) {
             return self.alternatives(first, levels, nesting + 1);
         } else if let Some(branches) = union.filter(|_| !has_own_shape) {
-            let branches = branches.iter().take(self.room);
+            let branches = branches.iter().take(self.max_len);
             _ = branches.flat_map(|branch| self.alternatives(branch, levels, nesting + 1)).all(|it| found.add(it));
         } else {
             let implied = if node.has("properties") { Types::OBJECT } else { Types::ALL };
@@ -214,7 +214,7 @@ impl<'a> Pen<'_, 'a> {
             }
             (Types::ARRAY, ..) if !tuple.is_empty() => {
                 let items =
-                    tuple.iter().take(self.room).map(|item| self.alternatives(item, levels, nesting + 1).join("|"));
+                    tuple.iter().take(self.max_len).map(|item| self.alternatives(item, levels, nesting + 1).join("|"));
                 format!("[{}]", items.collect::<Vec<_>>().join(", "))
             }
             (Types::ARRAY, Some(item), _) => match self.alternatives(item, levels, nesting + 1).as_slice() {
@@ -227,7 +227,7 @@ impl<'a> Pen<'_, 'a> {
 
     fn fields(&mut self, node: &Json<'a>, levels: usize, nesting: usize) -> String {
         let required =
-            |name: &str| node.get_items("required").iter().take(self.room).any(|item| item.as_str() == Some(name));
+            |name: &str| node.get_items("required").iter().take(self.max_len).any(|item| item.as_str() == Some(name));
         let fixed =
             |field: &Json<'a>| listed_values(field, self.schema.dialect).is_some_and(|values| values.len() == 1);
         let mut fields: Vec<_> =
@@ -236,7 +236,7 @@ impl<'a> Pen<'_, 'a> {
 
         let mut out = String::from("{");
         for (name, field, required) in fields {
-            if out.len() > self.room {
+            if out.len() > self.max_len {
                 break;
             }
             let name = outline::field_name(name);

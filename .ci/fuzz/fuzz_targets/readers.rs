@@ -3,7 +3,7 @@
 
 use schemacap::cap::Tokenizer;
 use schemacap::compact::{CompactOptions, Log, Policy};
-use schemacap::{Catalog, Limits, Profile, RewriteOptions, check, rewrite, report};
+use schemacap::{Catalog, Limits, Profile, RewriteOptions, check, rewrite};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = Profile::parse("fuzz", bytes);
@@ -11,9 +11,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let mut limits = Limits::default();
         limits.max_depth = Some(1 + bytes.len() % 6);
         let checked = check(&catalog, &limits);
-        #[allow(deprecated)]
-        let text = report::findings_text(&catalog, &checked.findings, "", false);
-        assert!(!text.contains('\u{1b}'));
 
         let rewritten = rewrite(&catalog, &limits, &RewriteOptions::default());
         let is_changed = rewritten.is_changed();

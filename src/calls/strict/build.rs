@@ -6,10 +6,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ambiguity::is_ambiguous;
-use super::shape::{EXPLICIT_NULL, Field, Shape, Shapes};
+use super::shape::{EXPLICIT_NULL, StrictField, StrictShape, StrictShapes};
 use crate::json::{Json, Text, pointer, recurse};
 use crate::schema::{Count, Schema, Target, Types, keyword, listed_values};
-use crate::widen::hull::{Alternatives, any_item, any_of, any_other_property};
+use crate::widen::alternatives::{Alternatives, any_item, any_of, any_other_property};
 use crate::widen::root::declarations;
 use crate::widen::{Cut, Draft, Hints};
 
@@ -44,13 +44,13 @@ pub(super) struct Bounds {
 
 pub(super) struct Strict<'a> {
     pub root: Json<'a>,
-    pub shapes: Shapes,
+    pub shapes: StrictShapes,
 }
 
 #[derive(Clone)]
-struct Part<'a> {
+struct StrictPart<'a> {
     node: Json<'a>,
-    shape: Shape,
+    shape: StrictShape,
     /// The levels of objects in it, recursion aside.
     levels: usize,
 }
@@ -61,8 +61,8 @@ struct Builder<'s, 'a> {
     /// Whether a definition that is still being written may be any shape. If not, it is taken to accept nothing.
     is_cautious: bool,
     /// Every union that was written.
-    unions: Vec<Shape>,
-    shapes: Shapes,
+    unions: Vec<StrictShape>,
+    shapes: StrictShapes,
     /// By index: the name, and the node with its levels once it is done.
     definitions: Vec<(String, Option<(Json<'a>, usize)>)>,
     /// By the id of a target, its definitions and the levels that each was allowed.
@@ -82,8 +82,8 @@ pub(super) fn strict<'a>(schema: &Schema<'a>, bounds: Bounds) -> Strict<'a> {
     strict
 }
 
-fn build<'a>(schema: &Schema<'a>, bounds: Bounds, is_cautious: bool) -> (Strict<'a>, Vec<Shape>) {
-    let shapes = Shapes { root: Shape::JsonText, definitions: Vec::new() };
+fn build<'a>(schema: &Schema<'a>, bounds: Bounds, is_cautious: bool) -> (Strict<'a>, Vec<StrictShape>) {
+    let shapes = StrictShapes { root: StrictShape::JsonText, definitions: Vec::new() };
     let mut builder = Builder {
         schema,
         bounds,
@@ -122,7 +122,7 @@ fn build<'a>(schema: &Schema<'a>, bounds: Bounds, is_cautious: bool) -> (Strict<
     if !definitions.members().is_empty() {
         draft.set("$defs", definitions);
     }
-    (Strict { root: draft.node, shapes: Shapes { root: root.shape, ..builder.shapes } }, builder.unions)
+    (Strict { root: draft.node, shapes: StrictShapes { root: root.shape, ..builder.shapes } }, builder.unions)
 }
 
 fn typed<'a>(types: Types) -> Json<'a> {
@@ -160,21 +160,21 @@ impl<'a> Builder<'_, 'a> {
         Hints::new(self.schema, Cut::Portable, if self.bounds.is_terse { 0 } else { SKETCH_BYTES })
     }
 
-    fn part(&mut self, node: &Json<'a>, levels: usize) -> Part<'a> {
+    fn part(&mut self, node: &Json<'a>, levels: usize) -> StrictPart<'a> {
         (self.nodes, self.nesting) = (self.nodes + 1, self.nesting + 1);
         let is_affordable = self.nodes <= MAX_NODES && self.nesting <= MAX_NESTING;
         let part = (is_affordable && node.is_object()).then(|| recurse(|| self.expressed(node, levels))).flatten();
         self.nesting -= 1;
         let part = part.unwrap_or_else(|| self.json_text(node));
         let prose = node.retain(|name, _| name == "description" || (name == "default" && !self.bounds.is_terse));
-        Part { node: described(part.node, &prose), ..part }
+        StrictPart { node: described(part.node, &prose), ..part }
     }
 
     /// The strict form of `node`; `None` if only JSON text can express it.
-    fn expressed(&mut self, node: &Json<'a>, levels: usize) -> Option<Part<'a>> {
+    fn expressed(&mut self, node: &Json<'a>, levels: usize) -> Option<StrictPart<'a>> {
         let asserting: Vec<&str> = node.keys().filter(|name| keyword::lookup(name).asserts()).collect();
         let is_typed = |branch: &Json<'a>| branch.has("type") || branch.has("$ref") || !node.has("type");
-        let parts: Vec<Part<'a>> = match (
+        let parts: Vec<StrictPart<'a>> = match (
             self.schema.target(node),
             asserting.iter().filter(|name| **name != "type").copied().collect::<Vec<_>>().as_slice(),
         ) {
@@ -197,7 +197,7 @@ impl<'a> Builder<'_, 'a> {
         self.union(parts)
     }
 
-    fn union(&mut self, mut parts: Vec<Part<'a>>) -> Option<Part<'a>> {
+    fn union(&mut self, mut parts: Vec<StrictPart<'a>>) -> Option<StrictPart<'a>> {
         if parts.len() <= 1 {
             return parts.pop();
         }
@@ -207,17 +207,17 @@ impl<'a> Builder<'_, 'a> {
             if is_bare_union(&part.node) { part.node.get_items("anyOf") } else { std::slice::from_ref(&part.node) }
         });
         let node = Json::fields([("anyOf", Json::array(branches.cloned()))]);
-        let shape = Shape::Union(parts.into_iter().map(|part| part.shape).collect());
+        let shape = StrictShape::Union(parts.into_iter().map(|part| part.shape).collect());
         let unfinished =
             self.definitions.iter().enumerate().filter(|(_, (_, done))| self.is_cautious && done.is_none());
         if is_ambiguous(&self.shapes, &shape, &unfinished.map(|(index, _)| index).collect::<Vec<_>>()) {
             return None;
         }
         self.unions.push(shape.clone());
-        Some(Part { node, shape, levels })
+        Some(StrictPart { node, shape, levels })
     }
 
-    fn reference(&mut self, target: &Target<'a>, levels: usize) -> Option<Part<'a>> {
+    fn reference(&mut self, target: &Target<'a>, levels: usize) -> Option<StrictPart<'a>> {
         let levels_of = |index: usize| {
             self.definitions.get(index).and_then(|(_, done)| done.as_ref()).map_or(0, |(_, levels)| *levels)
         };
@@ -243,24 +243,28 @@ impl<'a> Builder<'_, 'a> {
         // A stem has no hyphen, so this name is no other's.
         let is_taken = stem.is_empty() || self.definitions.iter().any(|(name, _)| name == stem);
         self.definitions.push((if is_taken { format!("{stem}-{index}") } else { stem.to_owned() }, None));
-        self.shapes.definitions.push(Shape::Union(Vec::new()));
+        self.shapes.definitions.push(StrictShape::Union(Vec::new()));
         index
     }
 
-    fn define(&mut self, index: usize, part: Part<'a>) {
+    fn define(&mut self, index: usize, part: StrictPart<'a>) {
         if let Some((shape, (_, done))) = self.shapes.definitions.get_mut(index).zip(self.definitions.get_mut(index)) {
             (*shape, *done) = (part.shape, Some((part.node, part.levels)));
         }
     }
 
-    fn refer_to(&self, index: usize) -> Option<Part<'a>> {
+    fn refer_to(&self, index: usize) -> Option<StrictPart<'a>> {
         let (name, done) = self.definitions.get(index)?;
         let node = Json::fields([("$ref", Json::string(&format!("#/$defs/{name}")))]);
-        Some(Part { node, shape: Shape::Definition(index), levels: done.as_ref().map_or(0, |(_, levels)| *levels) })
+        Some(StrictPart {
+            node,
+            shape: StrictShape::Definition(index),
+            levels: done.as_ref().map_or(0, |(_, levels)| *levels),
+        })
     }
 
     /// One part for each type of a node that has no reference or union.
-    fn by_type(&mut self, node: &Json<'a>, levels: usize) -> Vec<Part<'a>> {
+    fn by_type(&mut self, node: &Json<'a>, levels: usize) -> Vec<StrictPart<'a>> {
         let types = match Types::allowed(node, self.schema.dialect) {
             Types::ALL if node.has("properties") => Types::OBJECT,
             Types::ALL if node.has("items") => Types::ARRAY,
@@ -281,7 +285,11 @@ impl<'a> Builder<'_, 'a> {
                 Types::ARRAY => {
                     let item = self.part(&any_item(node, self.schema.dialect), levels);
                     let node = with_bounds(typed(only).with("items", item.node), node, only);
-                    parts.push(Part { node, shape: Shape::Array(Box::new(item.shape)), levels: item.levels });
+                    parts.push(StrictPart {
+                        node,
+                        shape: StrictShape::Array(Box::new(item.shape)),
+                        levels: item.levels,
+                    });
                 }
                 _ => parts.push(self.scalar(node, only)),
             }
@@ -289,7 +297,7 @@ impl<'a> Builder<'_, 'a> {
         parts
     }
 
-    fn scalar(&self, original: &Json<'a>, only: Types) -> Part<'a> {
+    fn scalar(&self, original: &Json<'a>, only: Types) -> StrictPart<'a> {
         let listed = listed_values(original, self.schema.dialect).unwrap_or_default().iter();
         let choices: Vec<Json<'a>> =
             listed.filter(|value| only != Types::NULL && only.overlaps(Types::of_value(value))).cloned().collect();
@@ -310,10 +318,14 @@ impl<'a> Builder<'_, 'a> {
                 _ => {}
             }
         }
-        Part { node: draft.node, shape: Shape::Scalar(only, choices.iter().map(Json::to_value).collect()), levels: 0 }
+        StrictPart {
+            node: draft.node,
+            shape: StrictShape::Scalar(only, choices.iter().map(Json::to_value).collect()),
+            levels: 0,
+        }
     }
 
-    fn object(&mut self, node: &Json<'a>, levels: usize) -> Part<'a> {
+    fn object(&mut self, node: &Json<'a>, levels: usize) -> StrictPart<'a> {
         let required: FxHashSet<&str> = node.get_items("required").iter().filter_map(Json::as_str).collect();
         let declared =
             node.get_members("properties").iter().filter(|(_, property)| *property != Json::Bool(false)).cloned();
@@ -327,20 +339,20 @@ impl<'a> Builder<'_, 'a> {
             let part = self.part(&property, levels - 1);
             let part = if is_optional { self.optional(part, &property, levels - 1) } else { part };
             below = below.max(part.levels);
-            fields.push(Field { name: name.as_str().to_owned(), shape: part.shape, is_optional });
+            fields.push(StrictField { name: name.as_str().to_owned(), shape: part.shape, is_optional });
             properties.push((name, part.node));
         }
-        Part { node: closed(Json::object(properties)), shape: Shape::Object(fields), levels: below + 1 }
+        StrictPart { node: closed(Json::object(properties)), shape: StrictShape::Object(fields), levels: below + 1 }
     }
 
     /// Adds null for "absent", and another spelling for null if the property may be that too.
-    fn optional(&mut self, part: Part<'a>, original: &Json<'a>, levels: usize) -> Part<'a> {
-        let is_text = self.shapes.any(&part.shape, |plain| matches!(plain, Shape::JsonText));
+    fn optional(&mut self, part: StrictPart<'a>, original: &Json<'a>, levels: usize) -> StrictPart<'a> {
+        let is_text = self.shapes.any(&part.shape, |plain| matches!(plain, StrictShape::JsonText));
         let needs_null = !is_text && Types::possible(self.schema, original).contains(Types::NULL);
         let mut part = match needs_null {
             true if levels == 0 => {
                 let text = self.json_text(original);
-                Part { node: described(text.node, original), ..text }
+                StrictPart { node: described(text.node, original), ..text }
             }
             _ => part,
         };
@@ -349,14 +361,14 @@ impl<'a> Builder<'_, 'a> {
             && !part.node.has("enum")
             && let Some(types) = Types::declared(&part.node)
         {
-            return Part { node: part.node.with("type", (types | Types::NULL).to_json()), ..part };
+            return StrictPart { node: part.node.with("type", (types | Types::NULL).to_json()), ..part };
         }
         let description = part.node.get("description").cloned();
         let bare = part.node.retain(|name, _| name != "description");
         let mut branches = if bare.has("anyOf") { bare.get_items("anyOf").to_vec() } else { vec![bare] };
         if let Some(null) = (needs_null && levels > 0).then(|| self.explicit_null()).flatten() {
             branches.push(null.node);
-            (part.shape, part.levels) = (Shape::Union(vec![null.shape, part.shape]), part.levels.max(1));
+            (part.shape, part.levels) = (StrictShape::Union(vec![null.shape, part.shape]), part.levels.max(1));
         }
         if !branches.contains(&typed(Types::NULL)) {
             branches.push(typed(Types::NULL));
@@ -364,28 +376,28 @@ impl<'a> Builder<'_, 'a> {
         let node = Json::fields(
             [("anyOf", Json::array(branches))].into_iter().chain(description.map(|text| ("description", text))),
         );
-        Part { node, ..part }
+        StrictPart { node, ..part }
     }
 
-    fn explicit_null(&mut self) -> Option<Part<'a>> {
+    fn explicit_null(&mut self) -> Option<StrictPart<'a>> {
         let index = self.explicit_null.unwrap_or_else(|| {
             let index = self.declare(EXPLICIT_NULL);
             let node = closed(Json::fields([(EXPLICIT_NULL, typed(Types::NULL))]));
             let node = node.with("description", Json::string("Sends null. A plain null leaves the property out."));
-            self.define(index, Part { node, shape: Shape::ExplicitNull, levels: 1 });
+            self.define(index, StrictPart { node, shape: StrictShape::ExplicitNull, levels: 1 });
             index
         });
         self.explicit_null = Some(index);
         self.refer_to(index)
     }
 
-    fn json_text(&self, original: &Json<'a>) -> Part<'a> {
+    fn json_text(&self, original: &Json<'a>) -> StrictPart<'a> {
         let sketch = self.hints().sketch_of(original).unwrap_or_else(|| match Types::possible(self.schema, original) {
             Types::ALL | Types::NONE => "any value".to_owned(),
             types => types.each().map(|(name, _)| name).collect::<Vec<_>>().join("|"),
         });
         let node = typed(Types::STRING).with("description", Json::string(&format!("{JSON_TEXT} {sketch}")));
-        Part { node, shape: Shape::JsonText, levels: 0 }
+        StrictPart { node, shape: StrictShape::JsonText, levels: 0 }
     }
 }
 

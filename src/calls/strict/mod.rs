@@ -12,7 +12,7 @@ use crate::catalog::InputError;
 use crate::json::Json;
 use crate::schema::{Schema, size};
 use build::{Bounds, Strict};
-use shape::Shapes;
+use shape::StrictShapes;
 
 const MAX_LEVELS: usize = 10;
 const MAX_PROPERTIES: usize = 5000;
@@ -35,7 +35,7 @@ const MAX_CHARACTERS: usize = 120_000;
 #[derive(Clone, Debug)]
 pub struct StrictSchema {
     text: Arc<str>,
-    shapes: Arc<Shapes>,
+    shapes: Arc<StrictShapes>,
 }
 
 impl StrictSchema {

@@ -1,4 +1,4 @@
-//! `Shape`: how one part of a strict call is read back into the value that it stands for.
+//! `StrictShape`: how one part of a strict call is read back into the value that it stands for.
 
 use crate::json::{Json, recurse};
 use crate::schema::Types;
@@ -9,31 +9,31 @@ pub(super) const EXPLICIT_NULL: &str = "explicit_null";
 pub(super) const LOOKAHEAD: usize = 4;
 
 #[derive(Clone, Debug)]
-pub(super) enum Shape {
+pub(super) enum StrictShape {
     /// A value of these types that passes as it is, and its choices if it has any.
     Scalar(Types, Vec<serde_json::Value>),
     JsonText,
     ExplicitNull,
     Array(Box<Self>),
-    Object(Vec<Field>),
+    Object(Vec<StrictField>),
     Union(Vec<Self>),
     Definition(usize),
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Field {
+pub(super) struct StrictField {
     pub name: String,
-    pub shape: Shape,
+    pub shape: StrictShape,
     pub is_optional: bool,
 }
 
 #[derive(Debug)]
-pub(super) struct Shapes {
-    pub root: Shape,
-    pub definitions: Vec<Shape>,
+pub(super) struct StrictShapes {
+    pub root: StrictShape,
+    pub definitions: Vec<StrictShape>,
 }
 
-impl Shapes {
+impl StrictShapes {
     /// Whether `value` is written as the strict schema asks, going by types, keys and choices.
     pub fn is_strict(&self, value: &Json<'_>) -> bool {
         self.fits(&self.root, value, LOOKAHEAD)
@@ -47,24 +47,29 @@ impl Shapes {
     }
 
     /// The alternatives of `shape` that are neither unions nor references.
-    pub fn alternatives<'s>(&'s self, shape: &'s Shape) -> Vec<&'s Shape> {
+    pub fn alternatives<'s>(&'s self, shape: &'s StrictShape) -> Vec<&'s StrictShape> {
         self.open(shape).0
     }
 
     /// The definitions that `shape` leads to through unions and references alone.
-    pub fn definitions_in(&self, shape: &Shape) -> Vec<usize> {
+    pub fn definitions_in(&self, shape: &StrictShape) -> Vec<usize> {
         self.open(shape).1
     }
 
-    fn open<'s>(&'s self, shape: &'s Shape) -> (Vec<&'s Shape>, Vec<usize>) {
-        fn collect<'s>(shapes: &'s Shapes, shape: &'s Shape, seen: &mut Vec<usize>, found: &mut Vec<&'s Shape>) {
+    fn open<'s>(&'s self, shape: &'s StrictShape) -> (Vec<&'s StrictShape>, Vec<usize>) {
+        fn collect<'s>(
+            shapes: &'s StrictShapes,
+            shape: &'s StrictShape,
+            seen: &mut Vec<usize>,
+            found: &mut Vec<&'s StrictShape>,
+        ) {
             match shape {
-                Shape::Union(branches) => branches.iter().for_each(|branch| collect(shapes, branch, seen, found)),
-                Shape::Definition(index) if !seen.contains(index) => {
+                StrictShape::Union(branches) => branches.iter().for_each(|branch| collect(shapes, branch, seen, found)),
+                StrictShape::Definition(index) if !seen.contains(index) => {
                     seen.push(*index);
                     shapes.definitions.get(*index).inspect(|inner| recurse(|| collect(shapes, inner, seen, found)));
                 }
-                Shape::Definition(_) => {}
+                StrictShape::Definition(_) => {}
                 plain => found.push(plain),
             }
         }
@@ -73,15 +78,16 @@ impl Shapes {
         (found, seen)
     }
 
-    pub fn any(&self, shape: &Shape, holds: impl Fn(&Shape) -> bool) -> bool {
+    pub fn any(&self, shape: &StrictShape, holds: impl Fn(&StrictShape) -> bool) -> bool {
         self.alternatives(shape).into_iter().any(holds)
     }
 
     /// Looks so many `levels` into the value.
-    fn fits(&self, shape: &Shape, value: &Json<'_>, levels: usize) -> bool {
-        let inner = |shape: &Shape, value: &Json<'_>| levels == 0 || recurse(|| self.fits(shape, value, levels - 1));
+    fn fits(&self, shape: &StrictShape, value: &Json<'_>, levels: usize) -> bool {
+        let inner =
+            |shape: &StrictShape, value: &Json<'_>| levels == 0 || recurse(|| self.fits(shape, value, levels - 1));
         self.any(shape, |plain| match plain {
-            Shape::Scalar(types, choices) => {
+            StrictShape::Scalar(types, choices) => {
                 let is_listed = || {
                     choices.iter().any(|choice| {
                         *choice == value.to_value()
@@ -90,58 +96,59 @@ impl Shapes {
                 };
                 types.overlaps(Types::of_value(value)) && (choices.is_empty() || is_listed())
             }
-            Shape::JsonText => value.as_str().is_some(),
-            Shape::ExplicitNull => value.members().len() == 1 && value.has(EXPLICIT_NULL),
-            Shape::Array(item) => value.is_array() && value.items().iter().all(|value| inner(item, value)),
-            Shape::Object(fields) => {
-                let has = |field: &Field| {
+            StrictShape::JsonText => value.as_str().is_some(),
+            StrictShape::ExplicitNull => value.members().len() == 1 && value.has(EXPLICIT_NULL),
+            StrictShape::Array(item) => value.is_array() && value.items().iter().all(|value| inner(item, value)),
+            StrictShape::Object(fields) => {
+                let has = |field: &StrictField| {
                     value
                         .get(&field.name)
                         .is_some_and(|value| (field.is_optional && *value == Json::Null) || inner(&field.shape, value))
                 };
                 value.is_object() && value.members().len() == fields.len() && fields.iter().all(has)
             }
-            Shape::Union(_) | Shape::Definition(_) => false,
+            StrictShape::Union(_) | StrictShape::Definition(_) => false,
         })
     }
 
-    fn write(&self, shape: &Shape, value: &Json<'_>, prefers_last: bool, out: &mut String) {
+    fn write(&self, shape: &StrictShape, value: &Json<'_>, prefers_last: bool, out: &mut String) {
         let mut alternatives = self.alternatives(shape);
         if prefers_last {
             alternatives.reverse();
         }
-        let is_of_its_kind = |plain: &&Shape| {
+        let is_of_its_kind = |plain: &&StrictShape| {
             matches!(
                 (plain, value),
-                (Shape::Object(_), Json::Object(_))
-                    | (Shape::Array(_), Json::Array(_))
-                    | (Shape::JsonText, Json::String(_))
+                (StrictShape::Object(_), Json::Object(_))
+                    | (StrictShape::Array(_), Json::Array(_))
+                    | (StrictShape::JsonText, Json::String(_))
             )
         };
         let fitting =
             alternatives.iter().copied().find(|plain| alternatives.len() > 1 && self.fits(plain, value, LOOKAHEAD));
         let (open, close) = if value.is_array() { ('[', ']') } else { ('{', '}') };
-        let parts: Vec<(Option<String>, Option<&Shape>, &Json<'_>)> =
-            match fitting.or(alternatives.into_iter().find(is_of_its_kind)) {
-                Some(Shape::ExplicitNull) => return out.push_str("null"),
-                Some(Shape::JsonText) => {
-                    // A model that writes a bare word where any value will do means that string.
-                    let inner = value.as_str().and_then(|text| Json::parse(text).ok());
-                    return out.push_str(&inner.as_ref().unwrap_or(value).compact());
-                }
-                Some(Shape::Array(item)) => value.items().iter().map(|value| (None, Some(&**item), value)).collect(),
-                Some(Shape::Object(fields)) => {
-                    let members = value.members().iter().filter_map(|(key, value)| {
-                        let field = fields.iter().find(|field| field.name == key.as_str());
-                        let is_absent = *value == Json::Null && field.is_some_and(|field| field.is_optional);
-                        (!is_absent).then(|| {
-                            (Some(Json::String(key.clone()).compact() + ":"), field.map(|field| &field.shape), value)
-                        })
-                    });
-                    members.collect()
-                }
-                _ => return out.push_str(&value.compact()),
-            };
+        let parts: Vec<(Option<String>, Option<&StrictShape>, &Json<'_>)> = match fitting
+            .or(alternatives.into_iter().find(is_of_its_kind))
+        {
+            Some(StrictShape::ExplicitNull) => return out.push_str("null"),
+            Some(StrictShape::JsonText) => {
+                // A model that writes a bare word where any value will do means that string.
+                let inner = value.as_str().and_then(|text| Json::parse(text).ok());
+                return out.push_str(&inner.as_ref().unwrap_or(value).compact());
+            }
+            Some(StrictShape::Array(item)) => value.items().iter().map(|value| (None, Some(&**item), value)).collect(),
+            Some(StrictShape::Object(fields)) => {
+                let members = value.members().iter().filter_map(|(key, value)| {
+                    let field = fields.iter().find(|field| field.name == key.as_str());
+                    let is_absent = *value == Json::Null && field.is_some_and(|field| field.is_optional);
+                    (!is_absent).then(|| {
+                        (Some(Json::String(key.clone()).compact() + ":"), field.map(|field| &field.shape), value)
+                    })
+                });
+                members.collect()
+            }
+            _ => return out.push_str(&value.compact()),
+        };
         out.push(open);
         for (index, (key, shape, value)) in parts.into_iter().enumerate() {
             out.extend((index > 0).then_some(','));

@@ -121,7 +121,7 @@ fn together(title: &str, rows: &[&Row<'_>], lists: &[&str], limits: &Limits) -> 
             None => {
                 finding.message = format!("{} servers together: {}", rows.len(), finding.message);
                 // Each proxy sees one server alone.
-                finding.mend = None;
+                finding.fix = None;
             }
             Some(tool) if finding.rule == "duplicate-tool" => {
                 let owners = rows.iter().filter(|row| row.checked.tools.iter().any(|own| own.name == *tool));

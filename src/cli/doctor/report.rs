@@ -62,7 +62,7 @@ fn table(rows: &[Row<'_>]) -> String {
 
 /// The flags that mend these servers, each once.
 fn mending_flags(rows: &[&Row<'_>]) -> String {
-    let mends = rows.iter().flat_map(|row| &row.checked.findings).filter_map(|finding| finding.mend.as_deref());
+    let mends = rows.iter().flat_map(|row| &row.checked.findings).filter_map(|finding| finding.fix.as_deref());
     let mut flags: Vec<String> = Vec::new();
     for flag in mends.flat_map(|mend| mend.trim_start_matches("--").split(" --")).map(|flag| format!("--{flag}")) {
         if !flags.contains(&flag) {
@@ -73,7 +73,7 @@ fn mending_flags(rows: &[&Row<'_>]) -> String {
 }
 
 fn remedies(rows: &[Row<'_>]) -> Vec<String> {
-    let mendable = rows.iter().filter(|row| row.checked.findings.iter().any(|finding| finding.mend.is_some()));
+    let mendable = rows.iter().filter(|row| row.checked.findings.iter().any(|finding| finding.fix.is_some()));
     // `wrap` would replace the flags of a proxy that is there, and so bring back what they mend.
     let (others, local): (Vec<_>, Vec<_>) = mendable.partition(|row| row.server.is_remote || row.server.runs_proxy);
     let wrap = local.first().map(|first| {

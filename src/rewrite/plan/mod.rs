@@ -1,14 +1,14 @@
-//! The passes that one schema goes through.
+//! `Plan`: the rules that one schema must meet, and the order in which their fixes are applied.
 
 mod size;
 
 use rustc_hash::FxHashMap;
 
-use super::bytes;
 use super::fixes::{FixNodes, SpellAnyValue};
 use super::growth;
-use super::widened::Widened;
-use super::{Presentation, RewriteOptions};
+use super::options::RewriteOptions;
+use super::steps::MAX_CUT_LEVELS;
+use super::widened::{Overgrown, RewriteStep, Widened};
 use crate::profile::AnyValue;
 use crate::rule::lint::{Context, Fix, find_fixable};
 use crate::rule_set::{Diagnostic, EnabledRule, ToolRules, portability_rules};
@@ -18,7 +18,7 @@ use crate::widen::recursion::{DetachRoot, EndRecursion};
 use crate::widen::{Cut, DepthLimit, Hints, Tidy, root};
 
 /// One fix can break another rule, so they are repeated, but not for ever.
-const MOST_ROUNDS: usize = 6;
+const MAX_ROUNDS: usize = 6;
 
 /// When a fix is applied.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +49,7 @@ pub(super) struct Plan<'p> {
     /// The arguments that must keep a type, with the types that they have.
     typed_arguments: FxHashMap<String, Types>,
     /// The bound on the rewrite's size, whatever the rules.
-    most_bytes: usize,
+    max_bytes: usize,
 }
 
 impl<'p> Plan<'p> {
@@ -68,26 +68,26 @@ impl<'p> Plan<'p> {
                     all.iter().fold(Types::NONE, |any, node| any | Types::possible(original, node)),
                 )
             });
-        Self { tool, rules, options, typed_arguments: typed.collect(), most_bytes: growth::bound(original) }
+        Self { tool, rules, options, typed_arguments: typed.collect(), max_bytes: growth::bound(original) }
     }
 
     /// For forms of a schema that may lose more than any rule asks, but must break none that it meets.
     pub fn for_smaller_forms(tool: &'p ToolRules<'p>, options: &'p RewriteOptions, schema: &Schema<'_>) -> Self {
         let rules = tool.fixed().filter(|enabled| !tool.needs_fix(enabled, schema)).collect();
-        Self { tool, rules, options, typed_arguments: FxHashMap::default(), most_bytes: growth::bound(schema) }
+        Self { tool, rules, options, typed_arguments: FxHashMap::default(), max_bytes: growth::bound(schema) }
     }
 
     /// Fixes what the making of such a form may have broken.
-    pub fn complete<'a>(&self, original: &Schema<'a>, form: Widened<'a>) -> Option<Widened<'a>> {
+    pub fn complete<'a>(&self, original: &Schema<'a>, form: Widened<'a>) -> Result<Widened<'a>, Overgrown> {
         let form = if self.broken(&form.schema).next().is_some() { self.fix(form)? } else { form };
-        Some(if self.options.cut == Cut::Portable && form.is_cut { self.undo_new_faults(original, form) } else { form })
+        Ok(if self.options.cut == Cut::Portable && form.is_cut { self.undo_new_faults(original, form) } else { form })
     }
 
-    /// `None` if not even the names of its arguments can meet the rules within the bound on size.
-    pub fn widen<'a>(&self, original: &Schema<'a>) -> Option<Widened<'a>> {
+    /// Fails if not even the names of its arguments can meet the rules within the bound on size.
+    pub fn widen<'a>(&self, original: &Schema<'a>) -> Result<Widened<'a>, Overgrown> {
         let mut start = self.start(original);
         for enabled in self.in_stage(Stage::Depth).filter(|_| self.options.cut == Cut::Portable && original.irregular) {
-            // Tidying may have met the limit, but left no room for what clients add.
+            // Tidying may have met the limit, but left no level for what clients add.
             if let Fix::Cut(limit) = enabled.lint.fix()
                 && self.tool.needs_fix(enabled, original)
                 && !self.tool.needs_fix(enabled, &start.schema)
@@ -101,13 +101,13 @@ impl<'p> Plan<'p> {
         }
         let mut profiles = self.rules.iter().filter_map(|enabled| enabled.profile());
         if profiles.any(|profile| profile.0.file.any_value == AnyValue::Types) {
-            widened = self.unless_worse(widened.after_within(&mut SpellAnyValue, self.most_bytes), widened);
+            widened = self.unless_worse(widened.after_within(&mut SpellAnyValue, self.max_bytes), widened);
         }
-        Some(widened)
+        Ok(widened)
     }
 
     /// The `reduced` presentation.
-    pub fn reduced<'a>(&self, original: &Schema<'a>) -> Option<Widened<'a>> {
+    pub fn reduced<'a>(&self, original: &Schema<'a>) -> Result<Widened<'a>, Overgrown> {
         self.reduce(&self.start(original))
     }
 
@@ -123,15 +123,15 @@ impl<'p> Plan<'p> {
             let mut names: Vec<&str> = earlier.map(|profile| profile.name()).filter(|name| *name != "mcp").collect();
             names.dedup();
             diagnostic.violation.message +=
-                &format!("; given up, since its mend conflicts with {}, named earlier", names.join(" or "));
+                &format!("; given up, since its fix conflicts with {}, named earlier", names.join(" or "));
         } else if diagnostic.fix_flags.is_some() && is_out_of_bounds {
             diagnostic.violation.message +=
-                &format!("; its mend would take more than the {} bytes that this rewrite may have", self.most_bytes);
+                &format!("; its fix would take more than the {} bytes that this rewrite may have", self.max_bytes);
         } else if diagnostic.fix_flags.is_some()
             && self.in_stage(Stage::Nodes).any(|enabled| enabled.rule.id == diagnostic.rule)
             && let Some(limit) = self.in_stage(Stage::Depth).next()
         {
-            diagnostic.violation.message += &format!("; its mend conflicts with {}", limit.title());
+            diagnostic.violation.message += &format!("; its fix conflicts with {}", limit.title());
         }
     }
 
@@ -147,11 +147,11 @@ impl<'p> Plan<'p> {
         self.rules.iter().any(|enabled| stages.contains(&stage(enabled)) && self.tool.needs_fix(enabled, schema))
     }
 
-    fn unless_worse<'a>(&self, new: Option<Widened<'a>>, old: Widened<'a>) -> Widened<'a> {
+    fn unless_worse<'a>(&self, new: Result<Widened<'a>, Overgrown>, old: Widened<'a>) -> Widened<'a> {
         let is_no_worse = |new: &Widened<'a>| {
-            new.bytes() <= self.most_bytes && self.broken(&new.schema).count() <= self.broken(&old.schema).count()
+            new.bytes() <= self.max_bytes && self.broken(&new.schema).count() <= self.broken(&old.schema).count()
         };
-        new.filter(is_no_worse).unwrap_or(old)
+        new.ok().filter(is_no_worse).unwrap_or(old)
     }
 
     fn hints<'s, 'a>(&self, schema: &'s Schema<'a>) -> Hints<'s, 'a> {
@@ -166,7 +166,7 @@ impl<'p> Plan<'p> {
     fn undo_new_faults<'a>(&self, original: &Schema<'a>, mut widened: Widened<'a>) -> Widened<'a> {
         let mut guarded = self.clone();
         let lints: Vec<_> = portability_rules().iter().map(|enabled| &*enabled.lint).collect();
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let is_new = |enabled: &&EnabledRule<'_>| {
                 !guarded.rules.iter().any(|known| std::ptr::eq(*known, *enabled))
                     && !self.tool.needs_fix(enabled, original)
@@ -183,17 +183,16 @@ impl<'p> Plan<'p> {
         if portable::looks_strict(&widened.schema)
             && (portable::has_blank(&widened.schema) || !portable::looks_strict(original))
         {
-            widened = self.unless_worse(Some(widened.after(&mut LeaveStrictMode)), widened);
+            widened = self.unless_worse(Ok(widened.after(&mut LeaveStrictMode)), widened);
         }
         widened
     }
 
     /// Everything but size. Depth comes last in each round, since an edit may add levels.
-    /// `None` if the schema grows out of bounds on the way.
-    fn fix<'a>(&self, mut widened: Widened<'a>) -> Option<Widened<'a>> {
+    fn fix<'a>(&self, mut widened: Widened<'a>) -> Result<Widened<'a>, Overgrown> {
         let is_acyclic = self.forbids_references() || self.in_stage(Stage::Recursion).next().is_some();
         let mut cuts = 0;
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let before = widened.schema.source.clone();
             if is_acyclic {
                 widened = self.end_recursion(widened)?;
@@ -224,7 +223,7 @@ impl<'p> Plan<'p> {
                 break;
             }
         }
-        Some(widened)
+        Ok(widened)
     }
 
     fn type_arguments<'a>(&self, widened: Widened<'a>) -> Widened<'a> {
@@ -239,20 +238,20 @@ impl<'p> Plan<'p> {
         if untyped.is_empty() { widened } else { widened.after(&mut TypeArguments { schema, untyped }) }
     }
 
-    fn end_recursion<'a>(&self, mut widened: Widened<'a>) -> Option<Widened<'a>> {
-        for _ in 0..MOST_ROUNDS {
+    fn end_recursion<'a>(&self, mut widened: Widened<'a>) -> Result<Widened<'a>, Overgrown> {
+        for _ in 0..MAX_ROUNDS {
             if widened.schema.depth(Count::Json).is_some() {
-                return Some(widened);
+                return Ok(widened);
             }
             let schema = &widened.schema;
             widened = widened.after_within(&mut EndRecursion::new(schema, self.hints(schema)), self.ceiling())?;
             widened.is_cut = true;
         }
-        self.cut(&widened, DepthLimit::for_size(bytes::DEEPEST_CUT))
+        self.cut(&widened, DepthLimit::for_size(MAX_CUT_LEVELS))
     }
 
     pub fn start<'a>(&self, original: &Schema<'a>) -> Widened<'a> {
-        let mut start = Widened::new(original.clone(), Presentation::Capped);
+        let mut start = Widened::new(original.clone(), RewriteStep::Fixes);
         if original.irregular {
             start = start.after(&mut Tidy);
         }

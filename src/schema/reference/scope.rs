@@ -40,7 +40,7 @@ pub(super) fn flatten<'a>(root: &Json<'a>, dialect: Dialect) -> Flattened<'a> {
 
 /// The keywords of one schema to remove, and its new `$ref`.
 #[derive(Default)]
-struct Edit {
+struct ScopeEdit {
     remove: FxHashSet<String>,
     reference: Option<String>,
 }
@@ -89,8 +89,8 @@ impl<'a> Scopes<'_, 'a> {
         });
     }
 
-    fn edit(&mut self, node: &Json<'a>) -> Edit {
-        let mut edit = Edit::default();
+    fn edit(&mut self, node: &Json<'a>) -> ScopeEdit {
+        let mut edit = ScopeEdit::default();
         if !node.is(self.root) {
             let names = |key: &&str| *key != "$schema" && keyword::lookup(key).role == Role::Identity;
             edit.remove.extend(node.keys().filter(names).map(str::to_owned));
@@ -152,7 +152,7 @@ fn absolute(base: &str, reference: &str) -> Option<(String, String)> {
     Some((resource, fragment.to_owned()))
 }
 
-fn apply<'a>(value: &Json<'a>, edits: &FxHashMap<usize, Edit>) -> Json<'a> {
+fn apply<'a>(value: &Json<'a>, edits: &FxHashMap<usize, ScopeEdit>) -> Json<'a> {
     let mapped = recurse(|| value.map_children(|_, child| apply(child, edits)));
     let Some(edit) = edits.get(&value.id()) else { return mapped };
     let kept = |(key, _): &&Member<'a>| !edit.remove.contains(key.as_str());

@@ -100,11 +100,11 @@ fn a_deep_call_to_a_recursive_union_is_refused_without_listing_every_branch() {
 #[test]
 fn each_mode_of_the_proxy_goes_one_step_further() {
     let (slip, mistake) = (json!({"filter": {"limit": "8"}}), json!({"filter": {"limit": 80}}));
-    let mended = json!({"filter": {"limit": 8}});
+    let fixed = json!({"filter": {"limit": 8}});
     for (mode, for_slip, for_mistake) in [
         (CallMode::Pass, &slip, Some(&mistake)),
-        (CallMode::Repair, &mended, Some(&mistake)),
-        (CallMode::Check, &mended, None),
+        (CallMode::Repair, &fixed, Some(&mistake)),
+        (CallMode::Check, &fixed, None),
     ] {
         let (proxy, _) = listed(|options| options.calls = mode);
         assert_eq!(

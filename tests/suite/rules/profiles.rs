@@ -1,6 +1,6 @@
 //! Provider profiles: each kind of failure that users have reported, and the rules themselves.
 
-use schemacap::{Catalog, Limits, Profile, RewriteOptions, Rule, Severity, Verdict, report};
+use schemacap::{Catalog, Limits, Profile, RewriteOptions, Rule, Severity, Verdict};
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, accepts, catalog_of, checked, nested, profiles, rewritten, rules, validator, verified};
@@ -11,7 +11,7 @@ fn tool(properties: Value) -> Value {
 
 /// The rewrite for profiles that report `rule`.
 #[track_caller]
-fn mended(old: &Value, names: &str, rule: &str) -> Value {
+fn fixed(old: &Value, names: &str, rule: &str) -> Value {
     let limits = profiles(names);
     assert!(rules(old, &limits).contains(&rule), "{:?}", rules(old, &limits));
     let new = rewritten(old, &limits, &RewriteOptions::default());
@@ -36,7 +36,7 @@ fn only_the_deep_branch_is_cut_also_behind_references() {
     let mut old = tool(json!({"deep": {"$ref": "#/$defs/d"}, "shallow": shallow}));
     old["$defs"] = json!({"d": {"type": "array", "items": {"anyOf": [nested(9, json!({})), {"type": "null"}]}}});
     assert!(checked(&old, &profiles("meta")).findings[0].pointer.starts_with("/$defs/d/items/anyOf/0/properties/a"));
-    let new = mended(&old, "meta", "max-depth");
+    let new = fixed(&old, "meta", "max-depth");
     assert_eq!(
         (&new["properties"]["shallow"], checked(&new, &Limits::default()).tools[0].depths.containers),
         (&shallow, Some(9))
@@ -56,29 +56,29 @@ fn a_cycle_ends_in_any_value() {
     old["$defs"] =
         json!({"v": {"anyOf": [{"type": "string"}, {"type": "array", "items": {"$ref": "#/$defs/v"}}]}, "idle": {}});
     for name in ["meta", "xai"] {
-        let definitions = mended(&old, name, "recursion")["$defs"].take();
+        let definitions = fixed(&old, name, "recursion")["$defs"].take();
         assert!(definitions["v"]["anyOf"][1]["items"].get("type").is_none() && definitions.get("idle").is_none());
     }
 }
 
 #[test]
 fn references_that_fan_out_give_a_small_schema() {
-    assert!(mended(&fan_out(), "meta", "max-nodes").to_string().len() < 40_000);
-    assert!(mended(&fan_out(), "gemini", "unsupported-keyword").to_string().len() < 40_000);
+    assert!(fixed(&fan_out(), "meta", "max-nodes").to_string().len() < 40_000);
+    assert!(fixed(&fan_out(), "gemini", "unsupported-keyword").to_string().len() < 40_000);
 }
 
 #[test]
 fn one_of_becomes_any_of_after_a_cut() {
     let old =
         tool(json!({"a": {"oneOf": [nested(10, json!({"type": "string"})), nested(10, json!({"type": "null"}))]}}));
-    assert!(mended(&old, "meta", "max-depth")["properties"]["a"]["anyOf"].is_array());
+    assert!(fixed(&old, "meta", "max-depth")["properties"]["a"]["anyOf"].is_array());
 }
 
 #[test]
 fn a_root_union_keeps_every_argument() {
     let branch = |name: &str| json!({"properties": {"id": {"type": "string"}, name: {"type": "integer"}}, "required": ["id", name]});
     for name in ["openai", "anthropic"] {
-        let new = mended(&json!({"type": "object", "oneOf": [branch("a"), branch("b")]}), name, "root-combinator");
+        let new = fixed(&json!({"type": "object", "oneOf": [branch("a"), branch("b")]}), name, "root-combinator");
         assert_eq!(
             (&new["required"], &new["properties"]["b"]["description"]),
             (&json!(["id"]), &json!("Shape: integer"))
@@ -91,27 +91,27 @@ fn a_root_union_keeps_every_argument() {
 fn a_boolean_argument_becomes_an_object_and_closedness_stays() {
     let old = json!({"type": "object", "properties": {"a": true}, "additionalProperties": false});
     assert_eq!(
-        mended(&old, "xai", "boolean-schema"),
+        fixed(&old, "xai", "boolean-schema"),
         json!({"type": "object", "properties": {"a": {}}, "additionalProperties": false})
     );
 }
 
 #[test]
 fn a_numeric_enum_moves_into_the_description() {
-    let new = mended(&tool(json!({"a": {"type": "number", "enum": [0.5, 2]}})), "gemini", "enum-value");
+    let new = fixed(&tool(json!({"a": {"type": "number", "enum": [0.5, 2]}})), "gemini", "enum-value");
     assert_eq!(new, tool(json!({"a": {"type": "number", "description": "One of: 0.5, 2."}})));
 }
 
 #[test]
 fn only_the_refused_pattern_goes() {
-    let new = mended(&tool(json!({"a": {"pattern": "^(?!x)"}, "b": {"pattern": "^x"}})), "openai", "pattern-syntax");
+    let new = fixed(&tool(json!({"a": {"pattern": "^(?!x)"}, "b": {"pattern": "^x"}})), "openai", "pattern-syntax");
     assert_eq!(new, tool(json!({"a": {"description": "Must match ^(?!x)"}, "b": {"pattern": "^x"}})));
 }
 
 #[test]
 fn a_target_among_the_properties_moves_to_the_definitions() {
     let new =
-        mended(&tool(json!({"a": {"type": "string"}, "b": {"$ref": "#/properties/a"}})), "moonshot", "ref-location");
+        fixed(&tool(json!({"a": {"type": "string"}, "b": {"$ref": "#/properties/a"}})), "moonshot", "ref-location");
     assert_eq!(
         (&new["properties"]["b"]["$ref"], &new["$defs"]["a"]),
         (&json!("#/$defs/a"), &json!({"type": "string"}))
@@ -124,7 +124,7 @@ fn properties_named_like_keywords_survive() {
         tool(["const", "$ref", "oneOf", "type"].iter().map(|name| (*name, json!({"type": "string"}))).collect());
     let mut old = names.clone();
     old["additionalProperties"] = false.into();
-    assert_eq!(mended(&old, "gemini", "unsupported-keyword"), names);
+    assert_eq!(fixed(&old, "gemini", "unsupported-keyword"), names);
 }
 
 #[test]
@@ -132,11 +132,11 @@ fn prose_is_trimmed_before_any_constraint_and_codex_says_what_it_would_do() {
     let option = |n: usize| json!({"type": "integer", "maximum": n, "description": "It matters. ".repeat(30)});
     let old = tool((0..30).map(|n| (format!("p{n}"), option(n))).collect());
     assert!(checked(&old, &profiles("codex")).findings[0].message.contains("blanks every branch"));
-    assert_eq!(verified(&mended(&old, "codex", "max-bytes"), &old).verdict, Verdict::Proved);
+    assert_eq!(verified(&fixed(&old, "codex", "max-bytes"), &old).verdict, Verdict::Proved);
 }
 
 #[test]
-fn what_no_widening_mends_is_reported_and_left() {
+fn what_no_widening_fixes_is_reported_and_left() {
     for (name, rule) in [("anthropic", "property-name"), ("openai-strict", "open-object")] {
         let outcome =
             schemacap::rewrite(&catalog_of(&tool(json!({"ids[]": {}}))), &profiles(name), &RewriteOptions::default());
@@ -145,7 +145,7 @@ fn what_no_widening_mends_is_reported_and_left() {
     let many: Value = (0..129).map(|n| json!({"name": format!("t{n}"), "inputSchema": tool(json!({}))})).collect();
     let checked = schemacap::check(&Catalog::parse("c", many.to_string()).unwrap(), &profiles("openai"));
     assert_eq!((checked.findings[0].rule, &checked.findings[0].tool), ("max-tools", &None));
-    assert!(report::providers_text(&checked, &profiles("openai").profiles).contains("fails as a whole"));
+    assert!(Sandbox::new().pipe("check --profile openai,meta", many.to_string()).stdout.contains("fails as a whole"));
 }
 
 #[test]
@@ -153,13 +153,13 @@ fn several_profiles_are_all_met_or_their_conflict_is_named() {
     let old = tool(
         json!({"a": {"type": ["array", "null"]}, "b": {"const": "x"}, "c": {"enum": ["a", 1]}, "d": {"$ref": "#"}}),
     );
-    mended(&old, "meta openai anthropic gemini moonshot codex", "type-list");
+    fixed(&old, "meta openai anthropic gemini moonshot codex", "type-list");
     let outcome = schemacap::rewrite(
         &catalog_of(&tool(json!({"a": {"type": "object"}}))),
         &profiles("gemini xai"),
         &RewriteOptions::default(),
     );
-    assert!(outcome.tools[0].errors[0].message.contains("given up, since its mend conflicts with gemini"));
+    assert!(outcome.tools[0].errors[0].message.contains("given up, since its fix conflicts with gemini"));
     let record = tool(json!({"a": {"type": "object", "additionalProperties": {"type": "string"}}, "b": {"$ref": "#"}}));
     for (both, first) in [
         ("gemini xai", "gemini"),
@@ -176,7 +176,7 @@ fn several_profiles_are_all_met_or_their_conflict_is_named() {
 
 #[test]
 fn too_many_enum_values_cost_only_the_longest_list() {
-    let new = mended(
+    let new = fixed(
         &tool(json!({"a": {"enum": (0..1001).collect::<Vec<_>>()}, "b": {"enum": [1, 2]}})),
         "meta",
         "max-enum-values",
@@ -239,7 +239,8 @@ fn profiles_follow_their_schema_and_bad_ones_are_refused() {
 #[test]
 fn the_page_of_rules_is_what_explain_says() {
     let head = "# Rules\n\nEach section is the output of `schemacap explain RULE`. [Profiles](profiles.md) say where the rules come from.\n";
-    let page = Rule::all().iter().fold(head.to_owned(), |page, rule| page + "\n" + &report::explain_text(rule));
+    let explained = |rule: &Rule| Sandbox::new().run(&format!("explain {}", rule.id)).stdout;
+    let page = Rule::all().iter().fold(head.to_owned(), |page, rule| page + "\n" + &explained(rule));
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         std::fs::write(path, &page).unwrap();
@@ -249,12 +250,12 @@ fn the_page_of_rules_is_what_explain_says() {
 
 #[test]
 fn a_root_that_gains_its_type_does_not_pass_it_to_references() {
-    let new = mended(&json!({"properties": {"a": {"$ref": "#"}}}), "openai", "root-not-object");
+    let new = fixed(&json!({"properties": {"a": {"$ref": "#"}}}), "openai", "root-not-object");
     assert!(new["type"] == "object" && accepts(&new, &json!({"a": 1})));
 }
 
 #[test]
-fn a_mend_that_a_depth_limit_undoes_gives_way_to_a_shallow_one() {
+fn a_fix_that_a_depth_limit_undoes_gives_way_to_a_shallow_one() {
     let old = tool(json!({"a": {"type": ["array", "null"]}, "b": tool(json!({"c": {"oneOf": [{"const": "x"}]}}))}));
     let mut limits = profiles("gemini");
     limits.max_depth = Some(4);
@@ -267,21 +268,21 @@ fn a_merged_root_says_what_its_branches_required_and_gains_nothing_else() {
     let mut wanted = old.clone();
     old["anyOf"] = json!([{"required": ["a"]}, {"required": ["b"]}]);
     wanted["description"] = "Give at least one of these sets: {a}|{b}".into();
-    assert_eq!(mended(&old, "anthropic", "root-combinator"), wanted);
+    assert_eq!(fixed(&old, "anthropic", "root-combinator"), wanted);
 }
 
 #[test]
 fn a_header_stays_on_its_way_down_from_the_root() {
     let properties = json!({"r": {"type": "string", "x-mcp-header": "Region"}});
     let old = tool(json!({"o": {"type": ["object", "null"], "properties": properties}}));
-    assert_eq!(mended(&old, "moonshot", "type-list")["properties"]["o"]["properties"], properties);
+    assert_eq!(fixed(&old, "moonshot", "type-list")["properties"]["o"]["properties"], properties);
 }
 
 #[test]
 fn a_target_in_an_unknown_keyword_is_checked_too() {
     let mut old = tool(json!({"a": {"$ref": "#/components/X"}}));
     old["components"] = json!({"X": {"type": "array"}});
-    mended(&old, "openai", "array-items");
+    fixed(&old, "openai", "array-items");
 }
 
 #[test]
@@ -326,7 +327,7 @@ fn the_fix_of_each_rule_fixes_its_example() {
                 example
             };
             let findings = checked(&old, &limits).findings;
-            if findings.iter().any(|finding| finding.rule == rule.id && finding.mend.is_some()) {
+            if findings.iter().any(|finding| finding.rule == rule.id && finding.fix.is_some()) {
                 let new = rewritten(&old, &limits, &RewriteOptions::default());
                 assert!(!checked(&new, &limits).has_errors(), "{} for {}: {new}", rule.id, profile.name());
                 let is_valid =
@@ -340,10 +341,10 @@ fn the_fix_of_each_rule_fixes_its_example() {
 #[test]
 fn long_lists_are_split_or_sketched_for_moonshot() {
     let branches: Value = (0..501).map(|n| json!({"type": "integer", "minimum": 2 * n, "maximum": 2 * n})).collect();
-    let new = mended(&tool(json!({"a": {"anyOf": branches}})), "kimi", "max-branches");
+    let new = fixed(&tool(json!({"a": {"anyOf": branches}})), "kimi", "max-branches");
     assert!(accepts(&new, &json!({"a": 1000})) && !accepts(&new, &json!({"a": 999})));
     let values: Value = (0..1001).map(|n| format!("v{n}")).collect();
-    let new = mended(&tool(json!({"a": {"type": "string", "enum": values}})), "moonshot", "max-enum-length");
+    let new = fixed(&tool(json!({"a": {"type": "string", "enum": values}})), "moonshot", "max-enum-length");
     assert!(new["properties"]["a"]["description"].as_str().unwrap().starts_with(r#"Shape: "v0"|"v1""#));
 }
 
@@ -352,7 +353,7 @@ fn a_group_blames_its_members_and_an_extension_takes_the_blame() {
     let old = tool(json!({"a": {"type": "array"}}));
     let finding = checked(&old, &profiles("all")).findings.remove(0);
     assert_eq!(
-        (finding.profiles.join(" ").as_str(), finding.mend.as_deref()),
+        (finding.profiles.join(" ").as_str(), finding.fix.as_deref()),
         ("openai azure codex", Some("--profile all"))
     );
     let old = tool(json!({"a": {"const": 1}}));

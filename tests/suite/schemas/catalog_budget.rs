@@ -1,11 +1,13 @@
 //! A budget for the whole catalog, and tools that are left out.
 
+use proptest::prelude::*;
 use schemacap::cap::Tokenizer;
-use schemacap::{Catalog, Limits, RewriteOptions};
+use schemacap::{Catalog, Limits, RewriteOptions, RewriteStep, Verdict};
 use serde_json::{Value, json};
 
+use crate::generate;
 use crate::proxying::proxy::{proxy, request};
-use crate::support::{Sandbox, nested, profiles};
+use crate::support::{Sandbox, nested, profiles, seeded, validator};
 
 fn tool(n: usize) -> Value {
     let field = |m: usize| {
@@ -27,14 +29,52 @@ fn within(tools: &Value, budget: usize) -> Value {
     let (mut limits, mut options) = (Limits::default(), RewriteOptions::default());
     (limits.max_catalog_tokens, options.prove) = (Some(budget), true);
     let outcome = schemacap::rewrite(&Catalog::parse("c", tools.to_string()).unwrap(), &limits, &options);
-    assert!(
-        outcome.errors.is_empty()
-            && outcome
-                .tools
-                .iter()
-                .all(|tool| tool.verdict.is_none_or(|verdict| verdict == schemacap::Verdict::Proved))
-    );
+    assert!(outcome.errors.is_empty());
+    assert!(outcome.tools.iter().all(|tool| tool.verdict == tool.step.map(|_| Verdict::Proved)));
     serde_json::from_str(outcome.text()).unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn a_validator_finds_every_call_still_valid_under_a_budget(
+        schemas in prop::collection::vec(generate::schema(), 1..4),
+        values in prop::collection::vec(generate::value(), 60),
+        percent in 5..100_usize,
+    ) {
+        let tool = |(n, mut schema): (usize, Value)| {
+            schema["type"] = "object".into();
+            json!({"name": format!("t{n}"), "description": "Does the work. Then it rests.", "inputSchema": schema})
+        };
+        let old: Value = schemas.into_iter().enumerate().map(tool).collect();
+        let budget = cost(&old) * percent / 100 + 1;
+        let limits = Limits::default().with_max_catalog_tokens(budget);
+        let catalog = Catalog::parse("c", old.to_string()).unwrap();
+        let outcome = schemacap::rewrite(&catalog, &limits, &RewriteOptions::default());
+        let new: Value = serde_json::from_str(outcome.text()).unwrap();
+        prop_assert_eq!(cost(&new) <= budget, outcome.errors.is_empty());
+        for (n, tool) in outcome.tools.iter().enumerate() {
+            prop_assert_eq!(&tool.warning, &None);
+            let (was, now) = (validator(&old[n]["inputSchema"]), validator(&new[n]["inputSchema"]));
+            for call in values.iter().filter(|value| value.is_object()) {
+                prop_assert!(!was.is_valid(call) || now.is_valid(call), "{call}\n{}\n{}", old[n], new[n]);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_tighter_limit_takes_a_later_step_and_says_which() {
+    let catalog = Catalog::parse("c", tool(5).to_string()).unwrap();
+    let step = |limits: Limits| schemacap::rewrite(&catalog, &limits, &RewriteOptions::default()).tools[0].step;
+    let by_bytes = [2000, 700, 450, 200, 60].map(|bytes| step(Limits::default().with_max_schema_bytes(bytes)));
+    let wanted = [RewriteStep::Sharing, RewriteStep::Clutter, RewriteStep::NestedProse, RewriteStep::Levels];
+    assert!(by_bytes[0].is_none() && by_bytes.is_sorted(), "{by_bytes:?}");
+    assert!(by_bytes[1..4].iter().flatten().all(|step| wanted.contains(step)), "{by_bytes:?}");
+    assert!(by_bytes[4] >= Some(RewriteStep::Levels));
+    assert_eq!(step(Limits::default().with_max_depth(4)), Some(RewriteStep::Fixes));
+    assert!(step(Limits::default().with_max_catalog_tokens(20)) >= Some(RewriteStep::Outline));
 }
 
 #[test]

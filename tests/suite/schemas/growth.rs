@@ -215,10 +215,10 @@ fn a_merged_union_of_thousands_of_records_is_proved() {
 }
 
 #[test]
-fn a_mend_that_cannot_keep_to_the_bound_is_refused_with_its_cause() {
+fn a_fix_that_cannot_keep_to_the_bound_is_refused_with_its_cause() {
     let arguments: Map<_, _> = (0..1000).map(|at| (format!("f{at}"), json!({}))).collect();
     let catalog = catalog_of(&json!({"type": "object", "properties": arguments}));
     let outcome = schemacap::rewrite(&catalog, &profiles("fireworks"), &RewriteOptions::default());
     assert!(!outcome.is_changed());
-    assert!(outcome.tools[0].errors[0].message.contains("its mend would take more than"));
+    assert!(outcome.tools[0].errors[0].message.contains("its fix would take more than"));
 }

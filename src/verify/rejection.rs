@@ -7,9 +7,9 @@ use crate::proof;
 use crate::schema::Schema;
 
 /// Each further value costs a proof of the whole schema.
-const MOST_PROOFS: usize = 20;
+const MAX_PROOFS: usize = 20;
 
-pub(super) struct Refusal {
+pub(super) struct Rejection {
     pub value: Value,
     /// The part of the value that is refused first, spelled as the walk by names does.
     pub part: String,
@@ -17,7 +17,7 @@ pub(super) struct Refusal {
     location: String,
 }
 
-impl Refusal {
+impl Rejection {
     pub fn of(judge: &Schema<'_>, value: Value) -> Self {
         let first = || {
             let error = judge.validator().ok()?.validate(&value).err()?.to_owned();
@@ -37,10 +37,10 @@ impl Refusal {
         Self { value, part, location }
     }
 
-    /// The refusal of `value`, and those that turn up as each refusing keyword is taken out of `judge`.
+    /// The rejection of `value`, and those that turn up as each refusing keyword is taken out of `judge`.
     pub fn all<'a>(source: &Schema<'a>, judge: &Schema<'a>, value: Value) -> Vec<Self> {
         let (mut found, mut relaxed) = (vec![Self::of(judge, value)], judge.source.clone());
-        while let Some(last) = found.last().filter(|_| found.len() < MOST_PROOFS) {
+        while let Some(last) = found.last().filter(|_| found.len() < MAX_PROOFS) {
             let next = without(&relaxed, &pointer::tokens(&last.location).collect::<Vec<_>>());
             if next.is(&relaxed) {
                 break;

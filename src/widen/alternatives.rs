@@ -12,8 +12,8 @@ use crate::schema::keyword::{self, Group, Role};
 use crate::schema::{Dialect, Schema, Types, listed_values};
 
 /// How far references and nested unions are opened, and how many nodes in all.
-const MOST_NESTING: usize = 12;
-const MOST_OPENED: usize = 1024;
+const MAX_NESTING: usize = 12;
+const MAX_OPENED: usize = 1024;
 /// Up to so many schemas are compared each with each.
 const FEW: usize = 64;
 
@@ -31,7 +31,7 @@ pub(crate) struct Alternatives<'s, 'a> {
 
 impl<'s, 'a> Alternatives<'s, 'a> {
     pub fn of(schema: &'s Schema<'a>, branches: &[Json<'a>]) -> Self {
-        let fuel = MOST_OPENED + branches.len();
+        let fuel = MAX_OPENED + branches.len();
         let mut all =
             Self { schema, nodes: Vec::new(), exact: true, targets: FxHashSet::default(), has_repeats: false, fuel };
         for branch in branches.iter().filter(|branch| !matches!(branch, Json::Bool(false))) {
@@ -63,7 +63,7 @@ impl<'s, 'a> Alternatives<'s, 'a> {
 
     fn open(&mut self, node: &Json<'a>, nesting: usize) -> Draft<'a> {
         let dialect = self.schema.dialect;
-        if !node.is_object() || nesting > MOST_NESTING || self.fuel == 0 {
+        if !node.is_object() || nesting > MAX_NESTING || self.fuel == 0 {
             let mut any = Draft::new(&Json::empty(), dialect);
             if !matches!(node, Json::Bool(true)) {
                 any.facts = super::draft::Facts::ALL;
@@ -126,7 +126,7 @@ impl<'s, 'a> Alternatives<'s, 'a> {
             }
             let mut inner = self.open(branch, nesting + 1);
             inner.facts |= draft.facts;
-            if nesting < MOST_NESTING && self.fuel > 0 {
+            if nesting < MAX_NESTING && self.fuel > 0 {
                 conjoin(&mut inner, &draft.node);
             } else {
                 inner.facts.wider = true;
@@ -143,14 +143,14 @@ impl<'s, 'a> Alternatives<'s, 'a> {
             && types.try_fold(Types::NONE, |seen, next| (!seen.overlaps(next)).then_some(seen | next)).is_some()
     }
 
-    /// The hull, if it accepts nothing more than their union does.
-    pub fn exact_hull(&self) -> Option<Json<'a>> {
+    /// One schema for them all, if it accepts nothing more than their union does.
+    pub fn merged_exactly(&self) -> Option<Json<'a>> {
         let may_be_exact = self.exact && (self.have_distinct_types() || self.all_values().is_some());
-        may_be_exact.then(|| self.hull()).and_then(|(hull, is_exact)| is_exact.then_some(hull))
+        may_be_exact.then(|| self.merged()).and_then(|(joined, is_exact)| is_exact.then_some(joined))
     }
 
-    /// The hull, and whether it accepts nothing more than their union does.
-    pub fn hull(&self) -> (Json<'a>, bool) {
+    /// One schema for them all, and whether it accepts nothing more than their union does.
+    pub fn merged(&self) -> (Json<'a>, bool) {
         let dialect = self.schema.dialect;
         let types = self.nodes.iter().fold(Types::NONE, |all, node| all | Types::allowed(node, dialect));
         if types == Types::NONE {
