@@ -58,6 +58,11 @@ fn refuse_read_only(path: &Path) -> io::Result<()> {
 }
 
 fn write_atomically(path: &Path, bytes: &[u8], like: Option<&fs::Metadata>) -> io::Result<()> {
+    staged(path, bytes, like)?.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// A temporary file beside `path` that holds `bytes`, with the owner and the permissions of `like`.
+pub fn staged(path: &Path, bytes: &[u8], like: Option<&fs::Metadata>) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let mut temporary = tempfile::Builder::new().prefix(".schemacap-").tempfile_in(folder)?;
     temporary.as_file_mut().write_all(bytes)?;
@@ -71,16 +76,16 @@ fn write_atomically(path: &Path, bytes: &[u8], like: Option<&fs::Metadata>) -> i
         temporary.as_file().set_permissions(like.permissions())?;
     }
     temporary.as_file().sync_all()?;
-    temporary.persist(path).map(drop).map_err(|error| error.error)
+    Ok(temporary)
 }
 
-fn back_up(path: &Path, original: &[u8]) -> Outcome<PathBuf> {
+pub fn back_up(path: &Path, original: &[u8]) -> Outcome<PathBuf> {
     save_in_cache(path, original)
         .map_err(|error| Failure::at(path.display(), format!("left as it is, since no backup could be saved: {error}")))
 }
 
 /// The name holds a hash of the content, so one backup never replaces another.
-fn save_in_cache(path: &Path, original: &[u8]) -> io::Result<PathBuf> {
+pub fn save_in_cache(path: &Path, original: &[u8]) -> io::Result<PathBuf> {
     let cache = etcetera::choose_base_strategy().map_err(io::Error::other)?.cache_dir();
     let folder = cache.join("schemacap").join("backups");
     fs::create_dir_all(&folder)?;

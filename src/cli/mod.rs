@@ -4,7 +4,6 @@ mod baseline;
 mod cap;
 mod capped;
 mod check;
-mod clients;
 mod compact;
 mod completions;
 mod config;

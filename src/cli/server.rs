@@ -12,16 +12,19 @@ use crate::{InputError, Server};
 #[derive(clap::Args)]
 pub struct ServerFlags {
     /// The command that starts the server, after `--`
-    #[arg(last = true, value_name = "COMMAND", conflicts_with = "url", help_heading = "Server")]
+    #[arg(last = true, value_name = "COMMAND", conflicts_with = "remote", help_heading = "Server")]
     command: Vec<OsString>,
     /// A server that speaks Streamable HTTP
-    #[arg(long, help_heading = "Server")]
+    #[arg(long, group = "remote", help_heading = "Server")]
     url: Option<String>,
+    /// The same, with a URL that is in an environment variable, since it may hold a key
+    #[arg(long, value_name = "VARIABLE", group = "remote", help_heading = "Server")]
+    url_env: Option<String>,
     /// A header for each request to --url; may be repeated
-    #[arg(long, value_name = "NAME: VALUE", requires = "url", help_heading = "Server")]
+    #[arg(long, value_name = "NAME: VALUE", requires = "remote", help_heading = "Server")]
     header: Vec<String>,
     /// A header whose value is in an environment variable; may be repeated
-    #[arg(long, value_name = "NAME=VARIABLE", requires = "url", help_heading = "Server")]
+    #[arg(long, value_name = "NAME=VARIABLE", requires = "remote", help_heading = "Server")]
     header_env: Vec<String>,
 }
 
@@ -31,7 +34,10 @@ impl ServerFlags {
     }
 
     pub fn server(&self) -> Outcome<Option<Server>> {
-        Ok(match (self.command.split_first(), &self.url) {
+        let read =
+            |variable| std::env::var(variable).map_err(|_| Failure("the variable for --url-env is not set".into()));
+        let url = self.url_env.as_ref().map(read).transpose()?.or_else(|| self.url.clone());
+        Ok(match (self.command.split_first(), &url) {
             (Some((program, arguments)), _) => Some(Server::command(program, arguments)),
             (None, Some(url)) => Some(Server::url(url, &self.headers()?)?),
             (None, None) => None,
@@ -40,14 +46,16 @@ impl ServerFlags {
 
     /// These flags as they are typed, less a URL's query and the values of headers, which may be secrets.
     pub fn command_line(&self, server: &Server) -> String {
-        if self.url.is_none() {
+        if !self.command.is_empty() {
             let words = self.command.iter().map(|word| shell::quoted(&word.to_string_lossy()));
             return format!("-- {}", words.collect::<Vec<_>>().join(" "));
         }
         let given =
             self.header.iter().filter_map(|header| Some(("--header", format!("{}: VALUE", header.split_once(':')?.0))));
         let headers = given.chain(self.header_env.iter().map(|header| ("--header-env", header.clone())));
-        let flags = [("--url", server.name())].into_iter().chain(headers);
+        let flags = [self.url_env.clone().map_or(("--url", server.name()), |variable| ("--url-env", variable))]
+            .into_iter()
+            .chain(headers);
         flags.map(|(flag, value)| format!("{flag} {}", shell::quoted(&value))).collect::<Vec<_>>().join(" ")
     }
 

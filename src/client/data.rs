@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::habits::{Environment, Places, ToolLists, Variables};
 use super::names::Naming;
 use super::results::Results;
 
@@ -44,7 +45,15 @@ pub(crate) struct Client {
     #[serde(default)]
     pub(super) results: Results,
     #[serde(default)]
-    names: Naming,
+    pub(super) names: Naming,
+    #[serde(default)]
+    pub files: Places,
+    #[serde(default)]
+    pub tools: ToolLists,
+    /// `None` if it is not known which placeholders the client fills in.
+    pub variables: Option<Variables>,
+    #[serde(default)]
+    pub environment: Environment,
 }
 
 #[derive(Debug, Deserialize)]
@@ -76,6 +85,11 @@ impl Client {
     /// length of its name. A server whose name is not known is counted as one letter.
     pub fn sent_name(&self, server: Option<&str>, tool: &str) -> Option<String> {
         self.names.sent(server.unwrap_or("s"), tool)
+    }
+
+    /// The name that must be unique in a request: the sent name, inside its namespace if the client sends one.
+    pub fn qualified_name(&self, server: &str, sent: &str) -> String {
+        self.names.qualified(server, sent)
     }
 }
 

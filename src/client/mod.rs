@@ -7,7 +7,10 @@
 // The proxy is about to use these.
 #![allow(dead_code, unused_imports)]
 
+#[cfg(feature = "cli")]
+pub(crate) mod config;
 mod data;
+mod habits;
 mod names;
 mod results;
 
@@ -16,6 +19,21 @@ pub(crate) use results::ResultShape;
 
 use crate::cap::TextLimit;
 use crate::json::Json;
+use crate::rule_set::RuleSet;
+
+/// The name under which the proxy lists `tool`, if a provider would refuse its own name as `client` sends it.
+pub(crate) fn alias(
+    rules: &RuleSet<'_>,
+    client: Option<&Client>,
+    server: Option<&str>,
+    tool: &str,
+    is_taken: &dyn Fn(&str) -> bool,
+) -> Option<String> {
+    // No provider takes an empty name, so it stands for a tool that the client drops.
+    let sent_as =
+        |name: &str| client.map_or(Some(name.to_owned()), |client| client.sent_name(server, name)).unwrap_or_default();
+    rules.refuses_name(tool, &sent_as(tool)).then(|| rules.alias(tool, &sent_as, is_taken)).flatten()
+}
 
 /// The most text that `client` shows whole in one copy of a result, or `None` if it cuts nothing.
 ///

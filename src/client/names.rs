@@ -14,6 +14,8 @@ pub(super) struct Naming {
     prefix: String,
     /// Like the prefix it counts toward the length, but it is sent apart from the name.
     namespace: String,
+    /// Whether the namespace reaches the provider, and so keeps the tools of two servers apart.
+    sends_namespace: bool,
     /// The characters that stay besides ASCII letters, digits and `_`. Each other one becomes `_`.
     keeps: Option<String>,
     long: Option<LongName>,
@@ -42,6 +44,10 @@ impl Naming {
         let name = self.prefix.replace("{server}", server) + tool;
         let Some(keeps) = &self.keeps else { return name };
         name.chars().map(|c| if c.is_ascii_alphanumeric() || keeps.contains(c) { c } else { '_' }).collect()
+    }
+
+    pub fn qualified(&self, server: &str, sent: &str) -> String {
+        if self.sends_namespace { self.namespace.replace("{server}", server) + sent } else { sent.to_owned() }
     }
 
     pub fn sent(&self, server: &str, tool: &str) -> Option<String> {

@@ -152,7 +152,8 @@ impl Client<'_> {
     ///
     /// `initialize` goes first, since older servers may die of any other opening, and newer ones answer it with an error.
     async fn greet(&mut self) -> Result<Option<Value>, String> {
-        let identity = json!({"name": "schemacap", "version": env!("CARGO_PKG_VERSION")});
+        let name = self.server.surroundings.client_name.as_deref().unwrap_or("schemacap");
+        let identity = json!({"name": name, "version": env!("CARGO_PKG_VERSION")});
         let greeting = |version| json!({"protocolVersion": version, "capabilities": {}, "clientInfo": identity});
         let [older @ .., newest] = WITH_HANDSHAKE;
         let mut reply = self.request("initialize", &greeting(newest)).await?;

@@ -44,6 +44,9 @@ impl Process {
         let log = surroundings.log.as_deref().map(std::fs::File::try_clone).transpose()?;
         let mut command = CommandWrap::with_new(program, |command| {
             command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+            if surroundings.is_whole_environment {
+                command.env_clear();
+            }
             command.envs(surroundings.variables.iter().cloned()).stderr(log.map_or_else(Stdio::inherit, Stdio::from));
             if let Some(folder) = &surroundings.folder {
                 command.current_dir(folder);

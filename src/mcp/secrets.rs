@@ -9,7 +9,7 @@ pub(crate) const MASK: &str = "[redacted]";
 /// A shorter value, such as `Bearer` or `true`, is far more likely a word that happens to be the same.
 const LONG: usize = 8;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Secrets(BTreeSet<String>);
 
 impl Secrets {

@@ -18,10 +18,10 @@ use crate::InputError;
 const SIGNAL_POLL: Duration = Duration::from_millis(25);
 
 /// An MCP server: a command to start, or a URL.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Server {
     transport: Transport,
-    surroundings: Surroundings,
+    pub(super) surroundings: Surroundings,
     interruption: Arc<Interruption>,
 }
 
@@ -30,6 +30,10 @@ pub struct Server {
 pub struct Surroundings {
     /// Set on top of our own environment.
     pub variables: Vec<(String, String)>,
+    /// Whether the server gets `variables` alone, and none of ours.
+    pub is_whole_environment: bool,
+    /// The name to give in `clientInfo` when listing its tools, if not ours.
+    pub client_name: Option<String>,
     /// The working folder, if not ours.
     pub folder: Option<std::path::PathBuf>,
     /// Takes the server's standard error in place of ours.
@@ -44,7 +48,8 @@ impl Surroundings {
 
     fn redact(&self, words: &str) -> String {
         let mut secrets = Secrets::default();
-        secrets.extend(self.variables.iter().map(|(_, value)| value));
+        // The caller that gives a whole environment knows which of its values are secrets.
+        secrets.extend(self.variables.iter().filter(|_| !self.is_whole_environment).map(|(_, value)| value));
         secrets.hide_long(words)
     }
 }
@@ -56,7 +61,14 @@ impl std::fmt::Debug for Surroundings {
     }
 }
 
-#[derive(Clone, Debug)]
+// The arguments of a command may be secrets too.
+impl std::fmt::Debug for Server {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Server").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone)]
 enum Transport {
     Command(OsString, Vec<OsString>),
     #[cfg(feature = "http")]

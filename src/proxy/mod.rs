@@ -111,3 +111,6 @@ impl Default for ProxyOptions {
         }
     }
 }
+
+#[cfg(feature = "cli")]
+pub(crate) use retrieve::name_for as retrieve_tool_name;

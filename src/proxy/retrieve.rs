@@ -13,7 +13,7 @@ const MOST_NAME_BYTES: usize = 64;
 const MOST_REFERENCES: usize = 100_000;
 
 /// The name under which a proxy lists the tool, in the 64 characters that every provider takes.
-pub(super) fn name_for(proxy: Option<&str>) -> String {
+pub(crate) fn name_for(proxy: Option<&str>) -> String {
     let Some(proxy) = proxy.filter(|proxy| !proxy.is_empty()) else { return NAME.to_owned() };
     let plain: String = proxy.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect();
     let name = format!("{NAME}_{plain}");

@@ -49,8 +49,7 @@ impl RuleSet<'_> {
         // A profile of the user's own may allow no capitals.
         let stems = [stem.clone(), stem.to_ascii_lowercase()];
         let fitting = |attempt: usize| {
-            let digest = Sha256::digest(format!("{attempt}:{tool}"));
-            let hash: String = digest.iter().take(3).map(|byte| format!("{byte:02x}")).collect();
+            let hash = hash(tool, attempt);
             let lengths = (1..=stem.len().min(MAX_STEM_CHARS)).rev();
             let mut aliases = lengths.flat_map(|length| stems.iter().map(move |stem| shortened(stem, length)));
             aliases.find_map(|stem| {
@@ -59,6 +58,17 @@ impl RuleSet<'_> {
         };
         (0..MAX_HASHES).map_while(fitting).find(|alias| !is_taken(alias))
     }
+}
+
+impl RuleSet<'_> {
+    /// Whether `name` is an alias that some rules would give to `tool`.
+    pub fn is_alias(name: &str, tool: &str) -> bool {
+        name.rsplit_once('_').is_some_and(|(_, end)| (0..MAX_HASHES).any(|attempt| end == hash(tool, attempt)))
+    }
+}
+
+fn hash(tool: &str, attempt: usize) -> String {
+    format!("{:.6x}", Sha256::digest(format!("{attempt}:{tool}")))
 }
 
 /// At most `length` characters of an ASCII `stem`. The last word stays if it can, since it often tells tools apart.

@@ -6,36 +6,49 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::Server;
-use crate::cli::clients::launch::Launch;
 use crate::cli::{Failure, Outcome, output, signals};
+use crate::client::config::Launch;
 use crate::mcp::http::SIGN_IN;
 use crate::mcp::secrets::Secrets;
 use crate::mcp::server::Surroundings;
+use crate::{InputError, InputErrorKind, Server};
 
 const AT_ONCE: usize = 16;
-const LEAST_KEY_BYTES: usize = 16;
+const MIN_KEY_BYTES: usize = 16;
 const LOG_TAIL_BYTES: u64 = 16 * 1024;
-const MOST_QUOTED_CHARS: usize = 400;
+const MAX_QUOTED_CHARS: usize = 400;
 
-/// A `tools/list` result, or why there is none.
-pub type Listed = Result<String, String>;
+/// A `tools/list` result, or why there is none. The error's `cause` holds no secret.
+pub type Listed = Result<String, InputError>;
+
+/// A server, and the name that its client gives it in `clientInfo`.
+#[derive(PartialEq, Eq)]
+pub struct Target {
+    pub launch: Launch,
+    pub client_name: Option<&'static str>,
+}
 
 /// A server, and the nameless file that takes its standard error, which may hold secrets.
-fn prepare(launch: &Launch) -> Outcome<(Server, Option<Arc<File>>)> {
-    Ok(match launch {
-        Launch::Url { url, headers } => (Server::url(url, headers)?, None),
+fn prepare(target: &Target) -> Outcome<(Server, Option<Arc<File>>)> {
+    let surroundings = Surroundings { client_name: target.client_name.map(str::to_owned), ..Surroundings::default() };
+    Ok(match &target.launch {
+        Launch::Url { url, headers } => (surroundings.around(Server::url(url, headers)?), None),
         Launch::Command { program, arguments, variables, folder } => {
             let log = tempfile::tempfile().map_err(|error| Failure::at("a temporary file", error)).map(Arc::new)?;
-            let surroundings =
-                Surroundings { variables: variables.clone(), folder: Some(folder.clone()), log: Some(log.clone()) };
+            let surroundings = Surroundings {
+                variables: variables.clone(),
+                folder: Some(folder.clone()),
+                log: Some(log.clone()),
+                is_whole_environment: true,
+                ..surroundings
+            };
             (surroundings.around(Server::command(program, arguments)), Some(log))
         }
     })
 }
 
-pub fn list_all(launches: &[Launch], timeout: Duration, secrets: &Secrets) -> Outcome<Vec<Listed>> {
-    let jobs: Vec<_> = launches.iter().map(|launch| (prepare(launch), OnceLock::<Listed>::new())).collect();
+pub fn list_all(targets: &[Target], timeout: Duration, secrets: &Secrets) -> Outcome<Vec<Listed>> {
+    let jobs: Vec<_> = targets.iter().map(|target| (prepare(target), OnceLock::<Listed>::new())).collect();
     let servers: Vec<Server> = jobs.iter().filter_map(|(job, _)| Some(job.as_ref().ok()?.0.clone())).collect();
     let (next, started, shown) = (AtomicUsize::new(0), Instant::now(), parking_lot::Mutex::new(String::new()));
     let on_terminal = std::io::stderr().is_terminal();
@@ -49,13 +62,14 @@ pub fn list_all(launches: &[Launch], timeout: Duration, secrets: &Secrets) -> Ou
         }
     };
     let work = || {
-        while let Some((job, listed)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+        while let Some(((job, listed), target)) = jobs.iter().zip(targets).nth(next.fetch_add(1, Ordering::Relaxed)) {
             listed.get_or_init(|| {
-                let (server, log) = job.as_ref().map_err(|failure| secrets.hide_all(&failure.0))?;
+                let (server, log) = job.as_ref().map_err(|failure| failed(secrets.hide_all(&failure.0)))?;
                 server.list_tools(timeout, progress).map_err(|error| {
-                    let Some(log) = log else { return remote_cause(&secrets.hide_all(&error.cause), &server.name()) };
-                    let said = last_words(log, secrets).map(|said| format!("; it said: {said}"));
-                    secrets.hide_all(&error.to_string()) + &said.unwrap_or_default()
+                    failed(match log {
+                        Some(log) => local_cause(&error, log, &target.launch, secrets),
+                        None => remote_cause(&secrets.hide_all(&error.cause), &server.name()),
+                    })
                 })
             });
         }
@@ -72,13 +86,28 @@ pub fn list_all(launches: &[Launch], timeout: Duration, secrets: &Secrets) -> Ou
     if on_terminal {
         output::remark(&format!("{}\r", " ".repeat(shown.lock().len())));
     }
-    Ok(jobs.into_iter().map(|(_, listed)| listed.into_inner().unwrap_or_else(|| Err("not listed".into()))).collect())
+    Ok(jobs
+        .into_iter()
+        .map(|(_, listed)| listed.into_inner().unwrap_or_else(|| Err(failed("not listed".into()))))
+        .collect())
+}
+
+fn failed(cause: String) -> InputError {
+    InputError::of_kind(InputErrorKind::Server, "the server", cause)
+}
+
+/// A server that dies often echoes its arguments.
+fn local_cause(error: &InputError, log: &File, launch: &Launch, secrets: &Secrets) -> String {
+    let mut private = secrets.clone();
+    private.extend(launch.private_words());
+    let said = last_words(log, &private).map(|said| format!("; it said: {said}")).unwrap_or_default();
+    format!("{}: {}{said}", secrets.hide_all(&error.name), private.hide_all(&error.cause))
 }
 
 /// Some services put the user's key into the URL's path. And `doctor` has no flags for credentials.
 fn remote_cause(cause: &str, url: &str) -> String {
     let mut keys = Secrets::default();
-    keys.extend(url.split('/').skip(3).filter(|segment| segment.len() >= LEAST_KEY_BYTES));
+    keys.extend(url.split('/').skip(3).filter(|segment| segment.len() >= MIN_KEY_BYTES));
     keys.hide_long(cause).replace(SIGN_IN, "check its headers; only its client can sign in with OAuth")
 }
 
@@ -91,7 +120,7 @@ fn last_words(mut log: &File, secrets: &Secrets) -> Option<String> {
     let text = secrets.hide_all(&String::from_utf8_lossy(&bytes));
     let words: Vec<&str> = text.lines().skip(usize::from(start > 0)).flat_map(str::split_whitespace).collect();
     let said = words.join(" ");
-    match said.chars().count().saturating_sub(MOST_QUOTED_CHARS) {
+    match said.chars().count().saturating_sub(MAX_QUOTED_CHARS) {
         0 => Some(said).filter(|said| !said.is_empty()),
         excess => Some(['…'].into_iter().chain(said.chars().skip(excess)).collect()),
     }

@@ -1,20 +1,23 @@
-//! `schemacap doctor`.
+//! `schemacap doctor`: its arguments, and the servers that it finds in the clients' files.
 
 mod consent;
 mod examine;
-mod listing;
+pub mod listing;
+mod offered;
 mod report;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::clients::document::Document;
-use super::clients::launch::Launch;
-use super::clients::places::{self, Place};
+use self::listing::Target;
 use super::config::Config;
 use super::flags::Format;
-use super::{Failure, Outcome, Status, clients, output};
+use super::{Failure, Outcome, Status, output, program};
+use crate::client::config::command_line::Proxying;
+use crate::client::config::{Launch, LaunchError, Offer, Place, Switches, entries, places};
+use crate::client::{Client, auto_profile};
 use crate::mcp::secrets::Secrets;
+use crate::{InputErrorKind, Limits};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,21 +35,22 @@ pub struct Arguments {
 /// One enabled server of one file.
 struct Configured {
     config: String,
-    /// The client's name, or else the file's.
-    client: String,
+    client: Option<&'static Client>,
+    /// The client's title, or else the file's name. The servers of a group meet in one request.
+    group: String,
     project: Option<String>,
     name: String,
-    is_remote: bool,
-    runs_proxy: bool,
-    /// An index into the launches, or why it cannot be started.
-    launch: Result<usize, String>,
+    is_wrapped: bool,
+    offer: Offer,
+    /// An index into the targets, or why it cannot be started.
+    target: Result<usize, LaunchError>,
 }
 
 #[derive(Default)]
 struct Setup {
     servers: Vec<Configured>,
-    /// A server that several clients have is started once.
-    launches: Vec<Launch>,
+    /// A server that several files start in the same way is started once.
+    targets: Vec<Target>,
     secrets: Secrets,
 }
 
@@ -62,7 +66,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
             _ => Err(Failure("found no enabled server to check; name a client's configuration file".into())),
         };
     }
-    let listed = listing::list_all(&setup.launches, arguments.timeout, &setup.secrets)?;
+    let listed = listing::list_all(&setup.targets, arguments.timeout, &setup.secrets)?;
     let examined = examine::examine(&setup, &listed, &limits);
     output::data(match arguments.format {
         Format::Text => report::text(&examined, &limits),
@@ -74,32 +78,56 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     Ok(status.max(Status::attention_if(examined.checked.has_errors())))
 }
 
+impl Configured {
+    /// `limits`, with `auto` replaced by the provider of this server's client.
+    fn limits(&self, limits: &Limits) -> Limits {
+        limits.for_provider(Some(auto_profile(self.client)))
+    }
+}
+
 impl Setup {
     fn add(&mut self, place: &Place) -> Outcome<()> {
-        let (document, config) = (Document::read(&place.path)?, place.path.display().to_string());
-        let mut entries = clients::entries(&document);
-        if entries.is_empty() && place.client.is_none() {
-            return Err(Failure::at(config, clients::NO_SERVERS));
+        let config = place.path.display().to_string();
+        let document = match place.read() {
+            Err(error) if error.kind == InputErrorKind::Unsupported && !place.is_named => {
+                output::say("note", &error.to_string());
+                return Ok(());
+            }
+            read => read?,
+        };
+        let switches = Switches::new(place, &document);
+        let enabled = entries(&document).into_iter().filter(|entry| !switches.is_off(entry));
+        let (sandboxed, entries): (Vec<_>, Vec<_>) = enabled.partition(|entry| switches.is_sandboxed(entry));
+        for entry in sandboxed {
+            output::say("note", &format!("{config}: did not start {}, which its client would sandbox", entry.name));
         }
-        entries.retain(|entry| entry.is_enabled);
-        if place.is_of_project && !entries.is_empty() && !consent::is_given(&config, &entries) {
+        if place.needs_consent() && !entries.is_empty() && !consent::is_given(place, &entries) {
             return Ok(());
         }
+        let program = program::path().unwrap_or_default();
         for entry in entries {
-            let launch = Launch::of(&entry, &place.path, &mut self.secrets).map(|launch| {
-                self.launches.iter().position(|known| *known == launch).unwrap_or_else(|| {
-                    self.launches.push(launch);
-                    self.launches.len() - 1
+            let target = Launch::of(&entry, place, &mut self.secrets).map(|launch| {
+                let target = Target { launch, client_name: place.client.and_then(Client::info_name) };
+                self.targets.iter().position(|known| *known == target).unwrap_or_else(|| {
+                    self.targets.push(target);
+                    self.targets.len() - 1
                 })
             });
             self.servers.push(Configured {
                 config: config.clone(),
-                client: place.client.unwrap_or(&config).to_owned(),
-                project: entry.project.map(str::to_owned),
+                client: place.client,
+                group: place.client.map_or(&config, |client| &client.title).clone(),
+                project: entry
+                    .project
+                    .map(str::to_owned)
+                    .or_else(|| place.project.as_ref().map(|folder| folder.display().to_string())),
                 name: entry.name.to_owned(),
-                is_remote: entry.url().is_some(),
-                runs_proxy: entry.runs_proxy(),
-                launch,
+                is_wrapped: !matches!(
+                    Proxying::of(&entry.words().unwrap_or_default(), program.to_str()),
+                    Proxying::None
+                ),
+                offer: Offer::of(&document, &entry, place.client),
+                target,
             });
         }
         Ok(())

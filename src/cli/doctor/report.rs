@@ -2,12 +2,14 @@
 
 use serde_json::Value;
 
+use super::Configured;
 use super::examine::{Examined, Row};
 use crate::cli::{Outcome, shell};
 use crate::report::json::check_json;
 use crate::report::plain::{self, grouped, one_line};
 use crate::report::{printable, providers_text};
-use crate::{Limits, Severity};
+use crate::rule::TOOL_NAME;
+use crate::{Checked, Limits, Severity};
 
 pub fn json(examined: &Examined<'_>) -> Outcome<String> {
     let mut report: serde_json::Map<String, Value> = serde_json::from_str(&check_json(&examined.checked, 0))?;
@@ -26,15 +28,39 @@ pub fn text(examined: &Examined<'_>, limits: &Limits) -> String {
         let level = if finding.severity == Severity::Error { "error" } else { "warning" };
         format!("{level}[{}]: {}: {}", finding.rule, finding.source, one_line(finding))
     })));
+    sections.push(lines(examined.rows.iter().flat_map(|row| {
+        let dropped = move |tool| {
+            format!("warning: {}: {tool}: {} drops this tool for the length of its name", row.name, row.server.group)
+        };
+        row.dropped.iter().map(dropped)
+    })));
     if !examined.checked.tools.is_empty() {
-        sections.push(match limits.profiles.as_slice() {
-            [] => "No provider's rules were checked. Add `--profile NAME`, or `--profile all`.\n".to_owned(),
-            profiles => providers_text(&examined.checked, profiles),
-        });
+        match limits.profiles.as_slice() {
+            [] => sections.push("No provider's rules were checked. Add `--profile auto`.\n".to_owned()),
+            _ if limits.has_auto() => sections.extend(by_client(examined, limits)),
+            profiles => sections.push(providers_text(&examined.checked, profiles)),
+        }
     }
-    sections.push(lines(files().flat_map(remedies)));
+    sections.push(lines(files().flat_map(|rows| remedies(rows, limits))));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
+}
+
+/// Under `auto`, each client has providers of its own.
+fn by_client(examined: &Examined<'_>, limits: &Limits) -> Vec<String> {
+    let mut clients: Vec<(&Configured, Checked)> = Vec::new();
+    for row in examined.rows.iter().filter(|row| row.tools > 0) {
+        match clients.iter_mut().find(|(server, _)| server.group == row.server.group) {
+            Some((_, checked)) => checked.extend(row.checked.clone()),
+            None => clients.push((row.server, row.checked.clone())),
+        }
+    }
+    let section = |(server, mut checked): (&Configured, Checked)| {
+        let totals = examined.totals.iter().filter(|total| total.group == server.group);
+        totals.for_each(|total| checked.extend(total.checked.clone()));
+        format!("{}:\n{}", printable(&server.group), providers_text(&checked, &server.limits(limits).profiles))
+    };
+    clients.into_iter().map(section).collect()
 }
 
 fn lines(lines: impl Iterator<Item = String>) -> String {
@@ -50,6 +76,7 @@ fn table(rows: &[Row<'_>]) -> String {
             (None, 1) => "1 error".to_owned(),
             (None, errors) => format!("{errors} errors"),
         };
+        let state = if row.wrapped { format!("wrapped, {state}") } else { state };
         let number = |number| if row.error.is_some() { "-".to_owned() } else { grouped(number) };
         let project = row.server.project.as_ref().map(|project| format!(" ({project})")).unwrap_or_default();
         let cells = [format!("  {}{project}", row.name), number(row.tools), number(row.tokens), state];
@@ -60,35 +87,36 @@ fn table(rows: &[Row<'_>]) -> String {
     lines(rows.iter().take(1).map(|row| row.config.to_owned())) + &plain::table(&body, &[0, 3])
 }
 
-/// The flags that mend these servers, each once.
-fn mending_flags(rows: &[&Row<'_>]) -> String {
-    let mends = rows.iter().flat_map(|row| &row.checked.findings).filter_map(|finding| finding.fix.as_deref());
+/// The flags with which the proxy fixes the findings of these servers, each once.
+fn fixing_flags(rows: &[&Row<'_>], limits: &Limits) -> String {
     let mut flags: Vec<String> = Vec::new();
-    for flag in mends.flat_map(|mend| mend.trim_start_matches("--").split(" --")).map(|flag| format!("--{flag}")) {
-        if !flags.contains(&flag) {
-            flags.push(flag);
+    for finding in rows.iter().flat_map(|row| &row.checked.findings) {
+        // No rewrite fixes a name, but the proxy lists an alias for it.
+        let is_name = finding.rule == TOOL_NAME.id && finding.severity == Severity::Error;
+        let for_alias = finding.profiles.first().filter(|_| is_name).map(|profile| format!("--profile {profile}"));
+        let fix = finding.fix.clone().or(for_alias).unwrap_or_default();
+        for flag in fix.trim_start_matches("--").split(" --").filter(|flag| !flag.is_empty()) {
+            let is_auto = flag.starts_with("profile ") && limits.has_auto() && limits.profiles.len() == 1;
+            let flag = format!("--{}", if is_auto { "profile auto" } else { flag });
+            if !flags.contains(&flag) {
+                flags.push(flag);
+            }
         }
     }
     flags.join(" ")
 }
 
-fn remedies(rows: &[Row<'_>]) -> Vec<String> {
-    let mendable = rows.iter().filter(|row| row.checked.findings.iter().any(|finding| finding.fix.is_some()));
-    // `wrap` would replace the flags of a proxy that is there, and so bring back what they mend.
-    let (others, local): (Vec<_>, Vec<_>) = mendable.partition(|row| row.server.is_remote || row.server.runs_proxy);
-    let wrap = local.first().map(|first| {
-        let servers: String = local.iter().map(|row| format!(" --server {}", shell::quoted(row.name))).collect();
-        format!("help: schemacap wrap {}{servers} -- {}", shell::quoted(first.config), mending_flags(&local))
+fn remedies(rows: &[Row<'_>], limits: &Limits) -> Vec<String> {
+    let fixable = rows.iter().filter(|row| !fixing_flags(&[row], limits).is_empty());
+    // `wrap` would replace the flags of a proxy that is there, and so bring back what they fix.
+    let (wrapped, bare): (Vec<_>, Vec<_>) = fixable.partition(|row| row.wrapped);
+    let wrap = bare.first().map(|first| {
+        let servers: String = bare.iter().map(|row| format!(" --server {}", shell::quoted(row.name))).collect();
+        format!("help: schemacap wrap {}{servers} -- {}", shell::quoted(first.config), fixing_flags(&bare, limits))
     });
-    let by_hand = others.iter().map(|row| {
-        let (name, flags) = (shell::quoted(row.name), mending_flags(&[row]));
-        if row.server.runs_proxy {
-            return format!("help: in {}, {name} already runs the proxy; add this to its flags: {flags}", row.config);
-        }
-        format!(
-            "help: in {}, give {name} this command for its URL: schemacap proxy --name {name} {flags} --url URL",
-            row.config
-        )
+    let by_hand = wrapped.iter().map(|row| {
+        let (name, flags) = (shell::quoted(row.name), fixing_flags(&[row], limits));
+        format!("help: in {}, {name} already runs the proxy; add this to its flags: {flags}", row.config)
     });
     wrap.into_iter().chain(by_hand).collect()
 }

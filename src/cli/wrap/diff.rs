@@ -1,58 +1,58 @@
-//! A diff that is safe to paste into a bug report.
+//! A diff that is safe to paste into a bug report: it shows what `wrap` writes, and masks every other value.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::Path;
 
-use crate::cli::clients;
-use crate::cli::clients::document::{Document, Node};
-use crate::mcp::secrets::{MASK, Secrets};
+use crate::client::config::{Document, Node};
+use crate::mcp::secrets::MASK;
 use crate::report::printable;
 
-const SECRET_WORDS: [&str; 8] = ["key", "token", "secret", "passw", "auth", "bearer", "header", "credential"];
+/// The words that `wrap` writes besides the proxy's command line and the names of tools.
+const FIXED_WORDS: [&str; 8] = ["--", "stdio", "local", "http", "remote", "allow", "ask", "deny"];
 
-/// It has no lines of context, since a comment nearby may hold an old key.
-pub fn masked(path: &Path, old: &Document, new: &Document) -> String {
-    let (old, new, name) = (mask(old), mask(new), path.display().to_string());
+pub fn masked(old: &Document, new: &Document, own_words: &BTreeSet<String>) -> String {
+    let (name, old, new) = (old.path.display().to_string(), mask(old, own_words), mask(new, own_words));
     let name = printable(&name);
     let diff =
         similar::TextDiff::from_lines(&old, &new).unified_diff().context_radius(0).header(&name, &name).to_string();
     diff.lines().map(|line| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n").collect()
 }
 
-/// One line may hold the whole file, so every value is masked but those known to be harmless.
-fn mask(document: &Document) -> String {
-    let (mut secrets, mut shown, mut spans) = (Secrets::default(), Vec::new(), Vec::new());
-    let entries = clients::entries(document);
-    secrets.extend(entries.iter().flat_map(clients::Entry::secrets));
-    for entry in &entries {
-        let mut previous = "";
-        for word in entry.words().unwrap_or_default() {
-            let text = word.scalar().unwrap_or_default();
-            if !looks_secret(previous, text) {
-                shown.push(word.span.clone());
-            }
-            previous = text;
-        }
-        let plain = ["type", "enabled", "disabled", "timeout"].iter().filter_map(|key| entry.node.get(key));
-        shown.extend(plain.map(|node| node.span.clone()));
+/// One line may hold the whole file, so all of it is masked. Keys stay.
+fn mask(document: &Document, own_words: &BTreeSet<String>) -> String {
+    let mut tokens = Vec::new();
+    collect(&document.root, &|text| own_words.contains(text) || FIXED_WORDS.contains(&text), &mut tokens);
+    tokens.sort_by_key(|(span, _)| span.start);
+    let (mut masked, mut done) = (String::new(), 0);
+    for (span, is_shown) in tokens {
+        masked += &without_comments(document.source(done..span.start));
+        masked += &if is_shown { document.source(span.clone()).to_owned() } else { format!("\"{MASK}\"") };
+        done = span.end;
     }
-    values(&document.root, &mut spans);
-    spans.retain(|span| !shown.contains(span));
-    secrets.hide_long(&document.spliced(spans.into_iter().map(|span| (span, format!("\"{MASK}\""))).collect()))
+    masked + &without_comments(document.source(done..document.text.len()))
 }
 
-fn looks_secret(previous: &str, word: &str) -> bool {
-    let names_one = |text: &str| SECRET_WORDS.iter().any(|name| text.to_lowercase().contains(name));
-    let is_value_of_flag = previous.starts_with('-') && !previous.contains('=') && !word.starts_with('-');
-    let is_variable = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-    (is_value_of_flag && (names_one(previous) || matches!(previous, "-e" | "--env" | "-H")))
-        || word
-            .split_once(['=', ':', ' '])
-            .is_some_and(|(name, _)| is_variable(name) && name.len() > 1 || names_one(word))
-        || word.split_once("://").is_some_and(|(_, rest)| rest.contains(['@', '?']))
+/// The places of all keys and plain values, each with whether it may be shown.
+fn collect(node: &Node, is_own: &dyn Fn(&str) -> bool, tokens: &mut Vec<(Range<usize>, bool)>) {
+    tokens.extend(node.scalar().map(|_| (node.span.clone(), node.text().is_some_and(is_own))));
+    node.items().iter().for_each(|item| collect(item, is_own, tokens));
+    for member in node.members() {
+        tokens.push((member.key_span.clone(), true));
+        collect(&member.node, is_own, tokens);
+    }
 }
 
-fn values(node: &Node, spans: &mut Vec<Range<usize>>) {
-    spans.extend(node.scalar().map(|_| node.span.clone()));
-    node.items().iter().chain(node.members().iter().map(|member| &member.node)).for_each(|child| values(child, spans));
+/// The text between two tokens, with each comment's words masked. Line breaks stay, so that line numbers are true.
+fn without_comments(mut gap: &str) -> String {
+    let mut masked = String::new();
+    while let Some((start, opener)) =
+        ["//", "/*", "#"].iter().filter_map(|opener| Some((gap.find(opener)?, *opener))).min()
+    {
+        let (before, comment) = gap.split_at(start + opener.len());
+        let length = if opener == "/*" { comment.find("*/") } else { comment.find(['\r', '\n']) };
+        let (words, rest) = comment.split_at(length.unwrap_or(comment.len()));
+        masked.extend([before, " ", MASK, &"\n".repeat(words.matches('\n').count())]);
+        gap = rest.strip_prefix("*/").inspect(|_| masked += " */").unwrap_or(rest);
+    }
+    masked + gap
 }

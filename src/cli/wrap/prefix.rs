@@ -1,25 +1,18 @@
-//! The words that go before a server's command.
+//! The words that start the proxy, which go before a server's command.
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::clients::is_schemacap;
+use crate::cli::config::Config;
 use crate::cli::{Arguments, Failure, Outcome, proxy};
 
 const PATH_FLAGS: [&str; 3] = ["--log", "--store", "--config"];
 /// `wrap` sets the name and the server, and the client talks over standard streams.
-const REFUSED_FLAGS: [&str; 4] = ["--name", "--url", "--listen", "--"];
+const REFUSED_FLAGS: [&str; 8] =
+    ["--name", "--url", "--url-env", "--header", "--header-env", "--bearer-env", "--listen", "--"];
 
 pub struct Prefix {
     program: String,
     flags: Vec<String>,
-}
-
-pub enum Wrapping {
-    None,
-    /// So many words, through `--`, stand before the server's own command.
-    Words(usize),
-    /// The proxy runs behind a launcher, or for a URL.
-    Other,
 }
 
 impl Prefix {
@@ -33,33 +26,40 @@ impl Prefix {
         let program = program()?.into_os_string().into_string();
         let program = program.map_err(|_| Failure("the path of this program is not valid Unicode".into()))?;
         let prefix = Self { program, flags: with_absolute_paths(flags) };
-        let line = prefix.words("name").into_iter().chain(["command".to_owned()]).map(Into::into);
-        let parsed = Arguments::read(line).map_err(|error| {
-            let cause = if error.use_stderr() { error.to_string() } else { "see `schemacap proxy --help`".into() };
-            Failure::at("the proxy's flags", cause.lines().next().unwrap_or_default().trim_start_matches("error: "))
-        })?;
-        proxy::validate(&parsed.config.load_named()?)?;
+        proxy::validate(&settings(&prefix.words("name", &[]))?)?;
         Ok(prefix)
     }
 
-    pub fn words(&self, server: &str) -> Vec<String> {
-        let name = match server.starts_with('-') {
-            true => vec![format!("--name={server}")],
-            false => vec!["--name".to_owned(), server.to_owned()],
-        };
-        [&[self.program.clone(), "proxy".to_owned()], &name[..], &self.flags, &["--".to_owned()]].concat()
+    pub fn program(&self) -> &str {
+        &self.program
     }
 
-    pub fn wrapping(&self, words: &[String]) -> Wrapping {
-        let is_ours = |word: &str| word == self.program || is_schemacap(word);
-        let start =
-            words.windows(2).position(|pair| matches!(pair, [program, verb] if verb == "proxy" && is_ours(program)));
-        match (start, words.iter().position(|word| word == "--")) {
-            (None, _) => Wrapping::None,
-            (Some(0), Some(end)) if end + 1 < words.len() => Wrapping::Words(end + 1),
-            (Some(_), _) => Wrapping::Other,
+    /// The words for a server that now has the `old` ones. Without new flags, only the program's path is renewed.
+    pub fn words(&self, server: &str, old: &[&str]) -> Vec<String> {
+        let mut words = vec![self.program.clone()];
+        match old.split_first().filter(|_| self.flags.is_empty()) {
+            Some((_, kept)) => words.extend(kept.iter().map(|word| (*word).to_owned())),
+            None if server.starts_with('-') => words.extend(["proxy".to_owned(), format!("--name={server}")]),
+            None => words.extend(["proxy", "--name", server].map(str::to_owned)),
         }
+        [words, self.flags.clone()].concat()
     }
+}
+
+/// The settings of the proxy that `words` start.
+pub fn settings(words: &[String]) -> Outcome<Config> {
+    let line = words.iter().map(String::as_str).chain(["--", "command"]).map(Into::into);
+    let parsed = Arguments::read(line).map_err(|error| {
+        let cause = if error.use_stderr() { error.to_string() } else { "see `schemacap proxy --help`".into() };
+        Failure::at("the proxy's flags", cause.lines().next().unwrap_or_default().trim_start_matches("error: "))
+    })?;
+    parsed.config.load_named()
+}
+
+/// The value of `--name` among the proxy's words.
+pub fn name_in<'w>(words: &[&'w str]) -> Option<&'w str> {
+    let apart = words.windows(2).find_map(|pair| if let ["--name", name] = pair { Some(*name) } else { None });
+    apart.or_else(|| words.iter().find_map(|word| word.strip_prefix("--name=")))
 }
 
 /// A whole path, since a desktop client lacks the shell's PATH. A link on the PATH outlives an upgrade, so it is preferred.

@@ -4,12 +4,13 @@ use serde_json::{Value, json};
 
 use crate::support::{Run, Sandbox, nested, validator};
 
-const SECRET: &str = "open-sesame-4711";
+pub const SECRET: &str = "open-sesame-4711";
 
 /// Runs with the sandbox's `home` as the user's folder, and holds every run to keeping the secret.
-fn run(sandbox: &Sandbox, arguments: &str) -> Run {
+pub fn run(sandbox: &Sandbox, arguments: &str) -> Run {
     let mut command = sandbox.command(arguments);
-    for variable in ["XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "APPDATA"] {
+    let moving = "XDG_CONFIG_HOME APPDATA CODEX_HOME CLAUDE_CONFIG_DIR GEMINI_CLI_HOME COPILOT_HOME CLINE_DIR OPENCODE_CONFIG_DIR";
+    for variable in moving.split(' ') {
         command.env_remove(variable);
     }
     command.env("HOME", sandbox.path("home")).env("USERPROFILE", sandbox.path("home")).env("SHOP_KEY", SECRET);
@@ -32,7 +33,7 @@ fn server(sandbox: &Sandbox, name: &str, tools: Vec<Value>) -> Value {
 }
 
 #[cfg(unix)]
-fn tools(prefix: &str, count: usize, levels: usize) -> Vec<Value> {
+pub fn tools(prefix: &str, count: usize, levels: usize) -> Vec<Value> {
     let tool =
         |index| json!({"name": format!("{prefix}{index}"), "inputSchema": nested(levels, json!({"type": "string"}))});
     (0..count).map(tool).collect()
@@ -120,6 +121,8 @@ fn undo_restores_the_same_bytes() {
         ("c.json", "{\"servers\": {\"a\": {\"command\": \"x\", \"args\": [ // one, two\n \"--\", /* , */ 2,\n]}}}"),
         ("d.json", r#"{"mcp": {"-a": {"command": [ "x" ]}, "b": {"command": ["x", "y"]}}}"#),
         ("e.json", r#"{"projects": {"/p": {"mcpServers": {"a": {"command": "x", "args": [/* none */]}}}}}"#),
+        ("f.json", r#"{"mcpServers": {"a": {"command": "x", "args": [  ]}}}"#),
+        ("g.json", r#"{"context_servers": {"a": {"command": {"path": "x", "args": ["y"]}}}}"#),
         ("a.toml", "[mcp_servers.a]\r\n  command = 'C:\\x' # why\r\n[mcp_servers.b]\r\ncommand = \"x\""),
         ("b.toml", "[mcp_servers]\na = { command = 'x' }\nb.command = 'x'\nc = { command = 'x', args = [] }\n"),
     ];

@@ -1,3 +1,6 @@
 //! Clients' files, and the commands that read and edit them.
 
 mod commands;
+#[cfg(unix)]
+mod habits;
+mod wrapping;

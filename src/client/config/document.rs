@@ -1,36 +1,37 @@
 //! A JSON or TOML file as one kind of tree, in which each value knows its place in the text.
 
+use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast::Value as JsonValue;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use toml::de::{DeTable, DeValue};
 
-use crate::cli::input::Source;
-use crate::cli::{Failure, Outcome};
+use crate::json::MAX_INPUT_BYTES;
+use crate::json::encoding::{self, Encoding};
+use crate::{InputError, InputErrorKind};
 
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8,
-    MarkedUtf8,
-    Utf16 { is_big_endian: bool },
-}
+/// Replacements for parts of a text.
+pub type Edits = Vec<(Range<usize>, String)>;
 
+#[derive(Clone)]
 pub struct Document {
-    /// Without the byte order mark.
+    pub path: PathBuf,
+    /// The text, without the byte order mark.
     pub text: String,
     pub root: Node,
-    pub is_toml: bool,
     encoding: Encoding,
 }
 
+#[derive(Clone)]
 pub struct Node {
     pub span: Range<usize>,
     value: Value,
 }
 
+#[derive(Clone)]
 enum Value {
     Text(String),
     /// A number or a boolean, as it is written.
@@ -40,78 +41,84 @@ enum Value {
     Null,
 }
 
+#[derive(Clone)]
 pub struct Member {
     pub key: String,
-    pub key_start: usize,
+    pub key_span: Range<usize>,
     pub node: Node,
 }
 
+/// Where a text stops being JSON or TOML. It never quotes the text, since any line may hold a secret.
+struct SyntaxError {
+    offset: usize,
+    cause: String,
+}
+
+/// The text of a file, which is never decoded with loss, since it may be written back.
+pub(super) fn read_text(path: &Path) -> Result<(String, Encoding), InputError> {
+    let (name, mut bytes) = (path.display().to_string(), Vec::new());
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| InputError::caused_by(InputErrorKind::Io, &name, error))?;
+    encoding::decode(bytes).map_err(|cause| InputError::of_kind(InputErrorKind::Encoding, &name, cause))
+}
+
+fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+}
+
 impl Document {
-    pub fn read(path: &Path) -> Outcome<Self> {
-        let bytes = Source::File(path.to_owned()).read()?;
-        let (text, encoding) =
-            decode(&bytes).ok_or_else(|| Failure::at(path.display(), "not valid UTF-8 or UTF-16"))?;
-        let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
-        Self::parse(text, is_toml, encoding).map_err(|cause| Failure::at(path.display(), cause))
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let (text, encoding) = read_text(path)?;
+        Self::parse(path, text, encoding)
     }
 
-    /// No error quotes the text, since any line may hold a secret.
-    fn parse(text: String, is_toml: bool, encoding: Encoding) -> Result<Self, String> {
-        let root = if is_toml { parse_toml(&text) } else { parse_json(&text) }.map_err(|(offset, cause)| {
+    fn parse(path: &Path, text: String, encoding: Encoding) -> Result<Self, InputError> {
+        let (form, root) = if is_toml(path) { ("TOML", parse_toml(&text)) } else { ("JSON", parse_json(&text)) };
+        let root = root.map_err(|SyntaxError { offset, cause }| {
             let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-            format!("line {line}: not valid {}: {cause}", if is_toml { "TOML" } else { "JSON" })
+            let cause = format!("line {line}: not valid {form}: {cause}");
+            InputError::of_kind(InputErrorKind::Syntax, &path.display().to_string(), cause)
         })?;
-        Ok(Self { text, root, is_toml, encoding })
+        Ok(Self { path: path.to_owned(), text, root, encoding })
+    }
+
+    pub fn is_toml(&self) -> bool {
+        is_toml(&self.path)
+    }
+
+    /// The value to which these keys lead from the root.
+    pub fn at(&self, keys: &[&str]) -> Option<&Node> {
+        keys.iter().try_fold(&self.root, |node, key| node.get(key))
     }
 
     pub fn source(&self, span: Range<usize>) -> &str {
         self.text.get(span).unwrap_or_default()
     }
 
-    /// The text with each span replaced, and every other byte kept.
-    pub fn spliced(&self, mut edits: Vec<(Range<usize>, String)>) -> String {
+    /// Replaces each span and keeps every other byte. Gives `None`, and changes nothing, if the result does not parse.
+    pub fn edit(&mut self, mut edits: Edits) -> Option<()> {
         edits.sort_by_key(|(span, _)| (span.start, span.end));
-        let (mut out, mut done) = (String::new(), 0);
+        let (mut text, mut done) = (String::new(), 0);
         for (span, new) in edits {
-            out.extend([self.source(done..span.start), &new]);
+            text.extend([self.source(done..span.start), &new]);
             done = done.max(span.end);
         }
-        out + self.source(done..self.text.len())
+        text += self.source(done..self.text.len());
+        *self = Self::parse(&self.path, text, self.encoding).ok()?;
+        Some(())
     }
 
-    pub fn edited(&self, edits: Vec<(Range<usize>, String)>) -> Result<Self, String> {
-        Self::parse(self.spliced(edits), self.is_toml, self.encoding)
-    }
-
-    /// In the encoding in which it was read.
+    /// The text, in the encoding in which it was read.
     pub fn bytes(&self) -> Vec<u8> {
-        match self.encoding {
-            Encoding::Utf8 => self.text.clone().into_bytes(),
-            Encoding::MarkedUtf8 => format!("\u{FEFF}{}", self.text).into_bytes(),
-            Encoding::Utf16 { is_big_endian } => {
-                let units = [0xFEFF].into_iter().chain(self.text.encode_utf16());
-                units.flat_map(if is_big_endian { u16::to_be_bytes } else { u16::to_le_bytes }).collect()
-            }
-        }
+        self.encoding.encode(self.text.clone())
     }
 }
 
-/// Never lossy, since the text is written back.
-fn decode(bytes: &[u8]) -> Option<(String, Encoding)> {
-    let (decoder, mark) = encoding_rs::Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
-    let text = decoder.decode_without_bom_handling_and_without_replacement(bytes.get(mark..)?)?;
-    let encoding = match mark {
-        0 => Encoding::Utf8,
-        3 => Encoding::MarkedUtf8,
-        _ => Encoding::Utf16 { is_big_endian: decoder == encoding_rs::UTF_16BE },
-    };
-    Some((text.into_owned(), encoding))
-}
-
-fn parse_json(text: &str) -> Result<Node, (usize, String)> {
+fn parse_json(text: &str) -> Result<Node, SyntaxError> {
     let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options)
-        .map_err(|error| (error.range().start, error.kind().to_string()))?;
+        .map_err(|error| SyntaxError { offset: error.range().start, cause: error.kind().to_string() })?;
     Ok(parsed.value.as_ref().map_or(Node { span: 0..0, value: Value::Null }, from_json))
 }
 
@@ -125,7 +132,7 @@ fn from_json(json: &JsonValue<'_>) -> Node {
         JsonValue::Object(object) => {
             let members = object.properties.iter().map(|member| Member {
                 key: member.name.as_str().to_owned(),
-                key_start: member.range.start,
+                key_span: member.name.start()..member.name.end(),
                 node: from_json(&member.value),
             });
             Value::Table(members.collect())
@@ -134,9 +141,11 @@ fn from_json(json: &JsonValue<'_>) -> Node {
     Node { span: json.start()..json.end(), value }
 }
 
-fn parse_toml(text: &str) -> Result<Node, (usize, String)> {
-    let table =
-        DeTable::parse(text).map_err(|error| (error.span().unwrap_or_default().start, error.message().to_owned()))?;
+fn parse_toml(text: &str) -> Result<Node, SyntaxError> {
+    let table = DeTable::parse(text).map_err(|error| SyntaxError {
+        offset: error.span().unwrap_or_default().start,
+        cause: error.message().to_owned(),
+    })?;
     Ok(Node { span: table.span(), value: from_toml(table.get_ref(), text) })
 }
 
@@ -152,13 +161,9 @@ fn from_toml(table: &DeTable<'_>, text: &str) -> Value {
     }
     let mut members: Vec<Member> = table
         .iter()
-        .map(|(key, value)| Member {
-            key: key.get_ref().to_string(),
-            key_start: key.span().start,
-            node: node(value, text),
-        })
+        .map(|(key, value)| Member { key: key.get_ref().to_string(), key_span: key.span(), node: node(value, text) })
         .collect();
-    members.sort_by_key(|member| member.key_start);
+    members.sort_by_key(|member| member.key_span.start);
     Value::Table(members)
 }
 
@@ -177,6 +182,15 @@ impl Node {
 
     pub fn is_list(&self) -> bool {
         matches!(self.value, Value::List(_))
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.value, Value::Table(_))
+    }
+
+    /// The texts among a list's items.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.items().iter().filter_map(Self::text)
     }
 
     pub fn items(&self) -> &[Self] {
