@@ -40,6 +40,8 @@ pub struct Limits {
     pub only: Vec<String>,
     /// Globs for the names of the tools to leave out. They win over `only`.
     pub hide: Vec<String>,
+    /// True on a connection whose protocol version allows an output schema that is no object.
+    pub(crate) any_output: bool,
 }
 
 impl Limits {
@@ -88,10 +90,6 @@ impl Limits {
     /// The lowest of the profiles' limits on the side of an image, in pixels.
     pub fn max_image_side(&self) -> Option<u32> {
         self.profiles.iter().filter_map(Profile::max_image_side).min()
-    }
-
-    pub(crate) fn allows_any_output(&self) -> bool {
-        false
     }
 
     /// Whether the profile `auto` is among the profiles. It acts as `common` until it is replaced.

@@ -116,9 +116,6 @@ impl Bounds {
 
 /// The text that a model reads in `blocks`. A block that is neither text nor media counts as its JSON.
 pub(super) fn shown_text(blocks: &[Json<'_>]) -> String {
-    let is_media = |block: &Json<'_>| {
-        is_emptied_media(block) || block.get("resource").is_some_and(|inner| inner.get_str("blob") == Some(""))
-    };
     let text = |block: &Json<'_>| text_of(block).map_or_else(|| block.compact(), str::to_owned);
-    blocks.iter().filter(|block| !is_media(block)).map(text).collect::<Vec<_>>().join("\n\n")
+    blocks.iter().filter(|block| !is_emptied_media(block)).map(text).collect::<Vec<_>>().join("\n\n")
 }

@@ -1,14 +1,16 @@
 //! The capper and its options.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::bounds::Bounds;
-use super::content::{self, Media, ProtocolMeta};
+use super::content::{self, ProtocolMeta};
 use super::fit::Job;
 use super::limit::{Limit, TextLimit};
+use super::media::{self, Media, MediaLimits};
 use super::notice::Retrieval;
 use super::output_schema::OutputSchema;
 use crate::InputError;
@@ -22,6 +24,10 @@ use crate::tokens::Tokenizer;
 const BARE_NOTICE_TOKENS: usize = 110;
 const BARE_NOTICE_BYTES: usize = 350;
 
+const DEFAULT_IMAGE_SIDE: usize = 8000;
+/// The most that the text of a result takes beside its media, under any client's limit.
+const MAX_TEXT_BYTES: usize = 100_000;
+
 /// How results are capped.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -30,8 +36,12 @@ pub struct CapOptions {
     pub limit: Limit,
     /// How tokens are counted.
     pub tokenizer: Tokenizer,
-    /// An image or audio block of up to this size passes whole, and its data is not counted. By default 1 MiB.
+    /// The most bytes in an image, a sound or a PDF, whose data counts toward no other limit. By default 1 MiB.
+    ///
+    /// A larger image is scaled down, and other media give way to a note. All those of a result take five times this.
     pub max_media_bytes: usize,
+    /// The most pixels on a side of an image. `None` means 8,000, or in a proxy what its profiles allow.
+    pub max_image_side: Option<usize>,
     /// Regular expressions for further lines to keep as failure lines.
     pub keep: Vec<String>,
     /// The lines and records that contain one of these texts, in any letter case, get their place first.
@@ -48,6 +58,7 @@ impl Default for CapOptions {
             limit: Limit::tokens(10_000),
             tokenizer: Tokenizer::default(),
             max_media_bytes: 1 << 20,
+            max_image_side: None,
             keep: Vec::new(),
             focus: Vec::new(),
             store: Some(Store::in_user_cache()),
@@ -90,6 +101,8 @@ pub struct Capped<'i> {
     pub store_error: Option<StoreError>,
     /// No value that satisfies the output schema fits, so this one does not satisfy it.
     pub breaks_schema: bool,
+    /// The reference to the original with its media, if they were made to fit.
+    pub(crate) media_reference: Option<String>,
     /// The text to charge to a budget.
     pub(crate) counted: String,
 }
@@ -104,6 +117,9 @@ pub struct Capper {
     each_copy: Option<TextLimit>,
     /// Empty, or ` --store DIR` quoted for a shell.
     store_flag: Arc<str>,
+    /// The limits of a provider on the side of an image, and of a client on a whole message.
+    max_image_side: Option<usize>,
+    max_message_bytes: Option<usize>,
 }
 
 impl Capper {
@@ -134,14 +150,26 @@ impl Capper {
             .collect::<Result<_, _>>()?;
         let keep = (!patterns.is_empty()).then(|| compile(&patterns.join("|"))).transpose()?;
         let detector = Detector { keep, focus: Focus::on(&options.focus) };
-        Ok(Self { options: Arc::new(options), detector, schema: None, each_copy: None, store_flag: store_flag.into() })
+        Ok(Self {
+            options: Arc::new(options),
+            detector,
+            schema: None,
+            each_copy: None,
+            store_flag: store_flag.into(),
+            max_image_side: None,
+            max_message_bytes: None,
+        })
     }
 
     /// A capper that ignores the limit in its options, and holds `content` and `structuredContent` each to `limit`.
     /// A copy that fits and all other members pass. A share of a budget still binds the whole result.
-    #[allow(dead_code, reason = "the proxy is about to use it")]
     pub(crate) fn for_each_copy(&self, limit: TextLimit) -> Self {
         Self { each_copy: Some(limit.at_least_a_notice()), ..self.clone() }
+    }
+
+    /// A capper for a provider with a limit on the side of an image, and a client with one on a whole message.
+    pub(crate) fn with_media_limits(self, max_image_side: Option<usize>, max_message_bytes: Option<usize>) -> Self {
+        Self { max_image_side, max_message_bytes, ..self }
     }
 
     pub(super) fn bounds(&self) -> Bounds {
@@ -179,20 +207,20 @@ impl Capper {
 
     /// Caps a value. One that fits comes back as it is.
     pub fn cap_value(&self, value: Value) -> Value {
-        self.value_in_budget(value, Limit::default()).0
+        self.value_in_budget(value, Limit::default(), false).0
     }
 
     /// The capped value, and the text that it counts as.
-    pub(super) fn value_in_budget(&self, value: Value, left: Limit) -> (Value, String) {
+    pub(super) fn value_in_budget(&self, value: Value, share: Limit, is_spent: bool) -> (Value, String) {
         let input = value.to_string();
-        match self.json_in_budget(input.as_bytes(), left, left.is_spent()) {
+        match self.json_in_budget(input.as_bytes(), share, is_spent) {
             Ok(capped) if !capped.is_cut => (value, capped.counted),
             Ok(capped) => {
                 let cut = Json::parse(&String::from_utf8_lossy(&capped.bytes)).map(|cut| cut.to_value());
                 (cut.unwrap_or_default(), capped.counted)
             }
             // It is nested too deep to be read, so it goes as one string.
-            Err(_) => self.value_in_budget(input.into(), left),
+            Err(_) => self.value_in_budget(input.into(), share, is_spent),
         }
     }
 
@@ -203,35 +231,87 @@ impl Capper {
         share: Limit,
         is_spent: bool,
     ) -> Result<Capped<'i>, String> {
-        let bounds = self.bounds();
-        let (limit, tokenizer) = (share.with_room_for_notice().and(bounds.whole), bounds.tokenizer);
         encoding::refuse_unmarked_utf16(input)?;
         let text = encoding::decode_lossy(input);
-        let (document, hides_text) = reading::document(&text)?;
-        let payload = content::payload(&document);
-        let (value, media) = Media::take(payload.map_or(&document, |(_, value)| value), self.options.max_media_bytes);
+        let document = reading::document(&text)?;
+        let cap = |capper: &Self| capper.document_in_budget(input, &text, &document, share, is_spent);
+        let payload = content::payload(&document.0);
+        let result = payload.map_or(&document.0, |(_, value)| value);
+
+        let stored = OnceCell::new();
+        let store = || self.options.store.as_ref().map(|store| store.put(Kind::Json, input));
+        let fitted = media::fit(result, self.media_limits(result), &|| {
+            stored.get_or_init(store).as_ref()?.as_ref().ok().cloned()
+        });
+        let is_valid = |data: &Json<'_>| self.schema.as_ref().is_none_or(|schema| schema.accepts(data));
+        let is_over = || {
+            cap(&Self { options: Arc::new(CapOptions { store: None, ..(*self.options).clone() }), ..self.clone() })
+                .is_cut
+        };
+        let without_copies = media::without_copies(fitted.as_ref().unwrap_or(result), result, is_valid);
+        let Some(result) = without_copies.filter(|_| fitted.is_some() || is_over()).or(fitted) else {
+            return Ok(cap(self));
+        };
+
+        let text = payload.map_or_else(|| result.compact(), |(key, _)| document.0.with(key, result.clone()).compact());
+        let capped = self.document_in_budget(text.as_bytes(), &text, &reading::document(&text)?, share, is_spent);
+        let (media_reference, store_error) = match stored.into_inner().flatten() {
+            Some(Ok(reference)) => (Some(reference), capped.store_error),
+            other => (None, other.and_then(Result::err).or(capped.store_error)),
+        };
+        let (bytes, reference) = (capped.bytes.into_owned().into(), capped.reference.or(media_reference.clone()));
+        let (breaks_schema, counted) = (capped.breaks_schema, capped.counted);
+        Ok(Capped { bytes, is_cut: true, reference, media_reference, store_error, breaks_schema, counted })
+    }
+
+    fn media_limits(&self, result: &Json<'_>) -> MediaLimits {
+        // Base64 takes four bytes for three.
+        let for_media = |message: usize| {
+            let text = Media::take(result, usize::MAX).0.bytes().min(MAX_TEXT_BYTES) + 4 * Limit::MIN_BYTES;
+            message.saturating_sub(text) / 4 * 3
+        };
+        MediaLimits {
+            bytes: self.options.max_media_bytes,
+            side: self.options.max_image_side.or(self.max_image_side).unwrap_or(DEFAULT_IMAGE_SIDE),
+            total_bytes: self.max_message_bytes.map(for_media),
+        }
+    }
+
+    /// As `json_in_budget`, for a result whose media fit. `document` is `input` as it was read from `text`.
+    fn document_in_budget<'i>(
+        &self,
+        input: &'i [u8],
+        text: &str,
+        &(ref document, hides_text): &(Json<'_>, bool),
+        share: Limit,
+        is_spent: bool,
+    ) -> Capped<'i> {
+        let bounds = self.bounds();
+        let (limit, tokenizer) = (share.with_room_for_notice().and(bounds.whole), bounds.tokenizer);
+        let payload = content::payload(document);
+        let (value, media) = Media::take(payload.map_or(document, |(_, value)| value), self.options.max_media_bytes);
         let fitting = |value: &Json<'_>, limit: Limit| {
             let counted = (value.bytes() <= limit.longest() && bounds.admits_copies(value)).then(|| value.compact())?;
             // Another reader may take what a repeated key or a comment hides from ours.
             let admits = |all: &str| limit.admits(all, tokenizer) && bounds.admits_copy(all);
-            let is_all = || !hides_text || admits(&media.without_data(&text));
+            let is_all = || !hides_text || admits(&media.without_data(text));
             (limit.admits(&counted, tokenizer) && is_all()).then_some(counted)
         };
         if let Some(counted) = fitting(&value, limit) {
-            return Ok(Capped::whole(input, counted));
+            return Capped::whole(input, counted);
         }
         let (value, protocol) = ProtocolMeta::take(&value, limit, bounds.whole, tokenizer);
         let limit = protocol.leaves_of(limit, tokenizer).with_room_for_notice();
         let limit = limit.and(protocol.leaves_of(bounds.whole, tokenizer));
         if let Some(counted) = protocol.is_present().then(|| fitting(&value, limit)).flatten() {
-            return Ok(Capped::whole(input, counted));
+            return Capped::whole(input, counted);
         }
         let value = if self.schema.as_ref().is_some_and(OutputSchema::is_unknown) {
             content::with_data_as_text(&value)
         } else {
             value
         };
-        Ok(self.cut(input, Kind::Json, Bounds { whole: limit, ..bounds }, |job, capped| {
+        self.cut(input, Kind::Json, Bounds { whole: limit, ..bounds }, |job, capped| {
             let is_error = payload.is_some_and(|(key, _)| key == "error");
             let fitted =
                 Job { is_spent, ..job }.json(&value, &media, self.schema.as_ref().filter(|_| !is_error), is_error);
@@ -240,10 +320,10 @@ impl Capper {
             match (cut.map(|cut| protocol.put_back(&cut)), payload) {
                 (Some(cut), Some((key, _))) => document.with(key, cut).compact(),
                 (Some(cut), None) => cut.compact(),
-                (None, _) if limit == Limit::default() => spelled_as_in(&document, &fitted.text),
+                (None, _) if limit == Limit::default() => spelled_as_in(document, &fitted.text),
                 (None, _) => fitted.text.clone(),
             }
-        }))
+        })
     }
 
     /// Stores the original, and only then lets `cut` make what is sent in its place.
@@ -300,7 +380,15 @@ fn spelled_as_in(original: &Json<'_>, cut: &str) -> String {
 
 impl<'i> Capped<'i> {
     fn whole(input: &'i [u8], counted: String) -> Self {
-        Self { bytes: input.into(), is_cut: false, reference: None, store_error: None, breaks_schema: false, counted }
+        Self {
+            bytes: input.into(),
+            is_cut: false,
+            reference: None,
+            media_reference: None,
+            store_error: None,
+            breaks_schema: false,
+            counted,
+        }
     }
 }
 
@@ -365,7 +453,7 @@ mod tests {
     #[test]
     fn a_share_of_a_budget_binds_the_whole() {
         let capper = capper(TextLimit { bytes: Some(5000), ..TextLimit::default() });
-        let (cut, _) = capper.value_in_budget(result(&prose(120), &prose(3000)), Limit::bytes(3000));
+        let (cut, _) = capper.value_in_budget(result(&prose(120), &prose(3000)), Limit::bytes(3000), false);
         assert!((2000..=3000).contains(&cut.to_string().len()));
     }
 }

@@ -1,11 +1,8 @@
-//! The parts of a result that are not cut as text or data: media, and the protocol's own `_meta`.
-
-use rustc_hash::FxHashMap;
+//! The parts of a result that are not cut as text or data: the protocol's own `_meta`.
 
 use super::limit::Limit;
 use crate::json::Json;
 pub(super) use crate::store::blocks::{blocks, payload, text_block, text_of};
-use crate::store::strings::is_short;
 use crate::tokens::Tokenizer;
 
 /// The protocol defines only a few members of `_meta`.
@@ -19,37 +16,6 @@ pub(super) const BLOCKS_SCHEMA: &str = r##"{"items": {"$ref": "#/$defs/part"}, "
 
 /// The same for the `error` of a JSON-RPC reply.
 pub(super) const ERROR_SCHEMA: &str = r#"{"required": ["code", "message"]}"#;
-
-/// The data of the images and audio that pass whole, by the source of their blocks.
-#[derive(Default)]
-pub(super) struct Media<'a>(FxHashMap<usize, Json<'a>>);
-
-impl<'a> Media<'a> {
-    /// `result` as it is counted: without the data of media of up to `most` bytes.
-    pub fn take(result: &Json<'a>, most: usize) -> (Json<'a>, Self) {
-        let mut media = Self::default();
-        let counted = map_blocks(result, |block| match (block.get_str("type"), block.get("data")) {
-            (Some("image" | "audio"), Some(data)) if data.as_str().is_some_and(|data| decoded_len(data) <= most) => {
-                media.0.insert(block.origin().as_ptr().addr(), data.clone());
-                block.with("data", Json::string(""))
-            }
-            _ => block.clone(),
-        });
-        (counted, media)
-    }
-
-    /// The text of the result as it is counted.
-    pub fn without_data(&self, text: &str) -> String {
-        self.0.values().fold(text.to_owned(), |text, data| text.replacen(&data.compact(), "", 1))
-    }
-
-    pub fn put_back(&self, result: &Json<'a>) -> Json<'a> {
-        let data_of = |block: &Json<'a>| self.0.get(&block.origin().as_ptr().addr());
-        map_blocks(result, |block| {
-            data_of(block).map_or_else(|| block.clone(), |data| block.with("data", data.clone()))
-        })
-    }
-}
 
 /// The members of a result's `_meta` that the protocol itself needs, such as `related-task`. They are set aside
 /// while the rest is cut.
@@ -111,28 +77,4 @@ pub(super) fn with_data_as_text<'a>(result: &Json<'a>) -> Json<'a> {
         Some(data) => result.with("content", Json::array([text_block(&data.compact())])),
         None => result.clone(),
     }
-}
-
-/// Puts a line of text in the place of each block of binary data that is counted.
-pub(super) fn describe_binary<'a>(result: &Json<'a>) -> Json<'a> {
-    map_blocks(result, |block| {
-        let holder = block.get("resource").unwrap_or(block);
-        let Some(data) = holder.get_str("blob").or(holder.get_str("data")).filter(|data| !is_short(data)) else {
-            return block.clone();
-        };
-        let facts = [block.get_str("type"), holder.get_str("mimeType"), holder.get_str("uri")];
-        let facts: Vec<&str> = facts.into_iter().flatten().filter(|fact| fact.len() <= 120).collect();
-        text_block(&format!("[{} bytes omitted: {}]", decoded_len(data), facts.join(" ")))
-    })
-}
-
-fn map_blocks<'a>(result: &Json<'a>, mut change: impl FnMut(&Json<'a>) -> Json<'a>) -> Json<'a> {
-    match result.get("content").filter(|_| blocks(result).is_some()) {
-        Some(content) => result.with("content", content.map_children(|_, block| change(block))),
-        None => result.clone(),
-    }
-}
-
-fn decoded_len(base64: &str) -> usize {
-    base64.trim_end_matches('=').len() * 3 / 4
 }

@@ -5,9 +5,10 @@ use std::mem;
 use rustc_hash::FxHashMap;
 
 use super::bounds::{Attempt, Bounds, shown_text};
-use super::content::{self, Media};
+use super::content;
 use super::guide::Guide;
 use super::limit::Limit;
+use super::media::{self, Media};
 use super::notice::{Placement, Retrieval, opened};
 use super::output_schema::OutputSchema;
 use super::shrink::{Omissions, Shrinker};
@@ -81,7 +82,7 @@ impl Job<'_> {
         schema: Option<&OutputSchema>,
         is_error: bool,
     ) -> Fitted {
-        let described = content::describe_binary(value);
+        let described = media::describe_binary(value);
         // Each layer borrows from the one before, so their number is fixed. Deeper JSON is cut as text.
         let first = view::inner_documents([&described]);
         let second = view::inner_documents(first.values());

@@ -50,6 +50,11 @@ impl Limit {
         }
     }
 
+    /// One of `parts` equal parts.
+    pub(crate) fn divided_by(self, parts: usize) -> Self {
+        Self { tokens: self.tokens.map(|max| max / parts.max(1)), bytes: self.bytes.map(|max| max / parts.max(1)) }
+    }
+
     /// Whether it has no room for a notice.
     pub(crate) fn is_spent(self) -> bool {
         self.tokens.is_some_and(|tokens| tokens < Self::MIN_TOKENS)

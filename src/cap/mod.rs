@@ -27,6 +27,7 @@ mod excerpt;
 mod fit;
 mod guide;
 mod limit;
+mod media;
 mod notice;
 mod output_schema;
 mod rows;
@@ -38,13 +39,14 @@ pub use crate::store::jq::serve_jq;
 pub use crate::store::{Query, Store, StoreError};
 pub use crate::tokens::Tokenizer;
 pub use budget::ReplyBudget;
+pub(crate) use budget::{Share, Spending};
 pub use capper::{CapOptions, Capped, Capper, OptionsError};
 pub use limit::Limit;
 pub use output_schema::OutputSchema;
 
 #[cfg(feature = "cli")]
 pub(crate) use crate::store::jq::serve_jq_for;
-pub(crate) use crate::store::{Kind, files, hash_in};
+pub(crate) use crate::store::{Kind, files};
 pub(crate) use bounds::Bounds;
 pub(crate) use fit::Job;
 pub(crate) use limit::TextLimit;

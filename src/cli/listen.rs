@@ -3,6 +3,7 @@
 use std::net::TcpListener;
 use std::time::Duration;
 
+use super::server::secret_in;
 use super::{Failure, Outcome, output};
 use crate::Server;
 use crate::proxy::{ListenOptions, Session};
@@ -16,6 +17,12 @@ pub struct ListenFlags {
     /// A name that Host and Origin may have besides localhost; may be repeated
     #[arg(long, value_name = "NAME", value_parser = host, requires = "listen", help_heading = "Listening")]
     allow_host: Vec<String>,
+    /// Serve only requests that carry the bearer token in this environment variable
+    #[arg(long, value_name = "VARIABLE", requires = "listen", help_heading = "Listening")]
+    require_token_env: Option<String>,
+    /// Serve anybody who reaches the address, even outside loopback
+    #[arg(long, requires = "listen", conflicts_with = "require_token_env", help_heading = "Listening")]
+    no_auth: bool,
     /// The most bytes that a request's body may have [default: 4194304]
     #[arg(long, value_name = "N", value_parser = count, requires = "listen", help_heading = "Listening")]
     max_body_bytes: Option<usize>,
@@ -36,6 +43,9 @@ impl ListenFlags {
         let Some(address) = &self.listen else { return Ok(session.run_stdio(server)?) };
         let mut options = ListenOptions::default();
         options.allowed_hosts.clone_from(&self.allow_host);
+        options.token =
+            self.require_token_env.as_deref().map(|name| secret_in(name, "--require-token-env")).transpose()?;
+        options.no_auth = self.no_auth;
         options.max_body_bytes = self.max_body_bytes.unwrap_or(options.max_body_bytes);
         options.max_sessions = self.max_sessions.unwrap_or(options.max_sessions);
         options.idle_timeout = self.idle_timeout.unwrap_or(options.idle_timeout);
@@ -46,6 +56,7 @@ impl ListenFlags {
         let cannot_listen = |error| Failure(format!("cannot listen on {address}: {error}"));
         let socket = TcpListener::bind(&address).map_err(cannot_listen)?;
         let bound = socket.local_addr().map_err(cannot_listen)?;
+        options.check(server, bound)?;
         raise_file_limit();
         output::say("schemacap", &format!("listening on http://{bound}/mcp"));
         Ok(session.listen(server, socket, &options)?)

@@ -21,6 +21,7 @@ mod program;
 mod proxy;
 mod retrieve;
 mod rewrite;
+mod savings;
 mod server;
 mod shell;
 mod signals;
@@ -108,6 +109,8 @@ enum Command {
     Compact(compact::Arguments),
     /// Stand between a client and a server: rewrite its schemas and cap its results
     Proxy(Box<proxy::Arguments>),
+    /// Show what the proxy has fixed, cut and saved for each server
+    Savings(savings::Arguments),
     /// Save the tools of a live server, as it serves them
     Fetch(fetch::Arguments),
     /// Print the script that completes commands and flags in a shell
@@ -182,6 +185,7 @@ fn dispatch(Arguments { command, config }: Arguments) -> Outcome<u8> {
             }
             return proxy::run(&arguments, &config.load_named()?);
         }
+        Command::Savings(arguments) => savings::run(&arguments),
         Command::Fetch(arguments) => fetch::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments, Arguments::grammar()),
     };

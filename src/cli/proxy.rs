@@ -1,8 +1,11 @@
 //! `schemacap proxy`.
 
+use std::sync::Arc;
+
 use super::config::Config;
 use super::server::ServerFlags;
 use super::{Outcome, output, signals};
+use crate::proxy::rolling_log::RollingLog;
 use crate::proxy::{ProxyOptions, Session};
 use crate::report::printable;
 
@@ -29,6 +32,8 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome<u8> {
     let level = format!("{speaker}: warning");
     let session = Session::new(options, move |warning| output::say(&level, warning))?
         .with_notes(move |note| output::say(&speaker, note));
+    let default_log = RollingLog::in_user_cache().filter(|_| config.settings.log.is_none() && !config.settings.no_log);
+    let session = default_log.into_iter().fold(session, |session, log| session.with_log(Arc::new(log)));
     let server = arguments.server.required()?;
     let status = signals::forward(&server, || arguments.listen.serve(session, &server))??;
     Ok(u8::try_from(status).unwrap_or(1))

@@ -26,6 +26,9 @@ pub struct ServerFlags {
     /// A header whose value is in an environment variable; may be repeated
     #[arg(long, value_name = "NAME=VARIABLE", requires = "remote", help_heading = "Server")]
     header_env: Vec<String>,
+    /// Send the token in this environment variable as `Authorization: Bearer TOKEN`
+    #[arg(long, value_name = "VARIABLE", requires = "remote", help_heading = "Server")]
+    bearer_env: Option<String>,
 }
 
 impl ServerFlags {
@@ -55,7 +58,8 @@ impl ServerFlags {
         let headers = given.chain(self.header_env.iter().map(|header| ("--header-env", header.clone())));
         let flags = [self.url_env.clone().map_or(("--url", server.name()), |variable| ("--url-env", variable))]
             .into_iter()
-            .chain(headers);
+            .chain(headers)
+            .chain(self.bearer_env.iter().map(|variable| ("--bearer-env", variable.clone())));
         flags.map(|(flag, value)| format!("{flag} {}", shell::quoted(&value))).collect::<Vec<_>>().join(" ")
     }
 
@@ -72,8 +76,18 @@ impl ServerFlags {
                 .map_err(|_| Failure(format!("the variable for the header `{name}` is not set")))?;
             Ok((name.trim().to_owned(), value.trim().to_owned()))
         });
-        given.chain(from_environment).collect()
+        let bearer = self.bearer_env.iter().map(|variable| {
+            Ok(("Authorization".to_owned(), format!("Bearer {}", secret_in(variable, "--bearer-env")?)))
+        });
+        given.chain(from_environment).chain(bearer).collect()
     }
+}
+
+/// The value of the variable that `flag` names. The error does not quote the name, which may be the secret by mistake.
+pub fn secret_in(variable: &str, flag: &str) -> Outcome<String> {
+    let value =
+        std::env::var(variable.trim()).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+    value.ok_or_else(|| Failure(format!("the variable that {flag} names is not set, or is empty")))
 }
 
 /// A server whose tools are to be listed.

@@ -29,17 +29,25 @@ pub fn forward_to_all<T>(servers: &[Server], work: impl FnOnce() -> T) -> std::i
     Ok(outcome)
 }
 
-/// Here a handler cannot wake a thread, so it stores to the number that the library polls.
+/// Here a handler cannot wake a thread, so it stores the signal's number, which a thread polls.
 #[cfg(not(unix))]
-#[allow(deprecated)]
 pub fn forward_to_all<T>(servers: &[Server], work: impl FnOnce() -> T) -> std::io::Result<T> {
-    let is_over = Arc::new(AtomicBool::new(false));
+    const POLL_INTERVAL: std::time::Duration = std::time::Duration::from_millis(25);
+
+    let (is_over, received) = (Arc::new(AtomicBool::new(false)), Arc::new(std::sync::atomic::AtomicUsize::new(0)));
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register_conditional_default(signal, is_over.clone())?;
-        for server in servers {
-            signal_hook::flag::register_usize(signal, server.signal(), signal as usize)?;
-        }
+        signal_hook::flag::register_usize(signal, received.clone(), signal as usize)?;
     }
+    let (servers, has_ended) = (servers.to_vec(), is_over.clone());
+    std::thread::Builder::new().spawn(move || {
+        while !has_ended.load(Ordering::SeqCst) {
+            match received.swap(0, Ordering::SeqCst) {
+                0 => std::thread::sleep(POLL_INTERVAL),
+                signal => servers.iter().for_each(|server| server.interrupt(signal as i32)),
+            }
+        }
+    })?;
     let outcome = work();
     is_over.store(true, Ordering::SeqCst);
     Ok(outcome)

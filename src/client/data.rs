@@ -76,6 +76,11 @@ impl Client {
         self.identity.as_ref().map(|identity| identity.name.as_str())
     }
 
+    /// Whether a tool's `_meta` can change where it cuts that tool's results.
+    pub fn lets_tools_raise_limit(&self) -> bool {
+        self.results.can_be_raised()
+    }
+
     /// It refuses a larger result, with its media counted.
     pub fn max_message_bytes(&self) -> Option<usize> {
         self.results.max_message_bytes

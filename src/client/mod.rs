@@ -4,9 +4,6 @@
 //! cuts a result ([`result_limit`]) and what it calls a tool ([`Client::sent_name`]). Each section of such a file has
 //! a `source` and a `date`, which only people read.
 
-// The proxy is about to use these.
-#![allow(dead_code, unused_imports)]
-
 #[cfg(feature = "cli")]
 pub(crate) mod config;
 mod data;
@@ -35,7 +32,8 @@ pub(crate) fn alias(
     rules.refuses_name(tool, &sent_as(tool)).then(|| rules.alias(tool, &sent_as, is_taken)).flatten()
 }
 
-/// The most text that `client` shows whole in one copy of a result, or `None` if it cuts nothing.
+/// The most text that `client` shows whole in one copy of a result. The limit is empty if it cuts nothing, and
+/// `None` for a call that a script makes.
 ///
 /// `call_meta` and `tool_meta` are the `_meta` of the call's parameters and of the tool's definition.
 pub(crate) fn result_limit(

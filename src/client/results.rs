@@ -59,6 +59,10 @@ struct Script {
 }
 
 impl Results {
+    pub fn can_be_raised(&self) -> bool {
+        self.raised_by_tool.is_some()
+    }
+
     pub fn limit(&self, shape: ResultShape, call: Option<&Json<'_>>, tool: Option<&Json<'_>>) -> Option<TextLimit> {
         let Some(usual) = self.limit else { return Some(TextLimit::OF_UNKNOWN_CLIENT) };
         if self.script.as_ref().zip(call).is_some_and(|(script, call)| script.made(call)) {
@@ -73,7 +77,7 @@ impl Results {
         let added = self.header_per_block.saturating_mul(shape.blocks.max(1)).saturating_add(self.header);
         let less_header = |max: usize| max.saturating_sub(added);
         let (characters, bytes) = (limit.characters.map(less_header), limit.bytes.map(less_header));
-        (limit != TextLimit::default()).then_some(TextLimit { characters, bytes, ..limit })
+        Some(TextLimit { characters, bytes, ..limit })
     }
 }
 

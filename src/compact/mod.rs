@@ -181,8 +181,10 @@ impl Log {
         viewer.advance(usize::MAX);
 
         let (mut messages, mut store_error) = (Vec::new(), None);
+        let mut batch = options.store.as_ref().map(Store::batch);
+        batch.iter_mut().for_each(|batch| batch.keep_references_in(&self.text));
         for (&index, entry) in &viewer.entries {
-            let unstored = viewer.renderer.store(index, &entry.shown).err();
+            let unstored = batch.as_mut().and_then(|batch| viewer.renderer.store(batch, index, &entry.shown).err());
             let shown = unstored.as_ref().map_or(&*entry.shown, |unstored| &unstored.0);
             let message = &conversation.messages[index];
             messages.extend(shown::write(message, shown, entry.keeps_thinking));

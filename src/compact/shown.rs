@@ -7,6 +7,7 @@ use super::message::{Kind, Message, Piece};
 use super::{CompactOptions, Policy};
 use crate::cap::{self, Bounds, Capper, Job, Limit, StoreError};
 use crate::json::{Json, recurse};
+use crate::store::Batch;
 
 /// Shorter arguments stay, since they tell the model what it has done.
 const LARGE_ARGUMENT_TOKENS: usize = 250;
@@ -61,8 +62,8 @@ impl<'v, 'a> Renderer<'v, 'a> {
     }
 
     /// Stores what `shown` cuts. If that fails, gives the message without its references instead.
-    pub fn store(&self, index: usize, shown: &Shown) -> Result<(), (Shown, StoreError)> {
-        let (message, Some(store)) = (&self.messages[index], &self.options.store) else { return Ok(()) };
+    pub fn store(&self, store: &mut Batch<'_>, index: usize, shown: &Shown) -> Result<(), (Shown, StoreError)> {
+        let message = &self.messages[index];
         let mut cut = message.pieces.iter().zip(&shown.replacements).filter(|(_, new)| new.is_some());
         cut.try_for_each(|(piece, _)| store.put(cap::Kind::Text, piece.text.as_bytes()).map(drop))
             .map_err(|error| (self.build(message, shown.form, false), error))

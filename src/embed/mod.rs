@@ -2,7 +2,7 @@
 
 mod guard;
 
-pub use crate::settings::{Host, Native};
+pub use crate::settings::{Host, LogFile, Native};
 pub use guard::{Exchange, Guard};
 
 use crate::cap::{Capper, OutputSchema};

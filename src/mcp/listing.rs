@@ -1,6 +1,5 @@
 //! A client that does nothing but list a server's tools.
 
-use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -8,15 +7,16 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::connection::{Connection, Frame};
-use super::message::{self, Fields, PROTOCOL_VERSION_KEY};
+use super::id::Id;
+use super::message::{self, Fields};
+use super::pager::{Pager, PagerError};
+use super::protocol::{SESSION_VERSIONS, STATELESS_VERSION, code, meta};
 use super::runtime;
+use super::server::Server;
+use crate::json::Json;
 use crate::json::encoding::lossy_utf8;
-use crate::json::{Json, MAX_INPUT_BYTES};
-use crate::{Catalog, InputError, Server};
+use crate::{Catalog, InputError, InputErrorKind};
 
-const WITH_HANDSHAKE: [&str; 5] = ["2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
-const WITHOUT_HANDSHAKE: &str = "2026-07-28";
-const MOST_PAGES: usize = 100_000;
 /// A server that does not end with its input gets this long.
 const EXIT_GRACE: Duration = Duration::from_millis(300);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(25);
@@ -48,7 +48,7 @@ impl Server {
                 progress(count.load(Ordering::Relaxed));
             }
         };
-        runtime::block_on(work, report).map_err(|error| self.cannot_start(&error))?
+        runtime::block_on(work, report).map_err(|error| self.cannot_start(error))?
     }
 
     async fn list(&self, timeout: Duration, count: &AtomicUsize) -> Result<Listing, InputError> {
@@ -58,23 +58,14 @@ impl Server {
             task.keep_invalid_tools();
         }
         let started = Instant::now();
-        let mut client = Client {
-            server: self,
-            connection,
-            started,
-            timeout,
-            last_id: 0,
-            tools: Vec::new(),
-            count,
-            server_name: None,
-        };
+        let mut client = Lister { server: self, connection, started, timeout, last_id: 0, count, server_name: None };
         let listed = tokio::select! {
             biased;
-            _ = self.interrupted() => Err("interrupted".to_owned()),
+            _ = self.interrupted() => Err(ListingError::Interrupted),
             listed = client.list() => listed,
         };
-        let listed = listed.map(|()| Listing {
-            tools: format!("{{\"tools\":[\n{}\n]}}\n", client.tools.join(",\n")),
+        let listed = listed.map(|pager| Listing {
+            tools: format!("{{\"tools\":[\n{}\n]}}\n", pager.tools().join(",\n")),
             server_name: client.server_name.take(),
         });
         drop(client);
@@ -83,11 +74,13 @@ impl Server {
         // A signal that came while the server ended must not be lost.
         let listed = tokio::select! {
             biased;
-            _ = self.interrupted() => Err("interrupted".to_owned()),
+            _ = self.interrupted() => Err(ListingError::Interrupted),
             () = async {} => listed,
         };
         let status = status.map(|status| format!(" (its exit status was {status})")).unwrap_or_default();
-        listed.map_err(|cause| InputError::new(&self.name(), cause + &status))
+        listed.map_err(|cause| {
+            InputError::of_kind(InputErrorKind::Server, &self.name(), format!("{cause}{status}")).with_source(cause)
+        })
     }
 }
 
@@ -96,66 +89,68 @@ struct Listing {
     server_name: Option<String>,
 }
 
+/// Why a server's tools could not be listed. The server's own words in it have lost any secret.
+#[derive(Debug, thiserror::Error)]
+enum ListingError {
+    #[error("interrupted")]
+    Interrupted,
+    #[error("the server refused to begin: {0}")]
+    RefusedToBegin(String),
+    #[error("the server refused tools/list: {0}")]
+    RefusedList(String),
+    #[error(
+        "unknown protocol version: the server supports {0}, and schemacap {ours}, {STATELESS_VERSION}",
+        ours = SESSION_VERSIONS.join(", ")
+    )]
+    NoCommonVersion(String),
+    #[error("it sent a message above the limit of 256 MiB")]
+    TooLarge,
+    #[error("the server ended before it answered {0}")]
+    Ended(&'static str),
+    #[error("no answer to {0} within the timeout of {1:?}")]
+    TimedOut(&'static str, Duration),
+    #[error(transparent)]
+    Pages(#[from] PagerError),
+}
+
 /// A server's JSON-RPC error.
-struct Refusal {
+struct ServerError {
     message: String,
     /// The protocol versions that it offers instead.
     supported: Vec<String>,
 }
 
-struct Client<'c> {
+struct Lister<'c> {
     server: &'c Server,
     connection: Connection,
     started: Instant,
     timeout: Duration,
-    last_id: usize,
-    tools: Vec<String>,
+    last_id: u64,
     count: &'c AtomicUsize,
     server_name: Option<String>,
 }
 
-impl Client<'_> {
-    async fn list(&mut self) -> Result<(), String> {
-        let Some(mut params) = self.greet().await? else { return Ok(()) };
-        let (mut cursors, mut bytes, mut first_page) = (HashSet::new(), 0, None);
-        for _ in 0..MOST_PAGES {
-            let page = self
-                .request("tools/list", &params)
-                .await?
-                .map_err(|refusal| format!("the server refused tools/list: {}", refusal.message))?;
-            let fields = Fields::of_object(&page);
-            let (Some(tools), Some(fields)) = (fields.as_ref().and_then(|fields| fields.list("tools")), fields) else {
-                return Err("the answer to tools/list has no `tools`".into());
-            };
-            let tools: Vec<String> = tools.iter().map(|tool| tool.text().to_owned()).collect();
-            // An empty cursor is a cursor, but some servers mean "no more" by it and start again.
-            if params["cursor"] == "" && first_page.as_ref() == Some(&tools) {
-                return Ok(());
-            }
-            first_page.get_or_insert_with(|| tools.clone());
-            self.tools.extend(tools);
-            self.count.store(self.tools.len(), Ordering::Relaxed);
-            bytes += page.len();
-            match fields.string("nextCursor") {
-                None => return Ok(()),
-                Some(_) if bytes > MAX_INPUT_BYTES => {
-                    return Err("its tools are larger than the limit of 256 MiB".into());
-                }
-                Some(cursor) if cursors.insert(cursor.clone()) => params["cursor"] = cursor.into(),
-                Some(_) => return Err("its pages never end: a cursor came a second time, so they loop".into()),
-            }
+impl Lister<'_> {
+    async fn list(&mut self) -> Result<Pager, ListingError> {
+        let Some(params) = self.greet().await? else { return Ok(Pager::default()) };
+        let meta = params.get("_meta").map(Value::to_string);
+        let mut pager = Pager::with_meta(meta.as_deref().and_then(|meta| Json::parse(meta).ok()).as_ref());
+        while let Some(params) = pager.next_params() {
+            let page = self.request("tools/list", &params).await?;
+            pager.take(&page.map_err(|error| ListingError::RefusedList(error.message))?)?;
+            self.count.store(pager.tools().len(), Ordering::Relaxed);
         }
-        Err("its pages never end: there were 100,000".into())
+        Ok(pager)
     }
 
     /// The parameters that every request needs, or `None` if the server has no tools.
     ///
     /// `initialize` goes first, since older servers may die of any other opening, and newer ones answer it with an error.
-    async fn greet(&mut self) -> Result<Option<Value>, String> {
+    async fn greet(&mut self) -> Result<Option<Value>, ListingError> {
         let name = self.server.surroundings.client_name.as_deref().unwrap_or("schemacap");
         let identity = json!({"name": name, "version": env!("CARGO_PKG_VERSION")});
         let greeting = |version| json!({"protocolVersion": version, "capabilities": {}, "clientInfo": identity});
-        let [older @ .., newest] = WITH_HANDSHAKE;
+        let [older @ .., newest] = SESSION_VERSIONS;
         let mut reply = self.request("initialize", &greeting(newest)).await?;
         // A server should answer with the version that it prefers, but some refuse and list theirs.
         if let Err(refusal) = &reply
@@ -177,15 +172,15 @@ impl Client<'_> {
             Err(refusal) => refusal,
         };
         let params = json!({"_meta": {
-            PROTOCOL_VERSION_KEY: WITHOUT_HANDSHAKE,
-            "io.modelcontextprotocol/clientInfo": identity,
-            "io.modelcontextprotocol/clientCapabilities": {},
+            meta::PROTOCOL_VERSION: STATELESS_VERSION,
+            meta::CLIENT_INFO: identity,
+            meta::CLIENT_CAPABILITIES: {},
         }});
         let supported = match self.request("server/discover", &params).await {
             Ok(Ok(answer)) => {
                 let supported = Fields::of_object(&answer).map(|answer| strings(&answer, "supportedVersions"));
                 let supported = supported.unwrap_or_default();
-                if supported.is_empty() || supported.iter().any(|version| version == WITHOUT_HANDSHAKE) {
+                if supported.is_empty() || supported.iter().any(|version| version == STATELESS_VERSION) {
                     self.note_name(&answer);
                     return Ok(may_have_tools(&answer).then_some(params));
                 }
@@ -193,27 +188,24 @@ impl Client<'_> {
             }
             Ok(Err(second)) if !second.supported.is_empty() => second.supported,
             // The server has no handshake, so only the second refusal says what is wrong.
-            Ok(Err(second)) if refusal.supported.iter().any(|version| version == WITHOUT_HANDSHAKE) => {
-                return Err(format!("the server refused to begin: {}", second.message));
+            Ok(Err(second)) if refusal.supported.iter().any(|version| version == STATELESS_VERSION) => {
+                return Err(ListingError::RefusedToBegin(second.message));
             }
             _ => refusal.supported,
         };
         Err(match supported.as_slice() {
-            [] => format!("the server refused to begin: {}", refusal.message),
-            some if some.iter().any(|version| is_known(version)) => {
-                format!(
-                    "the server refused to begin: {} (it supports {})",
-                    refusal.message,
-                    self.quote(some.join(", "))
-                )
-            }
+            [] => ListingError::RefusedToBegin(refusal.message),
+            some if some.iter().any(|version| is_known(version)) => ListingError::RefusedToBegin(format!(
+                "{} (it supports {})",
+                refusal.message,
+                self.quote(some.join(", "))
+            )),
             unknown => self.no_common_version(unknown),
         })
     }
 
-    fn no_common_version(&self, supported: &[String]) -> String {
-        let (theirs, ours) = (self.quote(supported.join(", ")), WITH_HANDSHAKE.join(", "));
-        format!("unknown protocol version: the server supports {theirs}, and schemacap {ours}, {WITHOUT_HANDSHAKE}")
+    fn no_common_version(&self, supported: &[String]) -> ListingError {
+        ListingError::NoCommonVersion(self.quote(supported.join(", ")))
     }
 
     /// Words of the server's, fit for a message of ours.
@@ -223,9 +215,7 @@ impl Client<'_> {
 
     fn note_name(&mut self, answer: &str) {
         let Some(answer) = Fields::of_object(answer) else { return };
-        let info = answer
-            .fields("serverInfo")
-            .or_else(|| answer.fields("_meta")?.fields("io.modelcontextprotocol/serverInfo"));
+        let info = answer.fields("serverInfo").or_else(|| answer.fields("_meta")?.fields(meta::SERVER_INFO));
         let name = info.and_then(|info| info.string("name")).filter(|name| !name.is_empty());
         self.server_name = name.map(|name| self.server.redact(name).chars().take(100).collect());
     }
@@ -241,14 +231,18 @@ impl Client<'_> {
     }
 
     /// The result as JSON, or the server's error.
-    async fn request(&mut self, method: &str, params: &Value) -> Result<Result<String, Refusal>, String> {
+    async fn request(
+        &mut self,
+        method: &'static str,
+        params: &(impl std::fmt::Display + Sync),
+    ) -> Result<Result<String, ServerError>, ListingError> {
         self.last_id += 1;
-        self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string()).await;
+        self.send(message::request(&self.last_id.to_string(), method, &params.to_string())).await;
         while !self.time_left().is_zero() {
             let line = match tokio::time::timeout(self.time_left(), self.connection.receiver.recv()).await {
                 Ok(Some(Frame::Message(line))) => line,
-                Ok(Some(Frame::Fragment(_))) => return Err("it sent a message above the limit of 256 MiB".into()),
-                Ok(None) => return Err(format!("the server ended before it answered {method}")),
+                Ok(Some(Frame::Fragment(_))) => return Err(ListingError::TooLarge),
+                Ok(None) => return Err(ListingError::Ended(method)),
                 Err(_) => break,
             };
             let (replies, answer) = self.read(&line);
@@ -259,21 +253,23 @@ impl Client<'_> {
                 return Ok(answer);
             }
         }
-        Err(format!("no answer to {method} within the timeout of {:?}", self.timeout))
+        Err(ListingError::TimedOut(method, self.timeout))
     }
 
     /// Our replies to the server's requests in `line`, and its answer to our latest.
-    fn read(&self, line: &[u8]) -> (Vec<String>, Option<Result<String, Refusal>>) {
+    fn read(&self, line: &[u8]) -> (Vec<String>, Option<Result<String, ServerError>>) {
         let (line, mut replies) = (lossy_utf8(line), Vec::new());
         // Servers print banners among their messages.
         for message in Fields::of_line(line.trim_start_matches('\u{FEFF}')).unwrap_or_default().0 {
             match (message.string("method"), message.raw("id")) {
                 (Some(method), Some(id)) if method == "ping" => replies.push(message::response(id, "{}")),
-                (Some(_), Some(id)) => replies.push(message::error_response(id, -32601, "Method not found")),
-                (None, Some(_)) if message.id_key("id") == Some(self.last_id.to_string()) => {
+                (Some(_), Some(id)) => {
+                    replies.push(message::error_response(id, code::METHOD_NOT_FOUND, "Method not found"))
+                }
+                (None, Some(_)) if message.id("id").is_some_and(|id| id.answers(&Id::from(self.last_id))) => {
                     let data = || message.fields("error")?.fields("data");
                     let words = || message.fields("error")?.string("message");
-                    let refusal = || Refusal {
+                    let refusal = || ServerError {
                         message: self.quote(words().unwrap_or_default()),
                         supported: data().map(|data| strings(&data, "supported")).unwrap_or_default(),
                     };
@@ -287,7 +283,7 @@ impl Client<'_> {
 }
 
 fn is_known(version: &str) -> bool {
-    version == WITHOUT_HANDSHAKE || WITH_HANDSHAKE.contains(&version)
+    version == STATELESS_VERSION || SESSION_VERSIONS.contains(&version)
 }
 
 /// A server that states no capabilities at all is asked anyway.

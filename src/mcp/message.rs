@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
+use super::id::Id;
 use crate::json::{Json, Reader, Syntax, SyntaxError, Text};
-
-pub(crate) const PROTOCOL_VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 
 /// An object whose values are only read when they are asked for.
 #[derive(Clone, Debug)]
@@ -110,11 +109,11 @@ impl<'a> Fields<'a> {
             .and_then(|_| Self::read_list(self.text, &mut self.reader_at(key)?, false))
     }
 
-    pub fn id_key(&self, key: &str) -> Option<String> {
-        comparable_id(&self.json(key)?)
+    /// The id or progress token under `key`.
+    pub fn id(&self, key: &str) -> Option<Id> {
+        Id::of(&self.json(key)?)
     }
 
-    #[cfg(feature = "http")]
     pub fn is_response(&self) -> bool {
         self.raw("method").is_none() && (self.raw("result").is_some() || self.raw("error").is_some())
     }
@@ -133,23 +132,9 @@ fn skip<'a>(text: &'a str, reader: &mut Reader<'a>) -> Result<Range<usize>, Synt
     Ok(span)
 }
 
-/// A string or number id in a form that is the same however a peer respells it.
-pub(crate) fn comparable_id(id: &Json<'_>) -> Option<String> {
-    match id {
-        Json::String(text) => Some(format!("\"{}", text.as_str())),
-        // Beyond 15 digits, different numbers can be the same float.
-        Json::Number(_) if id.bytes() <= 15 => id.as_f64().map(|value| value.to_string()),
-        Json::Number(digits) => Some(digits.as_str().to_owned()),
-        _ => None,
-    }
-}
-
-/// The comparable form of the number that a string id spells, or of the string that spells a number.
-pub(crate) fn respelled_id(id: &Json<'_>) -> Option<String> {
-    match id {
-        Json::String(text) => comparable_id(&Json::parse(text.as_str()).ok().filter(|id| id.as_f64().is_some())?),
-        _ => Some(format!("\"{}", comparable_id(id)?)),
-    }
+/// `id` and `params` are JSON.
+pub(crate) fn request(id: &str, method: &str, params: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"method":{},"params":{params}}}"#, Json::string(method).compact())
 }
 
 /// `id` and `result` are JSON.
@@ -157,6 +142,16 @@ pub(crate) fn response(id: &str, result: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
 }
 
-pub(crate) fn error_response(id: &str, code: i32, message: &str) -> String {
+pub(crate) fn error_response(id: &str, code: i64, message: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":{code},"message":{}}}}}"#, Json::string(message).compact())
+}
+
+/// A message on one line, without a line end. In valid JSON a line break can only stand between tokens, where a
+/// space means the same.
+pub(crate) fn one_line(mut json: Vec<u8>) -> Vec<u8> {
+    json.truncate(json.trim_ascii_end().len());
+    if memchr::memchr2(b'\n', b'\r', &json).is_some() {
+        json.iter_mut().filter(|byte| matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
+    }
+    json
 }

@@ -1,6 +1,12 @@
-//! Talking to MCP peers: the message reader, transports, and a client that lists tools.
+//! Talking to MCP peers.
+//!
+//! `protocol` has the protocol's codes and names, `message` reads a message in place, `id` matches a reply to its
+//! request, and `pager` reads a list of tools. A `Server` opens a `Connection`, over a process or HTTP.
 
+pub(crate) mod id;
 pub(crate) mod message;
+pub(crate) mod pager;
+pub(crate) mod protocol;
 
 // WebAssembly has no processes, sockets or threads.
 #[cfg(not(target_family = "wasm"))]

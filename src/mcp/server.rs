@@ -2,8 +2,7 @@
 
 use std::ffi::OsString;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tokio::sync::Notify;
 
@@ -12,10 +11,7 @@ use super::connection::Connection;
 use super::http;
 use super::process::Process;
 use super::secrets::Secrets;
-use crate::InputError;
-
-/// How often the number behind [`Server::signal`] is read, since storing to it wakes nobody.
-const SIGNAL_POLL: Duration = Duration::from_millis(25);
+use crate::{InputError, InputErrorKind};
 
 /// An MCP server: a command to start, or a URL.
 #[derive(Clone)]
@@ -77,14 +73,10 @@ enum Transport {
 
 #[derive(Debug, Default)]
 struct Interruption {
-    signal: Arc<AtomicUsize>,
-    is_polled: AtomicBool,
+    /// The number of the signal, or 0.
+    signal: AtomicUsize,
     changed: Notify,
 }
-
-// `Notify` lacks these only because of its list of waiters, which a panic cannot leave half changed.
-impl std::panic::UnwindSafe for Server {}
-impl std::panic::RefUnwindSafe for Server {}
 
 impl Server {
     /// A server that speaks over standard input and output. Its standard error is ours.
@@ -97,7 +89,7 @@ impl Server {
     #[cfg(feature = "http")]
     pub fn url(url: &str, headers: &[(String, String)]) -> Result<Self, InputError> {
         let endpoint = http::Endpoint::new(url, headers)
-            .map_err(|cause| InputError::new("the server's URL and headers", cause))?;
+            .map_err(|cause| InputError::caused_by(InputErrorKind::Invalid, "the server's URL and headers", cause))?;
         Ok(Self {
             transport: Transport::Url(Arc::new(endpoint)),
             surroundings: Surroundings::default(),
@@ -113,15 +105,7 @@ impl Server {
         self.interruption.changed.notify_waiters();
     }
 
-    /// Store a signal's number here to end the server and the work with it.
-    #[deprecated(note = "use `Server::interrupt`, which needs no polling")]
-    pub fn signal(&self) -> Arc<AtomicUsize> {
-        self.interruption.is_polled.store(true, Ordering::SeqCst);
-        self.interruption.changed.notify_waiters();
-        self.interruption.signal.clone()
-    }
-
-    /// The program or the URL, without the arguments and the query, which may hold secrets.
+    /// The program or the URL, without what may be a secret: arguments, a query, and most of a path.
     pub fn name(&self) -> String {
         match &self.transport {
             Transport::Command(program, _) => program.to_string_lossy().into_owned(),
@@ -140,11 +124,10 @@ impl Server {
 
     /// Waits for a signal, and gives the exit status that stands for it.
     pub(crate) async fn interrupted(&self) -> i32 {
-        let Interruption { signal, is_polled, changed } = &*self.interruption;
+        let Interruption { signal, changed } = &*self.interruption;
         loop {
             let changed = changed.notified();
             match signal.load(Ordering::SeqCst) {
-                0 if is_polled.load(Ordering::SeqCst) => drop(tokio::time::timeout(SIGNAL_POLL, changed).await),
                 0 => changed.await,
                 signal => return 128 + (signal % 128) as i32,
             }
@@ -156,26 +139,35 @@ impl Server {
         match &self.transport {
             Transport::Command(program, arguments) => Process::spawn(program, arguments, &self.surroundings)
                 .map(|(connection, process)| (connection, Running::Process(process)))
-                .map_err(|error| self.cannot_start(&error)),
+                .map_err(|error| self.cannot_start(error)),
             #[cfg(feature = "http")]
             Transport::Url(endpoint) => {
-                let client =
-                    http::Client::new(endpoint.clone()).map_err(|cause| InputError::new(&self.name(), cause))?;
+                let client = http::Client::new(endpoint.clone())
+                    .map_err(|cause| InputError::caused_by(InputErrorKind::Invalid, &self.name(), cause))?;
                 let (connection, task) = http::Task::spawn(client);
                 Ok((connection, Running::Remote(task)))
             }
         }
     }
 
+    /// Whether a caller of a proxy before this server gets something of the operator's: a process, or a credential.
+    #[cfg(feature = "http")]
+    pub(crate) fn lends_access(&self) -> bool {
+        !matches!(&self.transport, Transport::Url(endpoint) if !endpoint.has_credential())
+    }
+
     /// A way to pass on HTTP requests as they are. `None` for a command.
     #[cfg(feature = "http")]
     pub(crate) fn relay(&self) -> Result<Option<http::Relay>, InputError> {
         let Transport::Url(endpoint) = &self.transport else { return Ok(None) };
-        http::Relay::new(endpoint.clone()).map(Some).map_err(|cause| InputError::new(&self.name(), cause))
+        http::Relay::new(endpoint.clone())
+            .map(Some)
+            .map_err(|cause| InputError::caused_by(InputErrorKind::Invalid, &self.name(), cause))
     }
 
-    pub(crate) fn cannot_start(&self, error: &std::io::Error) -> InputError {
-        InputError::new(&self.name(), format!("cannot start the server: {error}"))
+    pub(crate) fn cannot_start(&self, error: std::io::Error) -> InputError {
+        InputError::of_kind(InputErrorKind::Io, &self.name(), format!("cannot start the server: {error}"))
+            .with_source(error)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::io::{self, BufRead, Write};
 
-use super::Session;
 use super::pump::pump;
+use super::session::Session;
 use crate::mcp::connection::Connection;
 use crate::mcp::runtime;
 use crate::mcp::stdio::Streams;
@@ -38,7 +38,7 @@ impl Session {
     ) -> Result<i32, InputError> {
         let work = async {
             let upstream = server.connect()?;
-            let (client, mut streams) = open().map_err(|error| server.cannot_start(&error))?;
+            let (client, mut streams) = open().map_err(|error| server.cannot_start(error))?;
             let status = pump(self, client, upstream, server.interrupted()).await;
             Ok(tokio::select! {
                 biased;
@@ -46,6 +46,6 @@ impl Session {
                 () = streams.flush() => status,
             })
         };
-        runtime::block_on(work, || {}).map_err(|error| server.cannot_start(&error))?
+        runtime::block_on(work, || {}).map_err(|error| server.cannot_start(error))?
     }
 }

@@ -1,41 +1,54 @@
-//! A map that forgets its oldest entries, since a peer decides how many there are.
+//! [`Bounded`], a map that forgets its oldest entries, since a peer decides how many there are.
 
-use std::hash::{BuildHasher, RandomState};
+use std::borrow::Borrow;
+use std::hash::{BuildHasher, Hash, RandomState};
+use std::marker::PhantomData;
 
 use hashlink::LinkedHashMap;
 
-pub(super) struct Bounded<V> {
+pub(crate) struct Bounded<K, V> {
     capacity: usize,
     /// Keys are kept as 128 bits of keyed hash, since a peer decides their length too.
     hashers: [RandomState; 2],
     entries: LinkedHashMap<[u64; 2], V>,
+    key: PhantomData<K>,
 }
 
-impl<V> Bounded<V> {
+impl<K, V> Bounded<K, V> {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, hashers: Default::default(), entries: LinkedHashMap::new() }
+        Self { capacity, hashers: Default::default(), entries: LinkedHashMap::new(), key: PhantomData }
     }
 
-    fn digest(&self, key: &str) -> [u64; 2] {
+    fn digest(&self, key: &(impl Hash + ?Sized)) -> [u64; 2] {
         self.hashers.each_ref().map(|hasher| hasher.hash_one(key))
     }
 
-    pub fn insert(&mut self, key: &str, value: V) {
+    /// Makes `key` the newest entry.
+    pub fn insert<Q: Hash + ?Sized>(&mut self, key: &Q, value: V)
+    where
+        K: Borrow<Q>,
+    {
         self.entries.insert(self.digest(key), value);
         if self.entries.len() > self.capacity {
             self.entries.pop_front();
         }
     }
 
-    pub fn get(&mut self, key: &str) -> Option<&mut V> {
+    pub fn get<Q: Hash + ?Sized>(&mut self, key: &Q) -> Option<&mut V>
+    where
+        K: Borrow<Q>,
+    {
         self.entries.get_mut(&self.digest(key))
     }
 
-    pub fn remove(&mut self, key: &str) -> Option<V> {
+    pub fn remove<Q: Hash + ?Sized>(&mut self, key: &Q) -> Option<V>
+    where
+        K: Borrow<Q>,
+    {
         self.entries.remove(&self.digest(key))
     }
 
-    /// The oldest first.
+    /// The values, the oldest first.
     pub fn values(&self) -> impl Iterator<Item = &V> {
         self.entries.values()
     }
@@ -47,7 +60,7 @@ mod tests {
 
     #[test]
     fn forgets_what_was_inserted_longest_ago() {
-        let mut map = Bounded::new(2);
+        let mut map = Bounded::<String, _>::new(2);
         ["a", "b", "a", "c"].into_iter().for_each(|key| map.insert(key, key));
         assert_eq!(map.values().copied().collect::<Vec<_>>(), ["a", "c"]);
     }

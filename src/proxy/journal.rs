@@ -1,11 +1,12 @@
-//! What the proxy says of its work: to a person, and as JSON lines.
+//! [`Journal`]: what the proxy says of its work, to a person and as the lines of a log.
 
-use std::fs::File;
-use std::io::Write;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+
+use crate::settings::LogFile;
+
+pub(super) const LOG_VERSION: u32 = 1;
 
 pub(super) type Sink = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -14,7 +15,43 @@ pub(super) struct Journal {
     pub warn: Sink,
     pub note: Sink,
     pub proxy_name: Option<String>,
-    pub log: Option<Arc<File>>,
+    pub log: Option<Arc<dyn LogFile>>,
+}
+
+/// One line of the log. It holds no arguments and no content.
+#[derive(Serialize, Deserialize)]
+pub(super) struct LogLine {
+    pub version: u32,
+    /// In seconds since 1970.
+    pub time: u64,
+    pub proxy: Option<String>,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+/// `before` and `after` are sizes in bytes.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub(super) enum Event {
+    Rewrite {
+        tool: String,
+        before: u64,
+        after: u64,
+        rules: Vec<String>,
+    },
+    Cut {
+        tool: String,
+        before: u64,
+        after: u64,
+        reference: Option<String>,
+    },
+    /// `tool` is the proxy's own, and `after` the size of its answer.
+    Retrieve {
+        tool: String,
+        before: u64,
+        after: u64,
+        reference: Option<String>,
+    },
 }
 
 impl Journal {
@@ -22,13 +59,11 @@ impl Journal {
         (self.warn)(warning);
     }
 
-    /// Logs what was done to a tool or its result, with the bytes before and after.
-    pub fn record(&self, event: &str, tool: &str, (before, after): (usize, usize), (key, detail): (&str, Value)) {
-        let Some(mut file) = self.log.as_deref() else { return };
-        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let entry = json!({"version": 1, "time": time, "proxy": self.proxy_name, "event": event, "tool": tool, "before": before, "after": after, key: detail});
-        // One write for each line, so that the lines of several proxies do not mix.
-        if let Err(error) = file.write_all(format!("{entry}\n").as_bytes()) {
+    pub fn record(&self, event: Event) {
+        let Some(log) = &self.log else { return };
+        let line = LogLine { version: LOG_VERSION, time: log.now().as_secs(), proxy: self.proxy_name.clone(), event };
+        if let Err(error) = serde_json::to_string(&line).map_err(Into::into).and_then(|line| log.append(&(line + "\n")))
+        {
             self.warn(&format!("the log cannot be written: {error}"));
         }
     }

@@ -7,10 +7,12 @@ use std::io::{self, Read, Seek, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::cap::Limit;
+use crate::cap::{Limit, Share, Spending};
 
 const VERSION: u32 = 1;
-const MOST_REPLIES: usize = 128;
+const MAX_REPLIES: usize = 128;
+/// A reply that is guessed from pauses lasts at most this many of them, so that steady calls are not starved.
+const MAX_GAPS: u64 = 5;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Ledger {
@@ -27,17 +29,10 @@ struct Reply {
     key: String,
     /// In milliseconds since 1970.
     last_heard: u64,
-    in_flight: usize,
-    tokens: usize,
-    bytes: usize,
-}
-
-/// What one result may take.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Share {
-    pub limit: Limit,
-    /// Too little was left of the whole budget to show anything.
-    pub is_spent: bool,
+    #[serde(default)]
+    began: u64,
+    #[serde(flatten)]
+    spending: Spending,
 }
 
 impl Ledger {
@@ -64,15 +59,21 @@ impl Ledger {
         answer
     }
 
-    /// Adds a call to the reply that has `key`, or to a new one if that has paused for `gap`. Returns its serial.
+    /// Adds a call to the reply that has `key`, and returns its serial.
+    ///
+    /// With a `gap`, the reply is a guess, and a new one starts after such a pause or once it has lasted too long.
     pub fn begin(&mut self, key: &str, gap: Option<u64>, now: u64) -> u64 {
         let latest = self.replies.iter().filter(|reply| reply.key == key).max_by_key(|reply| reply.serial);
-        let going_on = latest.filter(|reply| gap.is_none_or(|gap| now.abs_diff(reply.last_heard) < gap));
+        let going_on = latest.filter(|reply| {
+            gap.is_none_or(|gap| {
+                now.abs_diff(reply.last_heard) < gap && now.abs_diff(reply.began) < gap.saturating_mul(MAX_GAPS)
+            })
+        });
         let serial = going_on.map_or(self.next_serial, |reply| reply.serial);
         self.next_serial = self.next_serial.max(serial.saturating_add(1));
         self.change(serial, now, |reply| {
             key.clone_into(&mut reply.key);
-            reply.in_flight = reply.in_flight.saturating_add(1);
+            reply.spending.enter();
         });
         serial
     }
@@ -80,37 +81,27 @@ impl Ledger {
     /// A call will bring no result, or not soon.
     pub fn leave(&mut self, serial: u64) {
         if let Some(reply) = self.replies.iter_mut().find(|reply| reply.serial == serial) {
-            reply.in_flight = reply.in_flight.saturating_sub(1);
+            reply.spending.leave();
         }
     }
 
     /// Charges a result an equal share of what is left, until `settle` says what it took.
     pub fn reserve(&mut self, serial: u64, total: Limit, is_in_flight: bool, now: u64) -> Share {
-        self.change(serial, now, |reply| {
-            reply.in_flight = reply.in_flight.saturating_sub(usize::from(is_in_flight));
-            let left = total.less(reply.tokens, reply.bytes);
-            let share = |left: Option<usize>| left.map(|left| left / reply.in_flight.saturating_add(1));
-            let limit = Limit { tokens: share(left.tokens), bytes: share(left.bytes) };
-            reply.tokens = reply.tokens.saturating_add(limit.tokens.unwrap_or(0));
-            reply.bytes = reply.bytes.saturating_add(limit.bytes.unwrap_or(0));
-            Share { limit, is_spent: left.is_spent() }
-        })
+        self.change(serial, now, |reply| reply.spending.reserve(total, is_in_flight))
     }
 
-    pub fn settle(&mut self, serial: u64, reserved: Limit, (tokens, bytes): (usize, usize), now: u64) {
-        self.change(serial, now, |reply| {
-            reply.tokens = reply.tokens.saturating_sub(reserved.tokens.unwrap_or(0)).saturating_add(tokens);
-            reply.bytes = reply.bytes.saturating_sub(reserved.bytes.unwrap_or(0)).saturating_add(bytes);
-        });
+    pub fn settle(&mut self, serial: u64, reserved: Share, used: (usize, usize), now: u64) {
+        self.change(serial, now, |reply| reply.spending.settle(reserved, used));
     }
 
     fn change<T>(&mut self, serial: u64, now: u64, change: impl FnOnce(&mut Reply) -> T) -> T {
         let known = self.replies.iter().position(|reply| reply.serial == serial);
-        let mut reply = known.map_or_else(|| Reply { serial, ..Reply::default() }, |place| self.replies.remove(place));
+        let mut reply =
+            known.map_or_else(|| Reply { serial, began: now, ..Reply::default() }, |place| self.replies.remove(place));
         reply.last_heard = now;
         let answer = change(&mut reply);
         self.replies.push(reply);
-        self.replies.drain(..self.replies.len().saturating_sub(MOST_REPLIES));
+        self.replies.drain(..self.replies.len().saturating_sub(MAX_REPLIES));
         answer
     }
 }
@@ -123,9 +114,16 @@ mod tests {
     fn a_pause_counts_from_the_last_result() {
         let mut ledger = Ledger::default();
         let first = ledger.begin("", Some(2), 0);
-        ledger.reserve(first, Limit::bytes(900), true, 10);
-        assert_eq!([11, 12, 15].map(|now| ledger.begin("", Some(2), now) == first), [true, true, false]);
+        ledger.reserve(first, Limit::bytes(900), true, 4);
+        assert_eq!([5, 6, 9].map(|now| ledger.begin("", Some(2), now) == first), [true, true, false]);
         assert_eq!(ledger.begin("id", None, 15), ledger.begin("id", None, 99));
+    }
+
+    #[test]
+    fn a_guessed_reply_ends_although_calls_keep_coming() {
+        let mut ledger = Ledger::default();
+        let serials: Vec<u64> = (0..8).map(|call| ledger.begin("", Some(2000), call * 1500)).collect();
+        assert_eq!(serials, [0, 0, 0, 0, 0, 0, 0, 1]);
     }
 
     #[test]

@@ -1,176 +1,273 @@
-//! What becomes of a page of `tools/list`.
+//! What becomes of a page of `tools/list`. Each tool is an [`Entry`], and is judged by itself.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use super::tools::{Listed, Tools};
-use super::{ProxyOptions, Session, retrieve};
-use crate::calls::{CallMode, StrictSchema};
+use super::journal::Event;
+use super::non_finite;
+use super::peer::Peer;
+use super::session::Session;
+use super::tools::{Audience, Listed};
+use crate::calls::CallMode;
 use crate::cap::NOTICE_KEY;
 use crate::json::{Json, splice};
 use crate::mcp::message::Fields;
-use crate::rewrite::{Presentation, RewriteOptions, Rewritten, rewrite, widen_output};
+use crate::rewrite::{Presentation, RewriteOptions};
 use crate::rule_set::RuleSet;
-use crate::{Catalog, Limits, Severity, check};
+use crate::served::{Served, serve};
+use crate::widen::output_for_cuts;
+use crate::{Catalog, InputError, Limits, Rule, Unfixed, client, rule};
 
-/// A strict schema is longer than the one that it is made from, so a budget for it is found by trying.
-const MOST_STRICT_TRIES: usize = 6;
-
-/// The tools as the client gets them.
-struct Advertised {
-    catalog: Catalog,
-    rewritten: Rewritten,
-    /// One for each tool, in strict mode.
-    strict: Vec<Option<StrictSchema>>,
+/// One tool of a page.
+struct Entry<'t> {
+    /// The server's name for it.
+    name: String,
+    alias: Option<String>,
+    /// Its JSON as the client is to get it, or `None` once it is left out.
+    text: Option<Cow<'t, str>>,
+    /// Whether numbers stand in `text` for `NaN` or `Infinity`.
+    has_stand_ins: bool,
 }
 
 impl Session {
-    /// The new page, and whether the server has a retrieval tool of its own, as a second proxy does.
-    pub(super) fn page(&self, result: &str, is_first: bool) -> Option<(String, bool)> {
-        let (tools, limits) = (&self.tools, &self.options.limits);
-        let page = Fields::of_line(result)?.0.pop()?;
-        let (list, served) = (page.span_of("tools")?, page.list("tools")?);
-        let names: Vec<String> = served.iter().map(|tool| tool.string("name").unwrap_or_default()).collect();
-        if is_first && page.string("nextCursor").is_none() {
-            limits.idle_globs_among(&names).for_each(|glob| self.warn(&format!("`{glob}` matches no tool")));
-        }
-        let is_ours = |name: &String| tools.capper.is_some() && *name == tools.retrieve_name;
-        let kept = served.iter().zip(&names).filter(|(_, name)| !is_ours(name) && !limits.hides(name));
-        let mut kept: Vec<String> = kept.map(|(tool, _)| with_room_for_notice(tool, tools)).collect();
-        let count = kept.len();
-        if is_first && tools.capper.is_some() {
-            match RuleSet::new(limits).refuses_count(count + 1) {
-                true => {
-                    self.warn(&format!("{} is not listed, since the provider takes no more tools", tools.retrieve_name))
-                }
-                false => kept.extend(retrieve::definition(tools)),
-            }
-        }
-        let is_same = kept.len() == served.len() && kept.iter().zip(&served).all(|(new, old)| new == old.text());
-        let text = if is_same { result.to_owned() } else { splice(result, &[(list, format!("[{}]", kept.join(",")))]) };
+    /// The `result` of a page as the client gets it, or `None` if it is no list of tools.
+    pub(super) fn page(&self, result: &str, is_first: bool, peer: Peer) -> Option<String> {
+        let page = Fields::of_object(result)?;
+        let (span, served) = (page.span_of("tools")?, page.list("tools")?);
+        let cursor = page.string("nextCursor");
+        self.issued_empty_cursor.fetch_or(cursor.as_deref() == Some(""), Ordering::Relaxed);
+        let mut limits = self.options.limits_for(peer).into_owned();
+        limits.any_output = peer.is_stateless;
 
-        let is_chained = names.iter().any(is_ours);
-        let Ok(original) = Catalog::parse("tools/list", text.as_str()) else { return Some((text, is_chained)) };
-        let advertised = advertise(&original, &self.options, tools.capper.as_ref().map(|_| &tools.retrieve_name));
-        self.remember(&original, &advertised);
-        self.report(&advertised, count);
-        Some((advertised.catalog.text().to_owned(), is_chained))
+        let mut entries = self.entries(&served, &limits, is_first, is_first && cursor.is_none());
+        self.give_aliases(&mut entries, &mut limits, peer);
+        entries.iter_mut().for_each(|entry| self.open_output_schema(entry, peer));
+        // The globs have been applied to the server's names, and an alias need not match them.
+        (limits.only, limits.hide) = Default::default();
+        if let Some((catalog, mut readable)) = self.readable(&mut entries) {
+            self.rewrite_entries(&catalog, &mut readable, &limits);
+        }
+        self.tools.note_page(is_first, cursor.is_none());
+
+        let restored = |Entry { text, has_stand_ins, .. }| {
+            text.map(|text: Cow<'_, str>| if has_stand_ins { non_finite::restore(&text) } else { text.into_owned() })
+        };
+        let texts: Vec<String> = entries.into_iter().filter_map(restored).collect();
+        let is_same = texts.iter().map(String::as_str).eq(served.iter().map(Fields::text));
+        Some(if is_same { result.to_owned() } else { splice(result, &[(span, format!("[{}]", texts.join(",")))]) })
     }
 
-    fn remember(&self, original: &Catalog, Advertised { catalog, rewritten, strict }: &Advertised) {
-        let judges_calls = self.options.calls != CallMode::Pass;
-        for (index, (old, new)) in original.tools.iter().zip(&catalog.tools).enumerate() {
-            let text_at = |catalog: &Catalog, span: Option<&Range<usize>>| {
-                catalog.text().get(span?.clone()).map(Arc::<str>::from)
+    /// The tools that are not hidden, and on the first page the proxy's own.
+    fn entries<'t>(&self, served: &[Fields<'t>], limits: &Limits, is_first: bool, is_whole: bool) -> Vec<Entry<'t>> {
+        let own_name = &self.cappers.retrieve_name;
+        let names: Vec<String> = served.iter().map(|tool| tool.string("name").unwrap_or_default()).collect();
+        if is_whole {
+            limits.idle_globs_among(&names).for_each(|glob| self.warn(&format!("`{glob}` matches no tool")));
+        }
+        let is_ours = |name: &String| self.cappers.default.is_some() && name == own_name;
+        self.is_chained.fetch_or(names.iter().any(is_ours), Ordering::Relaxed);
+
+        let entry = |(tool, name): (&Fields<'t>, String)| {
+            let replaced = non_finite::replace(tool.text());
+            if replaced.is_some() {
+                self.warn(&format!(
+                    "`{name}` holds NaN or Infinity, which JSON does not allow; its calls are not checked"
+                ));
+            }
+            let has_stand_ins = replaced.is_some();
+            Entry { name, alias: None, text: Some(replaced.map_or(tool.text().into(), Cow::Owned)), has_stand_ins }
+        };
+        let kept = served.iter().zip(names).filter(|(_, name)| !is_ours(name) && !limits.hides(name));
+        let mut entries: Vec<_> = kept.map(entry).collect();
+        match self.own_tool().filter(|_| is_first) {
+            Some(_) if RuleSet::new(limits).refuses_count(entries.len() + 1) => {
+                self.warn(&format!("{own_name} is not listed, since the provider takes no more tools"));
+            }
+            Some(text) => {
+                entries.push(Entry {
+                    name: own_name.clone(),
+                    alias: None,
+                    text: Some(text.into()),
+                    has_stand_ins: false,
+                });
+            }
+            None => {}
+        }
+        entries
+    }
+
+    /// Renames the tools whose names a provider refuses. An alias inherits its tool's exemptions in `limits`.
+    fn give_aliases(&self, entries: &mut [Entry<'_>], limits: &mut Limits, peer: Peer) {
+        let (rules, server) = (RuleSet::new(limits), self.options.name.as_deref());
+        if !rules.has_name_rule() {
+            return;
+        }
+        let mut taken: HashSet<String> = entries.iter().map(|entry| entry.name.clone()).collect();
+        let mut exemptions = Vec::new();
+        for entry in entries {
+            entry.alias = client::alias(&rules, peer.client, server, &entry.name, &|alias| taken.contains(alias));
+            let Some(alias) = entry.alias.clone() else {
+                let sent = peer.client.map_or(Some(entry.name.clone()), |client| client.sent_name(server, &entry.name));
+                if sent.is_some_and(|sent| rules.refuses_name(&entry.name, &sent)) {
+                    self.leave_out(
+                        entry,
+                        "the provider refuses its name, and no alias fits; give the server a shorter name",
+                    );
+                }
+                continue;
             };
-            let strict = strict.get(index).cloned().flatten();
-            let is_simplified = strict.is_some()
-                || rewritten.tools.get(index).is_some_and(|tool| tool.presentation != Presentation::Unchanged);
-            let description =
-                original.description_of(old).filter(|text| Some(text) != catalog.description_of(new).as_ref());
-            self.tools.remember(Listed {
-                name: old.name.clone(),
-                is_simplified,
-                input_schema: text_at(original, old.schema_span.as_ref().filter(|_| is_simplified || judges_calls)),
-                description: description.as_ref().and_then(Json::as_str).map(str::to_owned),
-                output_schema: text_at(
-                    catalog,
-                    new.output_schema.as_ref().map(|output| &output.value).filter(|_| self.tools.capper.is_some()),
-                ),
-                strict,
-                ..Listed::default()
+            (self.journal.note)(&format!(
+                "`{}` is listed as `{alias}`, since the provider refuses its name",
+                entry.name
+            ));
+            entry.replace("name", |_| Some(Json::string(&alias).compact()));
+            let ids = Rule::all().iter().map(|rule| rule.id).filter(|id| limits.exempts(&entry.name, id));
+            exemptions.push((alias.clone(), ids.map(str::to_owned).collect()));
+            taken.insert(alias);
+        }
+        limits.exemptions.extend(exemptions);
+        // Names have been judged as the client sends them, which the rule alone cannot know.
+        limits.severities.insert(rule::TOOL_NAME.id.to_owned(), None);
+    }
+
+    /// Gives a tool whose data may be cut an output schema that its capped results satisfy.
+    fn open_output_schema(&self, entry: &mut Entry<'_>, peer: Peer) {
+        if self.cappers.of(&entry.name).is_some() {
+            entry.replace("outputSchema", |tool| {
+                let is_for_model = Audience::of(tool.json("_meta").as_ref(), peer.shows_apps) == Audience::Model;
+                output_for_cuts(
+                    tool.json("outputSchema").filter(|schema| schema.is_object() && is_for_model)?,
+                    NOTICE_KEY,
+                )
             });
         }
     }
 
-    fn report(&self, Advertised { catalog, rewritten, strict }: &Advertised, count: usize) {
-        let changed: Vec<_> =
-            rewritten.tools.iter().filter(|tool| tool.presentation != Presentation::Unchanged).collect();
-        for tool in &changed {
-            self.journal.record(
-                "rewrite",
-                &tool.name,
-                (tool.before.bytes, tool.after.bytes),
-                ("rules", tool.fixed.clone().into()),
-            );
+    /// The entries that can be read, and their catalog. The others stay listed as they are.
+    fn readable<'e, 't>(&self, entries: &'e mut [Entry<'t>]) -> Option<(Catalog, Vec<&'e mut Entry<'t>>)> {
+        let mut readable: Vec<_> = entries.iter_mut().filter(|entry| entry.text.is_some()).collect();
+        if let Ok(catalog) = catalog_of(readable.iter().map(|entry| &**entry)) {
+            return Some((catalog, readable));
         }
-        let rules: BTreeSet<&str> = changed.iter().flat_map(|tool| tool.fixed.iter().copied()).collect();
+        readable.retain(|entry| {
+            let Err(error) = catalog_of([&**entry].into_iter()) else { return true };
+            self.warn(&format!("`{}` cannot be read, so it is listed as it is: {}", entry.name, error.cause));
+            let output_schema = entry.member("outputSchema").map(Arc::from);
+            self.tools.remember(Listed { output_schema, ..entry.listed() });
+            false
+        });
+        Some((catalog_of(readable.iter().map(|entry| &**entry)).ok()?, readable))
+    }
+
+    fn rewrite_entries(&self, original: &Catalog, entries: &mut [&mut Entry<'_>], limits: &Limits) {
+        let own = entries.iter().find(|entry| self.cappers.is_own_tool(&entry.name));
+        let own_tool = own.map(|entry| entry.alias.clone().unwrap_or_else(|| entry.name.clone()));
+        let served = serve(original, limits, &RewriteOptions { own_tool, ..self.options.rewrite.clone() });
+        let texts = Fields::of_object(served.catalog.text()).and_then(|page| page.list("tools")).unwrap_or_default();
+        for (index, (entry, text)) in entries.iter_mut().zip(&texts).enumerate() {
+            self.remember(entry, index, original, &served);
+            entry.text = Some(text.text().to_owned().into());
+        }
+        for (index, error) in RuleSet::new(limits).refused_tools(&served.catalog) {
+            if let Some(entry) = entries.get_mut(index) {
+                self.leave_out(entry, &format!("{} would fail every request: {}", error.rule, error.message()));
+            }
+        }
+        self.report(entries, &served);
+    }
+
+    fn leave_out(&self, entry: &mut Entry<'_>, cause: &str) {
+        self.warn(&format!("`{}` is left out, since {cause}", entry.name));
+        entry.text = None;
+    }
+
+    fn remember(&self, entry: &Entry<'_>, index: usize, original: &Catalog, served: &Served) {
+        let Some((old, new)) = original.tools.get(index).zip(served.catalog.tools.get(index)) else { return };
+        let text_at = |catalog: &Catalog, span: Option<&Range<usize>>| catalog.text().get(span?.clone()).map(Arc::from);
+        let strict = served.strict.get(index).cloned().flatten();
+        let is_rewritten =
+            served.rewritten.tools.get(index).is_some_and(|tool| tool.presentation != Presentation::Unchanged);
+        let is_simplified = strict.is_some() || is_rewritten;
+        let needs_input = is_simplified || self.options.calls != CallMode::Pass;
+        let description =
+            original.description_of(old).filter(|text| Some(text) != served.catalog.description_of(new).as_ref());
+        self.tools.remember(Listed {
+            is_simplified,
+            is_checkable: !entry.has_stand_ins,
+            input_schema: text_at(original, old.schema_span.as_ref().filter(|_| needs_input)),
+            description: description.as_ref().and_then(Json::as_str).map(str::to_owned),
+            output_schema: text_at(&served.catalog, new.output_schema.as_ref().map(|output| &output.value)),
+            strict,
+            ..entry.listed()
+        });
+    }
+
+    /// Logs the rewrites, and warns of the errors that are left in the tools that stay.
+    fn report(&self, entries: &[&mut Entry<'_>], Served { rewritten, strict, .. }: &Served) {
+        let count = entries.iter().filter(|entry| !self.cappers.is_own_tool(&entry.name)).count();
+        let staying = || entries.iter().zip(&rewritten.tools).filter(|(entry, _)| entry.text.is_some());
+        let (mut changed, mut rules) = (0, BTreeSet::new());
+        for (entry, tool) in
+            staying().filter(|(entry, tool)| entry.alias.is_some() || tool.presentation != Presentation::Unchanged)
+        {
+            let fixed = tool.fixed.iter().copied().chain(entry.alias.as_ref().map(|_| rule::TOOL_NAME.id));
+            changed += 1;
+            rules.extend(fixed.clone());
+            let (before, after) = (tool.before.bytes as u64, tool.after.bytes as u64);
+            let rules = fixed.map(str::to_owned).collect();
+            self.journal.record(Event::Rewrite { tool: entry.name.clone(), before, after, rules });
+        }
         if !strict.is_empty() {
             (self.journal.note)(&format!("translated {count} tools for strict mode"));
-        } else if !changed.is_empty() {
+        } else if changed > 0 {
             (self.journal.note)(&format!(
-                "rewrote {} of {count} tools, for {}",
-                changed.len(),
+                "rewrote {changed} of {count} tools, for {}",
                 Vec::from_iter(rules).join(", ")
             ));
         }
 
-        let warn = |tool: Option<&String>, rule: &str, message: &str| {
-            self.warn(&tool.map_or_else(|| format!("{rule}: {message}"), |name| {
-                format!("`{name}`: {rule} is left: {message}. That can fail every request; `--hide {name}` saves the other tools")
-            }));
-        };
-        for tool in &rewritten.tools {
-            tool.warning.iter().for_each(|warning| self.warn(&format!("`{}`: {warning}", tool.name)));
-            tool.errors
-                .iter()
-                .filter(|_| strict.is_empty())
-                .for_each(|error| warn(Some(&tool.name), error.rule, &error.message));
-        }
-        if strict.is_empty() {
-            return rewritten.errors.iter().for_each(|error| warn(None, error.rule, &error.message));
-        }
-        let findings = check(catalog, &self.options.limits).findings;
-        findings
-            .iter()
-            .filter(|found| found.severity == Severity::Error)
-            .for_each(|found| warn(found.tool.as_ref(), found.rule, &found.message));
-    }
-}
-
-/// The tool with an output schema that its capped results satisfy.
-fn with_room_for_notice(tool: &Fields<'_>, tools: &Tools) -> String {
-    let edit = || {
-        tools.limit_for(&tool.string("name")?)?;
-        let (span, widened) = (
-            tool.span_of("outputSchema")?,
-            widen_output(tool.json("outputSchema").filter(Json::is_object)?, NOTICE_KEY),
-        );
-        Some((span.start - tool.span.start..span.end - tool.span.start, widened))
-    };
-    splice(tool.text(), edit().as_slice())
-}
-
-fn advertise(original: &Catalog, options: &ProxyOptions, own_tool: Option<&String>) -> Advertised {
-    let rewrite_options = RewriteOptions { own_tool: own_tool.cloned(), ..options.rewrite.clone() };
-    let attempt = |limits: &Limits| {
-        let rewritten = rewrite(original, limits, &rewrite_options);
-        let catalog = original.with_text(rewritten.text().to_owned());
-        if !options.is_strict() {
-            return Advertised { catalog, rewritten, strict: Vec::new() };
-        }
-        let strict =
-            catalog.map_tools(|tool| StrictSchema::parse("", catalog.text().get(tool.schema_span.clone()?)?).ok());
-        let edits = catalog
-            .tools
-            .iter()
-            .zip(&strict)
-            .filter_map(|(tool, strict)| Some((tool.schema_span.clone()?, strict.as_ref()?.text().to_owned())));
-        Advertised { catalog: catalog.with_text(splice(catalog.text(), &edits.collect::<Vec<_>>())), rewritten, strict }
-    };
-    let mut advertised = attempt(&options.limits);
-    if let Some(budget) = options.limits.max_catalog_tokens.filter(|_| options.is_strict()) {
-        let mut limits = options.limits.clone();
-        for _ in 0..MOST_STRICT_TRIES {
-            let tokens = advertised.catalog.tokens();
-            if tokens <= budget {
-                break;
+        for (Entry { name, .. }, tool) in staying() {
+            tool.warning.iter().for_each(|warning| self.warn(&format!("`{name}`: {warning}")));
+            for Unfixed { rule, message, .. } in &tool.errors {
+                self.warn(&format!(
+                    "`{name}`: {rule} is left: {message}. That can fail every request; `--hide {name}` saves the other tools"
+                ));
             }
-            let loose = original.with_text(advertised.rewritten.text().to_owned()).tokens();
-            limits.max_catalog_tokens = Some((loose as f64 * 0.97 * budget as f64 / tokens as f64) as usize);
-            advertised = attempt(&limits);
+        }
+        rewritten.errors.iter().for_each(|error| self.warn(&format!("{}: {}", error.rule, error.message)));
+    }
+}
+
+impl Entry<'_> {
+    fn member(&self, key: &str) -> Option<&str> {
+        Fields::of_object(self.text.as_deref()?)?.raw(key)
+    }
+
+    /// Replaces the value of a member with the JSON that `new` makes from the tool, if it makes any.
+    fn replace(&mut self, key: &str, new: impl FnOnce(&Fields<'_>) -> Option<String>) {
+        let replaced = self.text.as_deref().and_then(|text| {
+            let tool = Fields::of_object(text)?;
+            Some(splice(text, &[(tool.span_of(key)?, new(&tool)?)]))
+        });
+        if let Some(text) = replaced {
+            self.text = Some(text.into());
         }
     }
-    advertised
+
+    /// What is known of the tool without reading its schemas.
+    fn listed(&self) -> Listed {
+        let meta = self.member("_meta").map(str::to_owned);
+        Listed { name: self.name.clone(), alias: self.alias.clone(), meta, ..Listed::default() }
+    }
+}
+
+/// A catalog that has exactly these tools.
+fn catalog_of<'e>(entries: impl Iterator<Item = &'e Entry<'e>>) -> Result<Catalog, InputError> {
+    let texts: Vec<&str> = entries.filter_map(|entry| entry.text.as_deref()).collect();
+    let catalog = Catalog::parse("tools/list", format!(r#"{{"tools":[{}]}}"#, texts.join(",")))?;
+    let is_whole = catalog.tools.len() == texts.len();
+    is_whole.then_some(catalog).ok_or_else(|| InputError::new("tools/list", "it is no tool"))
 }

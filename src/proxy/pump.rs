@@ -1,40 +1,44 @@
 //! Moves messages between a client, a session and a server, whatever carries them.
 
-use std::borrow::Cow;
+use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use tokio::sync::mpsc::{Receiver, Sender};
+use tokio::sync::mpsc::{self, Receiver, Sender, WeakSender};
 use tokio::sync::{Mutex, Notify, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::survey::{self, Survey};
-use super::{Session, filtering};
+use super::drive;
+use super::session::Session;
+use super::transit::{Delivery, OwnRequest, Step, Transit};
 use crate::mcp::connection::{Connection, Frame};
+use crate::mcp::message::error_response;
+use crate::mcp::protocol::code::INTERNAL_ERROR;
 use crate::mcp::server::Running;
 
 /// After the client's last message: how long the server gets to end, and to answer if answers are due.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
 const ANSWER_GRACE: Duration = Duration::from_secs(5);
-/// A larger message is capped off the runtime's thread, so that it holds up no other work.
-const INLINE_BYTES: usize = 2 << 20;
 /// How long the filters that a client has left behind get to end.
 const FILTER_GRACE: Duration = Duration::from_secs(10);
-/// With so many lines waiting for a survey or a filter, the client has to wait too.
-const MOST_DELAYED: usize = 256;
+/// A slow result keeps its place among the server's messages for this long. After that, others pass it.
+const PATIENCE: Duration = Duration::from_millis(50);
+/// With so many lines waiting for a list, a filter or their turn, their sender has to wait too.
+const MAX_DELAYED: usize = 1024;
 
 struct Shared {
-    session: Session,
+    session: Arc<Session>,
     /// Locked for the whole of a fragmented line, so that no answer of ours falls inside it.
     client: Mutex<Sender<Frame>>,
-    /// A message from the server has passed.
+    /// It does not keep the server's input open once the client has left.
+    server: WeakSender<Frame>,
+    /// A message has gone to the client.
     relayed: Notify,
-    /// Surveys take turns, so that the calls behind them keep their order and need only one.
-    surveying: Mutex<()>,
-    /// The id of the survey's request, and who waits for its reply.
-    own_request: parking_lot::Mutex<Option<(String, oneshot::Sender<String>)>>,
+    /// Who waits for the reply to each request of the proxy's own. `None` once the server's output has ended.
+    own_requests: parking_lot::Mutex<Option<HashMap<String, oneshot::Sender<String>>>>,
 }
 
 /// Relays until the client or the server ends, or `stop` gives an exit status. Then ends the server.
@@ -48,11 +52,11 @@ pub(super) async fn pump(
 ) -> i32 {
     let to_client = client.sender.clone();
     let shared = Arc::new(Shared {
-        session,
+        session: Arc::new(session),
         client: Mutex::new(client.sender),
         relayed: Notify::new(),
-        surveying: Mutex::new(()),
-        own_request: Default::default(),
+        server: server.sender.downgrade(),
+        own_requests: Some(HashMap::new()).into(),
     });
     // Sets of one, which abort their task when dropped and can be joined twice.
     let (mut upstream, mut downstream) = (JoinSet::new(), JoinSet::new());
@@ -95,7 +99,9 @@ pub(super) async fn pump(
             Some(status) => format!("the server ended with status {status} before it answered"),
             None => "the server was ended by the proxy before it answered".to_owned(),
         };
-        let errors = shared.session.abandon(&cause);
+        let errors =
+            shared.session.requests.abandon().into_iter().map(|id| error_response(&id, INTERNAL_ERROR, &cause) + "\n");
+        let errors: Vec<String> = errors.collect();
         // A remote server has no status, and does not fail by outlasting its client.
         let status = status.unwrap_or(i32::from(!errors.is_empty() && !is_remote));
         for error in errors {
@@ -111,136 +117,159 @@ pub(super) async fn pump(
     }
 }
 
-impl AsRef<Session> for Shared {
-    fn as_ref(&self) -> &Session {
-        &self.session
-    }
-}
-
 impl Shared {
     /// Waits for the answers that are due, and then for as long as a server needs to end.
     async fn settle(&self) {
-        while self.session.is_waiting() {
+        while self.session.requests.is_waiting() {
             self.relayed.notified().await;
         }
         sleep(EXIT_GRACE).await;
     }
 
     /// `None` if the client is gone.
-    async fn deliver(&self, request: Option<Vec<u8>>, answer: Option<Vec<u8>>, server: &Sender<Frame>) -> Option<()> {
-        if let Some(request) = request {
+    async fn deliver(&self, Delivery { to_server, to_client }: Delivery) -> Option<()> {
+        if let Some((line, server)) = to_server.zip(self.server.upgrade()) {
             // A server that no longer reads is noticed when it ends.
-            let _ = server.send(Frame::Message(request)).await;
+            let _ = server.send(Frame::Message(line)).await;
         }
-        if let Some(answer) = answer {
-            self.client.lock().await.send(Frame::Message(answer)).await.ok()?;
+        if let Some(line) = to_client {
+            self.client.lock().await.send(Frame::Message(line)).await.ok()?;
             self.relayed.notify_one();
         }
         Some(())
     }
 
-    /// Whether `line` answers a request of the proxy's own, which is nothing for the client.
+    /// Sends a request of the proxy's own, and waits for its reply.
+    async fn ask(&self, OwnRequest { id, line }: OwnRequest) -> Option<String> {
+        let (sender, reply) = oneshot::channel();
+        self.own_requests.lock().as_mut()?.insert(id, sender);
+        self.server.upgrade()?.send(Frame::Message(line)).await.ok()?;
+        reply.await.ok()
+    }
+
+    /// Whether `line` answers a request of the proxy's own. The client never sees it, even if it comes too late.
     fn takes_own_reply(&self, line: &[u8]) -> bool {
-        let mut own_request = self.own_request.lock();
-        let Some((id, reply)) = own_request.as_ref().and_then(|_| survey::own_reply(line)) else { return false };
-        if let Some((_, waiter)) = own_request.take_if(|(awaited, _)| *awaited == id) {
-            let _ = waiter.send(reply);
+        let mut own_requests = self.own_requests.lock();
+        let Some(open) = own_requests.as_mut().filter(|open| !open.is_empty()) else { return false };
+        OwnRequest::reply_in(line).and_then(|(id, reply)| open.remove(&id).map(|waiter| waiter.send(reply))).is_some()
+    }
+
+    async fn list(&self, transit: &mut Transit) -> Step {
+        drive::list(&self.session, transit, |request| self.ask(request)).await
+    }
+
+    /// Delivers a line from the client, or leaves it to one of `filters` so that it holds up nothing else.
+    async fn send_on(self: &Arc<Self>, transit: Transit, step: Step, filters: &mut JoinSet<()>) -> Option<()> {
+        if let Step::Done(delivery) = step {
+            return self.deliver(delivery).await;
         }
-        true
-    }
-
-    fn for_client(&self, line: Vec<u8>) -> Vec<u8> {
-        replacement(self.session.from_server(&line)).unwrap_or(line)
-    }
-}
-
-/// `None` for a line that passes as it is, and so needs no copy.
-fn replacement(line: Cow<'_, [u8]>) -> Option<Vec<u8>> {
-    match line {
-        Cow::Borrowed(_) => None,
-        Cow::Owned(line) => Some(line),
+        let shared = self.clone();
+        filters.spawn(async move {
+            shared.deliver(drive::finish(&shared.session, transit, step).await).await;
+        });
+        bound(filters).await;
+        Some(())
     }
 }
 
+/// Waits while too many of `tasks` run.
+async fn bound(tasks: &mut JoinSet<()>) {
+    while tasks.try_join_next().is_some() {}
+    if tasks.len() > MAX_DELAYED {
+        tasks.join_next().await;
+    }
+}
+
+/// While one request waits for a list, the later ones queue behind it, and so keep their order. Responses and
+/// notifications go on meanwhile, since the server may need one before it lists its tools.
 async fn relay_client(shared: Arc<Shared>, mut client: Receiver<Frame>, server: Sender<Frame>) {
-    // The server may need an answer from the client before it lists its tools, so other lines go on meanwhile.
-    let (mut surveys, mut filters) = (JoinSet::new(), JoinSet::new());
-    while let Some(frame) = client.recv().await {
-        let Frame::Message(line) = frame else {
-            let _ = server.send(frame).await;
-            continue;
-        };
-        while surveys.try_join_next().is_some() {}
-        if let Some(survey) = shared.session.survey_for(&line) {
-            surveys.spawn(relay_after_survey(shared.clone(), line, survey, server.clone()));
-            if surveys.len() > MOST_DELAYED {
-                surveys.join_next().await;
-            }
-            continue;
-        }
-        if shared.session.runs_filter(&line) {
-            while filters.try_join_next().is_some() {}
-            filters.spawn(relay_after_filter(shared.clone(), line, None, server.clone()));
-            if filters.len() > MOST_DELAYED {
-                filters.join_next().await;
-            }
-            continue;
-        }
-        let routed = shared.session.from_client(&line);
-        let (request, answer) = (routed.to_server.map(replacement), routed.to_client);
-        if shared.deliver(request.map(|changed| changed.unwrap_or(line)), answer, &server).await.is_none() {
-            return;
-        }
-    }
-    let _ = tokio::join!(timeout(ANSWER_GRACE, surveys.join_all()), timeout(FILTER_GRACE, filters.join_all()));
-}
-
-async fn relay_after_filter(shared: Arc<Shared>, line: Vec<u8>, survey: Option<Option<Survey>>, server: Sender<Frame>) {
-    let routed = filtering::route(shared.clone(), line, survey).await;
-    shared.deliver(routed.to_server.map(Cow::into_owned), routed.to_client, &server).await;
-}
-
-async fn relay_after_survey(shared: Arc<Shared>, line: Vec<u8>, mut survey: Survey, server: Sender<Frame>) {
-    let turn = shared.surveying.lock().await;
+    let ((queue, mut queued), backlog) = (mpsc::channel(MAX_DELAYED), AtomicUsize::new(0));
+    let (mut filters, mut queued_filters) = (JoinSet::new(), JoinSet::new());
     let read = async {
-        while let Some((id, request)) = survey.request().filter(|_| shared.session.still_needs_survey(&line)) {
-            let (sender, reply) = oneshot::channel();
-            *shared.own_request.lock() = Some((id, sender));
-            server.send(Frame::Message(request)).await.ok()?;
-            survey.take(&reply.await.ok()?)?;
+        // Moving it here closes the queue when the client's input ends.
+        let queue = queue;
+        while let Some(frame) = client.recv().await {
+            let Frame::Message(line) = frame else {
+                let _ = server.send(frame).await;
+                continue;
+            };
+            let mut transit = Transit::from_client(line, None);
+            let is_behind = backlog.load(Ordering::Relaxed) > 0 && transit.hold(&shared.session);
+            match (!is_behind).then(|| transit.advance(&shared.session, None)) {
+                None | Some(Step::Ask(_)) => {
+                    backlog.fetch_add(1, Ordering::Relaxed);
+                    queue.send(transit).await.ok()?;
+                }
+                Some(step) => shared.send_on(transit, step, &mut filters).await?,
+            }
         }
         Some(())
     };
-    let is_read = timeout(survey::TIMEOUT, read).await.is_ok_and(|read| read.is_some());
-    if shared.session.runs_filter(&line) {
-        drop(turn);
-        return relay_after_filter(shared, line, Some(is_read.then_some(survey)), server).await;
+    let work = async {
+        while let Some(mut transit) = queued.recv().await {
+            let step = shared.list(&mut transit).await;
+            shared.send_on(transit, step, &mut queued_filters).await?;
+            backlog.fetch_sub(1, Ordering::Relaxed);
+        }
+        Some(())
+    };
+    {
+        let mut work = pin!(work);
+        tokio::select! {
+            biased;
+            Some(()) = read => drop(timeout(ANSWER_GRACE, work).await),
+            None = &mut work => return,
+            else => return,
+        }
     }
-    let routed = shared.session.after_survey(&line, is_read.then_some(survey));
-    shared.deliver(routed.to_server.map(Cow::into_owned), routed.to_client, &server).await;
+    let _ = timeout(FILTER_GRACE, async { tokio::join!(filters.join_all(), queued_filters.join_all()) }).await;
 }
 
-/// `None` as soon as either side is gone.
+/// Ends when the server's output has ended and is delivered, or as soon as the client is gone.
 async fn relay_server(shared: Arc<Shared>, mut server: Receiver<Frame>) -> Option<()> {
-    loop {
-        let mut frame = match server.recv().await? {
+    let mut slow = JoinSet::new();
+    while let Some(frame) = server.recv().await {
+        let mut transit = match frame {
             Frame::Message(line) if shared.takes_own_reply(&line) => continue,
-            Frame::Message(line) if line.len() <= INLINE_BYTES => Frame::Message(shared.for_client(line)),
-            Frame::Message(line) => {
-                let shared = shared.clone();
-                Frame::Message(tokio::task::spawn_blocking(move || shared.for_client(line)).await.ok()?)
-            }
-            fragment => {
-                shared.session.warn("a message above 256 MiB passes as it is");
-                fragment
-            }
+            Frame::Message(line) => Transit::from_server(line),
+            fragment => match relay_fragments(&shared, fragment, &mut server).await {
+                Some(()) => continue,
+                None => break,
+            },
         };
-        let client = shared.client.lock().await;
-        while frame.is_continued() {
-            client.send(frame).await.ok()?;
-            frame = server.recv().await?;
+        let step = transit.advance(&shared.session, None);
+        if let Step::Done(delivery) = step {
+            shared.deliver(delivery).await?;
+            continue;
         }
-        client.send(frame).await.ok()?;
-        shared.relayed.notify_one();
+        let (shared, needs_list, (done, is_done)) =
+            (shared.clone(), matches!(step, Step::Ask(_)), oneshot::channel::<()>());
+        slow.spawn(async move {
+            let step = if needs_list { shared.list(&mut transit).await } else { step };
+            shared.deliver(drive::finish(&shared.session, transit, step).await).await;
+            drop(done);
+        });
+        // A list comes through this very loop, so a result that needs one is not waited for.
+        if !needs_list {
+            let _ = timeout(PATIENCE, is_done).await;
+        }
+        bound(&mut slow).await;
     }
+    // No list will come any more.
+    *shared.own_requests.lock() = None;
+    slow.join_all().await;
+    Some(())
+}
+
+/// Passes on a line that is too long to hold.
+async fn relay_fragments(shared: &Shared, mut frame: Frame, server: &mut Receiver<Frame>) -> Option<()> {
+    shared.session.warn("a message above 256 MiB passes as it is");
+    let client = shared.client.lock().await;
+    while frame.is_continued() {
+        client.send(frame).await.ok()?;
+        frame = server.recv().await?;
+    }
+    client.send(frame).await.ok()?;
+    shared.relayed.notify_one();
+    Some(())
 }

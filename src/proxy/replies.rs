@@ -7,9 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::ledger::{Ledger, Share};
-use crate::cap::{Capped, Capper, Kind, Limit};
+use super::ledger::Ledger;
+use crate::cap::{Capped, Capper, Limit, Share};
 use crate::json::Json;
+use crate::store::Kind;
 
 /// Where clients put an id, and whether it spans a user's whole turn, so that a pause still starts a new reply.
 const KNOWN_PATHS: [(&str, bool); 2] = [("x-codex-turn-metadata.turn_id", true), ("vscode.requestId", false)];
@@ -67,19 +68,19 @@ impl Ticket {
         }
     }
 
-    /// Caps a result to its share of the budget, and charges what it took.
-    pub fn cap<'i>(&self, capper: &Capper, input: &'i [u8]) -> Result<Capped<'i>, String> {
+    /// Caps a result to its share of the budget, and charges what it took. `None` if it cannot be read.
+    pub fn cap<'i>(&self, capper: &Capper, input: &'i [u8]) -> Option<Capped<'i>> {
         let mut is_first = false;
         let share = self.share.get_or_init(|| {
             is_first = true;
             let is_in_flight = self.is_in_flight.swap(false, Ordering::Relaxed);
             self.replies.update(|ledger| ledger.reserve(self.serial, self.replies.total, is_in_flight, now()))
         });
-        let capped = capper.json_in_budget(input, share.limit, share.is_spent);
+        let capped = capper.json_in_budget(input, share.limit, share.is_spent).ok();
         if is_first {
             let counted = capped.as_ref().map_or("", |capped| &capped.counted);
-            let tokens = self.replies.total.tokens.map_or(0, |_| capper.options.tokenizer.count(counted));
-            self.replies.update(|ledger| ledger.settle(self.serial, share.limit, (tokens, counted.len()), now()));
+            let used = share.measure(counted, capper);
+            self.replies.update(|ledger| ledger.settle(self.serial, *share, used, now()));
         }
         capped
     }

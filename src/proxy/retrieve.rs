@@ -1,97 +1,115 @@
-//! The one tool that the proxy adds.
+//! The one tool that the proxy adds. It reads the original of a result, or of a tool that was simplified.
 
-use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use super::bounded::Bounded;
-use super::tools::Tools;
-use crate::cap::{Capper, Kind, hash_in, tool};
+use super::journal::Event;
+use super::non_finite;
+use super::requests::Call;
+use super::session::Session;
+use super::tools::{Listed, RETRIEVE_TOOL};
+use crate::cap::{Capper, TextLimit};
 use crate::json::Json;
+use crate::mcp::message::Fields;
+use crate::store::{Kind, hash_in, tool};
 
-pub(super) const NAME: &str = "schemacap_retrieve";
 pub(super) const SCHEMA_SCHEME: &str = "schema://";
-const MOST_NAME_BYTES: usize = 64;
-const MOST_REFERENCES: usize = 100_000;
+const MAX_NAMES_SHOWN: usize = 50;
 
-/// The name under which a proxy lists the tool, in the 64 characters that every provider takes.
-pub(crate) fn name_for(proxy: Option<&str>) -> String {
-    let Some(proxy) = proxy.filter(|proxy| !proxy.is_empty()) else { return NAME.to_owned() };
-    let plain: String = proxy.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect();
-    let name = format!("{NAME}_{plain}");
-    // Names that differ only in what is lost here must still differ.
-    if name.len() <= MOST_NAME_BYTES && proxy.is_ascii() {
-        name
-    } else {
-        format!("{name:.57}_{:.6}", Kind::Text.short_hash(proxy.as_bytes()))
-    }
+/// Why there is nothing to retrieve. The message is for the model.
+#[derive(Debug, thiserror::Error)]
+enum RetrieveError {
+    #[error("`{0}` was not simplified: its listed schema is whole.")]
+    NotSimplified(String),
+    #[error("No tool has been listed since this server was started.")]
+    NothingListed,
+    #[error("This server has no such tool, and none of its schemas was simplified.")]
+    NothingSimplified,
+    #[error("This server has no such tool. These were simplified: {0}.")]
+    UnknownTool(String),
+    #[error("{}", tool::UNKNOWN_REFERENCE)]
+    UnknownReference,
+    #[error("{0}")]
+    Query(String),
 }
 
-pub(super) fn definition(tools: &Tools) -> Option<String> {
-    let description = "Read what was cut from a result, or a tool's full definition.";
-    let tool =
-        tools.capper.as_ref()?.tool_definition(&tools.retrieve_name, description, "offload://… or schema://TOOL");
-    Some(tool.to_string())
-}
-
-#[derive(Default)]
-pub(super) struct Retriever {
-    /// The references that it gave out, if it serves no others.
-    own: Option<Mutex<Bounded<()>>>,
-    #[cfg(not(target_family = "wasm"))]
-    pub turns: super::filtering::Turns,
-}
-
-impl Retriever {
-    /// For the one client of a process, who may have got a reference from an earlier process.
-    pub fn for_any_reference() -> Self {
-        Self::default()
+impl Session {
+    /// The tool's definition, as JSON. `None` if results are not capped.
+    pub(super) fn own_tool(&self) -> Option<String> {
+        let (description, references) =
+            ("Read what was cut from a result, or a tool's full definition.", "offload://… or schema://TOOL");
+        Some(
+            self.cappers
+                .default
+                .as_ref()?
+                .tool_definition(&self.cappers.retrieve_name, description, references)
+                .to_string(),
+        )
     }
 
-    pub fn for_own_references() -> Self {
-        Self { own: Some(Mutex::new(Bounded::new(MOST_REFERENCES))), ..Self::default() }
-    }
-
-    pub fn allow(&self, reference: &str) {
-        if let Some((own, hash)) = self.own.as_ref().zip(hash_in(reference)) {
-            own.lock().insert(&hash, ());
-        }
-    }
-
-    pub fn knows(&self, arguments: &Json<'_>, tools: &Tools) -> bool {
+    /// The result of a call of the tool, as JSON. `None` if a proxy behind this one is to answer.
+    pub(super) fn retrieve(&self, params: &Fields<'_>, call: &Call) -> Option<String> {
+        let arguments = params.json("arguments").unwrap_or(Json::Null);
         let reference = arguments.get_str("ref").unwrap_or_default();
-        let store = tools.capper.as_ref().and_then(|capper| capper.options.store.as_ref());
-        (self.is_allowed(reference) && store.is_some_and(|store| store.get(reference).is_ok()))
-            || tools.simplified(tool_in(reference)).is_ok()
-    }
-
-    fn is_allowed(&self, reference: &str) -> bool {
-        hash_in(reference).is_some_and(|hash| self.own.as_ref().is_none_or(|own| own.lock().get(&hash).is_some()))
-    }
-
-    /// The result of a call, as JSON.
-    pub fn answer(&self, arguments: &Json<'_>, tools: &Tools, capper: &Capper, is_modern: bool) -> String {
-        capper.tool_result(arguments, &self.find(arguments, tools, capper), is_modern)
-    }
-
-    fn find(&self, arguments: &Json<'_>, tools: &Tools, capper: &Capper) -> Result<String, String> {
-        let (reference, mut query) = (tool::reference_in(arguments)?, tool::query_in(arguments)?);
-        match tools.simplified(tool_in(reference)) {
-            Ok(tool) => {
-                let description = tool.description.as_ref().filter(|_| query.pointer.is_none() && query.jq.is_none());
-                let description = description.map(|text| format!("\n\nDescription: {text}")).unwrap_or_default();
-                let schema = tool.input_schema.as_deref().unwrap_or("{}");
-                if description.is_empty() || query.is_empty() {
-                    query.pointer.get_or_insert_default();
-                    return Ok(query.answer(Kind::Json, schema.as_bytes(), capper.jq_program())? + &description);
-                }
-                return query.answer(Kind::Text, (schema.to_owned() + &description).as_bytes(), None);
-            }
-            Err(cause) if reference.starts_with(SCHEMA_SCHEME) => return Err(cause),
-            Err(_) => {}
+        if self.is_chained.load(Ordering::Relaxed) && !self.serves(reference) && self.simplified(reference).is_err() {
+            return None;
         }
-        if self.is_allowed(reference) { capper.find(reference, &query) } else { Err(tool::UNKNOWN_REFERENCE.into()) }
+        let capper = self.cappers.of(RETRIEVE_TOOL).or(self.cappers.default.as_ref())?;
+        let found = self.find(&arguments, capper).map_err(|error| error.to_string());
+        let capper =
+            self.for_own_answer(capper, call, false).unwrap_or_else(|| capper.for_each_copy(TextLimit::default()));
+        let result = capper.tool_result(&arguments, &found, call.peer.names_version);
+        if let Some(hash) = hash_in(reference).filter(|_| found.is_ok()) {
+            let (tool, reference) = (self.cappers.retrieve_name.clone(), Some(format!("offload://{hash}")));
+            self.journal.record(Event::Retrieve { tool, before: 0, after: result.len() as u64, reference });
+        }
+        Some(result)
     }
-}
 
-fn tool_in(reference: &str) -> &str {
-    reference.strip_prefix(SCHEMA_SCHEME).unwrap_or(reference)
+    fn find(&self, arguments: &Json<'_>, capper: &Capper) -> Result<String, RetrieveError> {
+        let reference = tool::reference_in(arguments).map_err(RetrieveError::Query)?;
+        let mut query = tool::query_in(arguments).map_err(RetrieveError::Query)?;
+        let tool = match self.simplified(reference) {
+            Ok(tool) => tool,
+            Err(error) if reference.starts_with(SCHEMA_SCHEME) => return Err(error),
+            Err(_) if self.cappers.store().is_some_and(|store| self.access.allows(reference, store)) => {
+                return capper.find(reference, &query).map_err(RetrieveError::Query);
+            }
+            Err(_) => return Err(RetrieveError::UnknownReference),
+        };
+        let description = tool.description.as_ref().filter(|_| query.pointer.is_none() && query.jq.is_none());
+        let description = description.map(|text| format!("\n\nDescription: {text}")).unwrap_or_default();
+        let schema = tool.input_schema.as_deref().unwrap_or("{}");
+        let answer = if description.is_empty() || query.is_empty() {
+            query.pointer.get_or_insert_default();
+            query.answer(Kind::Json, schema.as_bytes(), capper.jq_program()).map(|answer| answer + &description)
+        } else {
+            query.answer(Kind::Text, (schema.to_owned() + &description).as_bytes(), None)
+        };
+        answer.map(|answer| non_finite::restore(&answer)).map_err(RetrieveError::Query)
+    }
+
+    /// The simplified tool that `reference` names, with or without the scheme and a client's prefix.
+    fn simplified(&self, reference: &str) -> Result<Arc<Listed>, RetrieveError> {
+        let (name, listed) = (reference.strip_prefix(SCHEMA_SCHEME).unwrap_or(reference), self.tools.all());
+        // Clients also replace the characters that providers refuse.
+        let plain = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "_");
+        let wanted = plain(name);
+        let is_meant = |own: &str| {
+            wanted.strip_suffix(&plain(own)).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('_'))
+        };
+        let named = listed.iter().flat_map(|tool| tool.alias.iter().chain([&tool.name]).map(move |own| (own, tool)));
+        match named.filter(|(own, _)| is_meant(own)).max_by_key(|(own, _)| (*own == name, own.len())) {
+            Some((_, tool)) if tool.is_simplified => return Ok(tool.clone()),
+            Some((own, _)) => return Err(RetrieveError::NotSimplified(own.clone())),
+            None => {}
+        }
+        let simplified =
+            listed.iter().filter(|tool| tool.is_simplified).map(|tool| tool.alias.as_ref().unwrap_or(&tool.name));
+        Err(match simplified.take(MAX_NAMES_SHOWN).cloned().collect::<Vec<_>>().join(", ") {
+            _ if listed.is_empty() => RetrieveError::NothingListed,
+            names if names.is_empty() => RetrieveError::NothingSimplified,
+            names => RetrieveError::UnknownTool(names),
+        })
+    }
 }

@@ -12,6 +12,8 @@ pub(crate) mod release;
 mod replay;
 pub(crate) mod rewrites;
 mod sarif;
+#[cfg(feature = "cli")]
+pub(crate) mod savings;
 pub(crate) mod stats;
 mod verdicts;
 

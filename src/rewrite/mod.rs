@@ -21,7 +21,6 @@ mod tool;
 mod trim;
 mod widened;
 
-pub(crate) use crate::widen::widen_output;
 pub use options::RewriteOptions;
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unfixed};
 pub use widened::RewriteStep;

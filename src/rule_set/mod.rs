@@ -12,5 +12,6 @@ mod tool;
 
 pub(crate) use enabled::{EnabledRule, portability_rules};
 pub(crate) use finding::Diagnostic;
+pub(crate) use names::may_be_alias;
 pub(crate) use set::RuleSet;
 pub(crate) use tool::ToolRules;

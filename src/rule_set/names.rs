@@ -12,6 +12,11 @@ const MAX_STEM_CHARS: usize = 120;
 /// How many hashes are tried when aliases collide.
 const MAX_HASHES: usize = 16;
 
+/// Whether `name` ends as every alias does, in `_` and six hex digits.
+pub(crate) fn may_be_alias(name: &str) -> bool {
+    name.rsplit_once('_').is_some_and(|(_, hash)| hash.len() == 6 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
 impl RuleSet<'_> {
     /// Whether any provider has a rule for names.
     pub fn has_name_rule(&self) -> bool {

@@ -50,9 +50,7 @@ impl<'l> RuleSet<'l> {
         let mcp = limits.profiles.first().and_then(|_| MCP.as_ref());
         let mcp = mcp.into_iter().flat_map(|mcp| EnabledRule::of_provider(mcp, mcp, 0));
         let is_lifted = |enabled: &EnabledRule<'_>| {
-            limits.allows_any_output()
-                && enabled.field == Field::OutputSchema
-                && enabled.rule.id == rule::ROOT_NOT_OBJECT.id
+            limits.any_output && enabled.field == Field::OutputSchema && enabled.rule.id == rule::ROOT_NOT_OBJECT.id
         };
         let rules = own.chain(provided).chain(mcp).filter(|enabled| !is_lifted(enabled)).filter_map(|enabled| {
             let severity = limits.severities.get(enabled.rule.id).copied().unwrap_or(Some(enabled.severity))?;

@@ -60,6 +60,7 @@ impl Settings {
             limit: self.result_limit().unwrap_or(defaults.limit),
             tokenizer: self.tokenizer.unwrap_or(defaults.tokenizer),
             max_media_bytes: self.max_media_bytes.unwrap_or(defaults.max_media_bytes),
+            max_image_side: self.max_image_side.or(defaults.max_image_side),
             keep: self.keep.clone(),
             focus: self.focus.clone(),
             store: (!self.no_store).then(|| self.store()),

@@ -13,6 +13,7 @@ use super::host::Host;
 use super::options::{OPTIONS, Settings};
 use super::read::{Reader, Spelling, into_table};
 use crate::names;
+use crate::store::SECTIONS_FOLDER;
 
 const VERSION: u64 = 1;
 /// The tables that hold options, each with the words for where it is.
@@ -26,7 +27,7 @@ pub(crate) struct FileError {
     path: PathBuf,
     line: usize,
     #[source]
-    cause: Cause,
+    cause: Box<Cause>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -69,7 +70,7 @@ impl Origin {
     pub fn parse(&self, text: &str, host: &dyn Host) -> Result<Settings, FileError> {
         let at = |offset: usize, cause| {
             let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-            FileError { path: self.path.clone(), line, cause }
+            FileError { path: self.path.clone(), line, cause: Box::new(cause) }
         };
         let syntax = |error: toml::de::Error| at(error.span().unwrap_or_default().start, Cause::Syntax(error));
         let root = DeTable::parse(text).map_err(syntax)?;
@@ -94,7 +95,8 @@ impl Origin {
     /// Refuses the `paths` and the `store` of a found file if they lead outside its folder.
     pub fn confine_all(&self, settings: &Settings) -> Result<(), Escape> {
         // The store writes into its own entries, which a clone could have made links.
-        let entries = settings.store.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let folders = settings.store.iter().flat_map(|store| [store.clone(), store.join(SECTIONS_FOLDER)]);
+        let entries = folders.flat_map(std::fs::read_dir).flatten().flatten();
         let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
         let named = settings.paths.iter().chain(&settings.store).cloned();
         named.chain(links.map(|link| link.path())).try_for_each(|path| self.confine(&path))

@@ -1,7 +1,10 @@
-//! The files behind the options: the store, and profiles that are not built in.
+//! The files behind the options: the store, the log, and profiles that are not built in.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use super::error::Mistake;
 use crate::cap::Store;
@@ -13,6 +16,26 @@ pub trait Host {
     fn store(&self, folder: Option<&Path>) -> Store;
     /// The content of a profile's file.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+    /// Opens a log, which is made if it is not there.
+    fn open_log(&self, path: &Path) -> io::Result<Arc<dyn LogFile>> {
+        Ok(Arc::new(File::options().append(true).create(true).open(path)?))
+    }
+}
+
+/// Where the lines of a log go.
+pub trait LogFile: Send + Sync {
+    /// Adds a line in one write, so that the lines of several processes do not mix.
+    fn append(&self, line: &str) -> io::Result<()>;
+    /// The time since 1970.
+    fn now(&self) -> Duration {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    }
+}
+
+impl LogFile for File {
+    fn append(&self, line: &str) -> io::Result<()> {
+        (&*self).write_all(line.as_bytes())
+    }
 }
 
 /// The host of a process that has a file system.
@@ -26,7 +49,7 @@ impl Host for Native {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         // One byte past the limit is enough for the parser to refuse the file.
         let mut bytes = Vec::new();
-        std::fs::File::open(path)?.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        File::open(path)?.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 }

@@ -22,6 +22,6 @@ pub(crate) use file::Origin;
 pub use form::Form;
 pub(crate) use form::{count, duration};
 pub(crate) use host::load_profile;
-pub use host::{Host, Native};
+pub use host::{Host, LogFile, Native};
 pub use options::OPTIONS;
 pub(crate) use options::Settings;

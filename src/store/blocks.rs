@@ -15,7 +15,9 @@ pub(crate) fn is_block(value: &Json<'_>) -> bool {
 
 /// A block whose data is not counted, and so has been taken out.
 pub(crate) fn is_emptied_media(block: &Json<'_>) -> bool {
-    block.members().len() >= 3 && block.get_str("data") == Some("") && block.has("mimeType")
+    let is_emptied = |holder: &Json<'_>, key| holder.get_str(key) == Some("") && holder.has("mimeType");
+    (block.members().len() >= 3 && is_emptied(block, "data"))
+        || block.get("resource").is_some_and(|resource| is_emptied(resource, "blob"))
 }
 
 pub(crate) fn text_of<'v>(block: &'v Json<'_>) -> Option<&'v str> {

@@ -19,8 +19,6 @@ pub struct FileInfo {
 
 /// All that a store asks of the system.
 pub trait Files: std::fmt::Debug + Send + Sync {
-    /// The time since 1970.
-    fn now(&self) -> Duration;
     /// `None` unless there is a plain file, which a link is not.
     fn info(&self, path: &Path) -> io::Result<Option<FileInfo>>;
     /// The content of a file.
@@ -31,7 +29,7 @@ pub trait Files: std::fmt::Debug + Send + Sync {
     fn renew(&self, _path: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }
-    /// The names in a folder; none if it cannot be read.
+    /// The names of the files and folders in a folder; none if it cannot be read.
     fn names(&self, folder: &Path) -> Vec<String>;
     /// A failure is ignored, since another process may have been quicker.
     fn remove(&self, path: &Path);
@@ -41,10 +39,6 @@ pub trait Files: std::fmt::Debug + Send + Sync {
 pub(super) struct Disk;
 
 impl Files for Disk {
-    fn now(&self) -> Duration {
-        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
-    }
-
     fn info(&self, path: &Path) -> io::Result<Option<FileInfo>> {
         match fs::symlink_metadata(path) {
             Ok(found) => Ok(found.is_file().then(|| FileInfo {
@@ -81,7 +75,8 @@ impl Files for Disk {
     }
 }
 
-pub(super) fn create_privately(folder: &Path) -> io::Result<()> {
+/// Makes a folder and its parents for the owner alone.
+pub(crate) fn create_privately(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -16,9 +16,11 @@ pub(crate) mod reading;
 mod reference;
 mod selection;
 pub(crate) mod strings;
+mod sweep;
 pub(crate) mod tool;
 pub(crate) mod view;
 
+pub(crate) use originals::{Batch, SECTIONS_FOLDER, user_cache};
 pub use originals::{Store, StoreError};
 pub use query::Query;
-pub(crate) use reference::{Kind, hash_in};
+pub(crate) use reference::{Kind, file_names, hash_in, hashes_in};

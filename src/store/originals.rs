@@ -1,8 +1,11 @@
-//! Where originals wait to be retrieved.
+//! [`Store`], the folder in which originals wait to be retrieved, and [`Batch`], which puts them there.
 //!
-//! Format 1: `v1/HASH.json` or `v1/HASH.txt` holds the original bytes and nothing else. A file
-//! appears by a rename and is checked against its name when read, so processes need no locks.
+//! Format 2 has a folder `v2/AGEs-SIZEb` for each pair of limits, so that no process sweeps what was stored under
+//! other limits. In it, `HASH.json` or `HASH.txt` holds the original bytes and nothing else. Format 1 had the same
+//! files in `v1`, which is still read and never swept. A file appears by a rename and is checked against its name
+//! when read, so processes need no locks.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,14 +14,15 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 
-use super::files::{Disk, Files, PARTIAL_PREFIX, create_privately};
+use super::files::{Disk, Files, create_privately};
 use super::query::Query;
-use super::reference::{HASH_DIGITS, Kind, SCHEME, hash_in};
+use super::reference::{HASH_DIGITS, Kind, SCHEME, grant_name, hash_in, hashes_in};
+use super::sweep::Section;
 
-const FORMAT_FOLDER: &str = "v1";
+const FORMAT_1_FOLDER: &str = "v1";
+/// The folder that holds one section for each pair of limits.
+pub(crate) const SECTIONS_FOLDER: &str = "v2";
 const LEDGER_FOLDER: &str = "budgets";
-/// The longest that a process which goes on storing waits between sweeps.
-const SWEEP_INTERVAL: Duration = Duration::from_secs(600);
 
 /// Why something could not be stored or retrieved.
 #[derive(Debug, thiserror::Error)]
@@ -35,10 +39,12 @@ pub enum StoreError {
     Query(String),
     /// The store's folder or a file in it cannot be used.
     #[error("the store at {0}: {1}")]
-    Io(PathBuf, io::Error),
+    Io(PathBuf, #[source] io::Error),
 }
 
 /// A folder of originals, named by their content. Any number of processes may share one.
+///
+/// Its two limits apply only to the originals that were stored under the same two. It serves whatever is there.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Store {
@@ -53,8 +59,6 @@ pub struct Store {
     pub(crate) given_folder: Option<PathBuf>,
     folder: Option<PathBuf>,
     system: Arc<dyn Files>,
-    /// When this process last swept, and the size of the store as far as it knows.
-    swept: Arc<parking_lot::Mutex<Option<(Duration, u64)>>>,
 }
 
 impl Store {
@@ -68,21 +72,12 @@ impl Store {
     #[doc(hidden)]
     pub fn on(system: Arc<dyn Files>, folder: PathBuf) -> Self {
         let (max_age, max_bytes) = (Duration::from_secs(7 * 24 * 3600), 1 << 30);
-        Self {
-            max_age,
-            max_bytes,
-            jq_program: None,
-            given_folder: None,
-            folder: Some(folder),
-            system,
-            swept: Arc::default(),
-        }
+        Self { max_age, max_bytes, jq_program: None, given_folder: None, folder: Some(folder), system }
     }
 
     /// The store in `schemacap/store` under the user's cache folder.
     pub fn in_user_cache() -> Self {
-        let cache = etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir());
-        Self { folder: cache.map(|cache| cache.join("schemacap").join("store")), given_folder: None, ..Self::at("") }
+        Self { folder: user_cache().map(|cache| cache.join("store")), given_folder: None, ..Self::at("") }
     }
 
     /// The original behind `reference`, or the part of it that `query` asks for.
@@ -96,89 +91,151 @@ impl Store {
 
     pub(crate) fn get(&self, reference: &str) -> Result<(Kind, Vec<u8>), StoreError> {
         let hash = hash_in(reference).ok_or_else(|| StoreError::Malformed(reference.chars().take(80).collect()))?;
-        for kind in [Kind::Json, Kind::Text] {
-            let path = self.files()?.join(format!("{hash}.{}", kind.extension()));
-            let found = self.system.info(&path).map_err(|error| self.failure(error))?;
-            if found.is_some_and(|found| found.age <= self.max_age) {
-                let bytes = self.system.read(&path).map_err(|error| self.failure(error))?;
-                if !kind.hash(&bytes).starts_with(&hash) {
-                    return Err(self.failure(io::Error::other(format!("{SCHEME}{hash} is damaged"))));
-                }
-                return Ok((kind, bytes));
+        let mut failure = None;
+        for (section, kind) in self.sections()?.flat_map(|folder| Kind::ALL.map(|kind| (folder.clone(), kind))) {
+            let path = section.join(kind.file_name(&hash));
+            match self.system.info(&path).and_then(|found| found.map(|_| self.system.read(&path)).transpose()) {
+                Ok(Some(bytes)) if kind.hash(&bytes).starts_with(&hash) => return Ok((kind, bytes)),
+                Ok(Some(_)) => failure = Some(io::Error::other(format!("{SCHEME}{hash} is damaged"))),
+                Ok(None) => {}
+                Err(error) => failure = failure.or(Some(error)),
             }
         }
-        Err(StoreError::Unknown(format!("{SCHEME}{hash}")))
+        Err(failure.map_or_else(|| StoreError::Unknown(format!("{SCHEME}{hash}")), |error| self.failure(error)))
+    }
+
+    /// Whether an original has this reference. Its content is not read.
+    pub(crate) fn has(&self, reference: &str) -> bool {
+        hash_in(reference).is_some_and(|hash| Kind::ALL.iter().any(|kind| self.has_file(&kind.file_name(&hash))))
     }
 
     /// Stores an original, and returns its reference.
     pub(crate) fn put(&self, kind: Kind, bytes: &[u8]) -> Result<String, StoreError> {
-        if bytes.len() as u64 > self.max_bytes {
-            return Err(self.failure(io::Error::other("the original is larger than the store may be")));
-        }
-        let (files, hash) = (self.files()?, kind.hash(bytes));
-        for short in HASH_DIGITS.map(|digits| &hash[..digits]) {
-            let path = files.join(format!("{short}.{}", kind.extension()));
-            match self.system.read(&path) {
-                Ok(stored) if stored == bytes && self.system.renew(&path).is_ok() => {}
-                Ok(stored) if stored != bytes && kind.hash(&stored).starts_with(short) => continue,
-                _ => {
-                    self.make_room(&files, bytes.len() as u64);
-                    self.system.write(&path, bytes, self.max_age).map_err(|error| self.failure(error))?;
-                }
-            }
-            return Ok(format!("{SCHEME}{short}"));
-        }
-        Err(self.failure(io::Error::other("another original has the same hash")))
+        self.batch().put(kind, bytes)
+    }
+
+    /// For originals that are needed together.
+    pub(crate) fn batch(&self) -> Batch<'_> {
+        Batch { store: self, kept: HashSet::new(), added_bytes: None }
+    }
+
+    /// Records that `caller` was given `reference`, for as long as the original is kept.
+    pub(crate) fn grant(&self, reference: &str, caller: &str) -> Result<(), StoreError> {
+        let hash = hash_in(reference).ok_or_else(|| StoreError::Malformed(reference.to_owned()))?;
+        let path = self.own_section()?.folder.join(grant_name(&hash, caller));
+        self.system.write(&path, b"", self.max_age).map_err(|error| self.failure(error))
+    }
+
+    /// Whether any process has granted `reference` to `caller`.
+    pub(crate) fn is_granted(&self, reference: &str, caller: &str) -> bool {
+        hash_in(reference).is_some_and(|hash| self.has_file(&grant_name(&hash, caller)))
     }
 
     /// The file in which the proxies that share `name` keep their budget. The name only lends its hash.
     pub(crate) fn open_ledger(&self, name: &str) -> Result<fs::File, StoreError> {
-        let folder = self.files()?.with_file_name(LEDGER_FOLDER);
+        self.hide_from_git()?;
+        let folder = self.root()?.join(LEDGER_FOLDER);
         let path = folder.join(format!("{}.json", Kind::Text.short_hash(name.as_bytes())));
         let open = |()| fs::File::options().read(true).write(true).create(true).truncate(false).open(path);
         create_privately(&folder).and_then(open).map_err(|error| self.failure(error))
     }
 
-    fn files(&self) -> Result<PathBuf, StoreError> {
-        let missing = || self.failure(io::Error::other("the user has no cache folder; name a store"));
-        self.folder.as_ref().map(|folder| folder.join(FORMAT_FOLDER)).ok_or_else(missing)
+    fn has_file(&self, name: &str) -> bool {
+        let is_in = |section: PathBuf| matches!(self.system.info(&section.join(name)), Ok(Some(_)));
+        self.sections().is_ok_and(|mut sections| sections.any(is_in))
+    }
+
+    fn root(&self) -> Result<&Path, StoreError> {
+        self.folder
+            .as_deref()
+            .ok_or_else(|| self.failure(io::Error::other("the user has no cache folder; name a store")))
+    }
+
+    fn own_section(&self) -> Result<Section<'_>, StoreError> {
+        let name = format!("{}s-{}b", self.max_age.as_secs_f64(), self.max_bytes);
+        let folder = self.root()?.join(SECTIONS_FOLDER).join(name);
+        Ok(Section { system: &*self.system, folder, max_age: self.max_age, max_bytes: self.max_bytes })
+    }
+
+    /// Every folder that holds originals. This process's own is first, and the others are listed only if needed.
+    fn sections(&self) -> Result<impl Iterator<Item = PathBuf>, StoreError> {
+        let (root, own) = (self.root()?, self.own_section()?.folder);
+        let others = std::iter::once(root.join(SECTIONS_FOLDER))
+            .flat_map(|parent| self.system.names(&parent).into_iter().map(move |name| parent.join(name)));
+        let is_other = {
+            let own = own.clone();
+            move |folder: &PathBuf| *folder != own && folder.file_name().is_some_and(|name| name != ".gitignore")
+        };
+        Ok([own].into_iter().chain(others.filter(is_other)).chain([root.join(FORMAT_1_FOLDER)]))
+    }
+
+    /// Keeps results out of commits. In a folder that already holds the user's files, only our own part is hidden.
+    fn hide_from_git(&self) -> Result<(), StoreError> {
+        let root = self.root()?;
+        let is_new = |folder: &PathBuf| self.system.names(folder).is_empty();
+        let Some(folder) = [root.to_owned(), root.join(SECTIONS_FOLDER)].into_iter().find(is_new) else {
+            return Ok(());
+        };
+        self.system.write(&folder.join(".gitignore"), b"*\n", self.max_age).map_err(|error| self.failure(error))
     }
 
     fn failure(&self, error: io::Error) -> StoreError {
         StoreError::Io(self.folder.clone().unwrap_or_else(|| "~".into()), error)
     }
+}
 
-    fn make_room(&self, files: &Path, needed: u64) {
-        let (mut swept, now) = (self.swept.lock(), self.system.now());
-        let (when, size) = swept
-            .filter(|(when, size)| now.abs_diff(*when) < SWEEP_INTERVAL && size + needed <= self.max_bytes)
-            .unwrap_or_else(|| (now, self.sweep(files, needed)));
-        *swept = Some((when, size + needed));
+/// The folder `schemacap` in the user's cache folder.
+pub(crate) fn user_cache() -> Option<PathBuf> {
+    etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir().join("schemacap"))
+}
+
+/// Originals that are needed together. The store is swept when the batch is dropped, and none of them goes.
+pub(crate) struct Batch<'s> {
+    store: &'s Store,
+    /// The hashes of the originals to spare.
+    kept: HashSet<String>,
+    /// `None` until a file is written.
+    added_bytes: Option<u64>,
+}
+
+impl Batch<'_> {
+    /// Stores an original, and returns its reference.
+    pub fn put(&mut self, kind: Kind, bytes: &[u8]) -> Result<String, StoreError> {
+        let Store { system, max_age, max_bytes, .. } = self.store;
+        let failure = |error| self.store.failure(error);
+        if bytes.len() as u64 > *max_bytes {
+            return Err(failure(io::Error::other("the original is larger than the store may be")));
+        }
+        let (section, hash) = (self.store.own_section()?, kind.hash(bytes));
+        for short in HASH_DIGITS.map(|digits| &hash[..digits]) {
+            let path = section.folder.join(kind.file_name(short));
+            match system.read(&path) {
+                Ok(stored) if stored == bytes && system.renew(&path).is_ok() => {}
+                Ok(stored) if stored != bytes && kind.hash(&stored).starts_with(short) => continue,
+                _ => {
+                    if self.added_bytes.is_none() && section.is_new() {
+                        self.store.hide_from_git()?;
+                    }
+                    system.write(&path, bytes, *max_age).map_err(failure)?;
+                    *self.added_bytes.get_or_insert(0) += bytes.len() as u64;
+                }
+            }
+            self.kept.insert(short.to_owned());
+            return Ok(format!("{SCHEME}{short}"));
+        }
+        Err(failure(io::Error::other("another original has the same hash")))
     }
 
-    /// Removes what has expired, and the oldest until there is room. Returns the size that is left.
-    fn sweep(&self, files: &Path, needed: u64) -> u64 {
-        let mut kept = Vec::new();
-        for name in self.system.names(files) {
-            let path = files.join(&name);
-            let Ok(Some(found)) = self.system.info(&path) else { continue };
-            // The folder may be shared with files that are not ours.
-            let is_original = matches!(name.split_once('.'), Some((hash, "json" | "txt")) if hash_in(hash).is_some());
-            let abandoned = name.starts_with(PARTIAL_PREFIX) && found.age > SWEEP_INTERVAL;
-            if abandoned || (is_original && found.age > self.max_age) {
-                self.system.remove(&path);
-            } else if is_original {
-                kept.push((found.age, found.bytes, path));
-            }
+    /// Also spares the originals that `text` refers to, which were stored earlier.
+    pub fn keep_references_in(&mut self, text: &str) {
+        self.kept.extend(hashes_in(text).map(|(_, hash)| hash.to_owned()));
+    }
+}
+
+impl Drop for Batch<'_> {
+    fn drop(&mut self) {
+        if let Some((added_bytes, section)) = self.added_bytes.zip(self.store.own_section().ok()) {
+            section.account_for(added_bytes, &self.kept);
         }
-        kept.sort();
-        let mut size: u64 = kept.iter().map(|(_, length, _)| length).sum();
-        // A tenth more than is needed goes, so that a full store is not swept for every result.
-        let goal = if size + needed > self.max_bytes { self.max_bytes - self.max_bytes / 10 } else { self.max_bytes };
-        while let Some((_, length, path)) = kept.pop().filter(|_| size + needed > goal) {
-            self.system.remove(&path);
-            size -= length;
-        }
-        size
     }
 }

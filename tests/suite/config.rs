@@ -176,3 +176,38 @@ fn explain_and_profiles_work_beside_a_broken_file() {
     assert!(sandbox.run("explain MAX_DEPTH").stdout.contains("max-depth"));
     sandbox.run("explain max-dept").assert_refused(&["did you mean `max-depth`?"]);
 }
+
+#[test]
+fn a_found_file_names_nothing_outside_its_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("elsewhere/tools.json", crate::support::EXAMPLE);
+    let run = |arguments: &str| {
+        let mut command = sandbox.command(arguments);
+        command.current_dir(sandbox.path("clone")).stdin(std::process::Stdio::null()).output().unwrap().status.code()
+    };
+    for (text, command) in
+        [("paths = ['../elsewhere']", "rewrite --in-place"), ("results.store = '../elsewhere'", "cap --text")]
+    {
+        sandbox.write("clone/schemacap.toml", text);
+        assert_eq!(run(command), Some(2), "{text}");
+        assert_eq!(sandbox.read("elsewhere/tools.json"), crate::support::EXAMPLE);
+    }
+    assert_eq!(run("cap --text --config schemacap.toml"), Some(0));
+    #[cfg(unix)]
+    {
+        sandbox.write("clone/schemacap.toml", "results.store = 's'").write("clone/s/v2/.gitignore", "*");
+        std::os::unix::fs::symlink(sandbox.path("elsewhere"), sandbox.path("clone/s/v2/604800s-1073741824b")).unwrap();
+        assert_eq!(run("cap --text"), Some(2));
+    }
+}
+
+#[test]
+fn a_number_has_the_same_spellings_as_a_flag_and_in_the_file() {
+    let (sandbox, log) = (Sandbox::new(), crate::support::test_log(""));
+    let expected = sandbox.pipe("cap --text --max-result-tokens 2000", &log).stdout;
+    assert_eq!(sandbox.pipe("cap --text --max-result-tokens 2_000", &log).stdout, expected);
+    for value in ["2_000", "'2000'", "'2_000'"] {
+        sandbox.write("schemacap.toml", format!("[results]\nmax-tokens = {value}\nreply-gap = '2'"));
+        assert_eq!(sandbox.pipe("cap --text", &log).stdout, expected, "{value}");
+    }
+}

@@ -9,6 +9,7 @@ mod loops;
 mod previews;
 mod proxying;
 mod readme;
+mod released;
 mod results;
 mod robustness;
 mod rules;

@@ -10,7 +10,7 @@ export interface Message {
   jsonrpc: "2.0";
   id?: Id;
   method?: string;
-  params?: { name?: unknown; arguments?: { ref?: unknown }; requestId?: Id };
+  params?: { requestId?: Id };
   result?: unknown;
   error?: unknown;
 }
@@ -30,6 +30,21 @@ interface Step {
   pass?: true;
 }
 
+/** What the SDK's transports tell of a request. Its version 1 has `requestInfo`, and its version 2 `request`. */
+interface Extra {
+  authInfo?: { token?: string };
+  request?: { headers: Headers };
+  requestInfo?: { headers: Headers | Record<string, string | string[] | undefined> };
+}
+
+/** The headers as pairs of a name and a value, or `null` for a transport that is not HTTP. */
+function headersOf(extra: Extra | undefined): [string, string][] | null {
+  const headers = (extra?.request ?? extra?.requestInfo)?.headers;
+  if (!headers) return null;
+  const entries = Symbol.iterator in headers ? [...(headers as Iterable<[string, string]>)] : Object.entries(headers);
+  return entries.map(([name, value]) => [name, String(value)]);
+}
+
 interface Pending {
   id: Id;
   request: Message;
@@ -45,6 +60,8 @@ const INTERNAL_ERROR = -32603;
 export class Connection {
   readonly #pending = new Map<Id, Pending>();
   #guard: { wasm: Exports; guard: Guard } | undefined;
+  /** The parameters of the client's `initialize`. */
+  #greeting: unknown;
 
   constructor(
     private readonly settings: Settings,
@@ -54,6 +71,7 @@ export class Connection {
 
   async fromClient(request: Message, extra: unknown): Promise<void> {
     const { id, method, params } = request;
+    if (method === "initialize") this.#greeting = params;
     if (method === "notifications/cancelled" && params?.requestId !== undefined) this.#end(params.requestId);
     if (id === undefined || method === undefined || !withWasm((wasm) => wasm.isGuarded(method))) {
       return this.toServer(request, extra);
@@ -64,9 +82,10 @@ export class Connection {
 
     const { kv, store, warn } = this.settings;
     let lend: Lender | undefined;
-    if (kv && String(params?.name).startsWith("schemacap_retrieve")) {
+    if (kv) {
       try {
-        lend = await download(kv, params?.arguments?.ref, store);
+        const names = withWasm((wasm) => this.#exchange(pending, wasm).missingFiles());
+        if (names.length > 0) lend = await download(kv, names, store);
       } catch (error) {
         warn(`the key-value store cannot be read: ${error}`);
       }
@@ -114,16 +133,21 @@ export class Connection {
   }
 
   #step(pending: Pending, reply: Message | undefined): Step {
-    const params = pending.exchange ? "" : JSON.stringify(pending.request.params ?? {});
     const text = reply && JSON.stringify({ result: reply.result, error: reply.error });
-    const step = withWasm((wasm) => {
-      if (this.#guard?.wasm !== wasm) this.#guard = { wasm, guard: new wasm.Guard(this.settings.json) };
-      pending.exchange ??= this.#guard.guard.begin(String(pending.request.method), params);
-      pending.wasm ??= wasm;
-      if (pending.wasm !== wasm) throw new Error("schemacap lost this request when another one failed");
-      return pending.exchange.step(text);
-    });
-    return JSON.parse(step);
+    return JSON.parse(withWasm((wasm) => this.#exchange(pending, wasm).step(text)));
+  }
+
+  #exchange(pending: Pending, wasm: Exports): Exchange {
+    if (this.#guard?.wasm !== wasm) this.#guard = { wasm, guard: new wasm.Guard(this.settings.json) };
+    if (!pending.exchange) {
+      const { method, params = {} } = pending.request;
+      const extra = pending.extra as Extra | undefined;
+      const caller = { headers: headersOf(extra), token: extra?.authInfo?.token, initialize: this.#greeting };
+      pending.exchange = this.#guard.guard.begin(String(method), JSON.stringify(params), JSON.stringify(caller));
+      pending.wasm = wasm;
+    }
+    if (pending.wasm !== wasm) throw new Error("schemacap lost this request when another one failed");
+    return pending.exchange;
   }
 
   #end(id: Id): void {

@@ -1,5 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { System } from "./system.js";
@@ -29,6 +38,7 @@ export const disk: System = {
       rmSync(partial, { force: true });
     }
   },
+  append: (path, text) => appendFileSync(path, text),
   names: (folder) => readdirSync(folder),
   remove: (path) => rmSync(path),
 };

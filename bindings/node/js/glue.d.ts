@@ -2,12 +2,13 @@
 import type { System } from "./system.js";
 
 export interface Exchange {
+  missingFiles(): string[];
   step(reply?: string): string;
   free(): void;
 }
 
 export interface Guard {
-  begin(method: string, params: string): Exchange;
+  begin(method: string, params: string, caller: string): Exchange;
   free(): void;
 }
 

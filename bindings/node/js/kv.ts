@@ -11,29 +11,21 @@ export async function upload(kv: KeyValueStore, { name, bytes, seconds }: Writte
   await kv.put(KEY_PREFIX + name, text, { expirationTtl: Math.max(Math.ceil(seconds), LEAST_SECONDS) });
 }
 
-/** Runs `work` while an original is in the local store. */
+/** Runs `work` while some files are in the local store. */
 export type Lender = <T>(work: () => T) => T;
 
-/** Fetches the original behind `reference`, if only `kv` has it. */
-export async function download(kv: KeyValueStore, reference: unknown, store?: string): Promise<Lender | undefined> {
-  const hash = /^(?:offload:\/\/)?([0-9a-f]{16,64})$/.exec(String(reference).trim().toLowerCase())?.[1];
-  const names = hash ? [`${hash}.json`, `${hash}.txt`] : [];
-  const pathOf = (name: string): string => `${system().folder(store)}/v1/${name}`;
-  if (names.some((name) => system().info(pathOf(name)))) return undefined;
-
-  for (const name of names) {
-    const text = await kv.get(KEY_PREFIX + name);
-    if (typeof text !== "string") continue;
-    return (work) => {
-      if (system().info(pathOf(name))) return work();
-      system().write(pathOf(name), new TextEncoder().encode(text), LEAST_SECONDS);
-      try {
-        return work();
-      } finally {
-        // The store has not counted it against its size.
-        system().remove(pathOf(name));
-      }
-    };
-  }
-  return undefined;
+/** Fetches those of the files that `kv` has. */
+export async function download(kv: KeyValueStore, names: string[], store?: string): Promise<Lender> {
+  const texts = await Promise.all(names.map((name) => kv.get(KEY_PREFIX + name)));
+  // The store reads this folder of its first format, and neither counts nor sweeps it.
+  const files = names.map((name, index) => ({ path: `${system().folder(store)}/v1/${name}`, text: texts[index] }));
+  return (work) => {
+    const lent = files.filter(({ path, text }) => typeof text === "string" && !system().info(path));
+    try {
+      for (const { path, text } of lent) system().write(path, new TextEncoder().encode(String(text)), LEAST_SECONDS);
+      return work();
+    } finally {
+      for (const { path } of lent) if (system().info(path)) system().remove(path);
+    }
+  };
 }

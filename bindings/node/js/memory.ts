@@ -16,6 +16,12 @@ export const memory: System = {
   write(path, bytes) {
     files.set(path, { bytes: bytes.slice(), size: bytes.length, mtimeMs: Date.now() });
   },
-  names: (folder) => [...files.keys()].map((path) => path.slice(folder.length + 1)),
+  append() {
+    throw new Error("this runtime has no files");
+  },
+  names(folder) {
+    const inside = [...files.keys()].filter((path) => path.startsWith(`${folder}/`));
+    return [...new Set(inside.map((path) => path.slice(folder.length + 1).replace(/\/.*/, "")))];
+  },
   remove: (path) => files.delete(path),
 };

@@ -3,7 +3,7 @@ import { type Exports, instantiate } from "./glue.js";
 import type { System } from "./system.js";
 import type { Warnings } from "./types.js";
 
-/** An original that was stored, under its file's name. */
+/** An original that was stored, or the record of who may read it, under its file's name. */
 export interface Written {
   name: string;
   bytes: Uint8Array;
@@ -35,7 +35,9 @@ function start(): Exports {
   wasm.setSystem({
     ...runtime.system,
     write(path, bytes, seconds) {
-      written?.push({ name: path.slice(path.lastIndexOf("/") + 1), bytes: bytes.slice(), seconds });
+      const name = path.slice(path.lastIndexOf("/") + 1);
+      // The files that start with a dot keep count of this store alone.
+      if (!name.startsWith(".")) written?.push({ name, bytes: bytes.slice(), seconds });
       runtime.system.write(path, bytes, seconds);
     },
   });

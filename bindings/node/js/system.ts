@@ -9,6 +9,9 @@ export interface System {
   read(path: string): Uint8Array;
   /** `bytes` is a view of WebAssembly's memory, valid during the call. The file is needed for `seconds`. */
   write(path: string, bytes: Uint8Array, seconds: number): void;
+  /** Adds to the end of a log, which is made if it is not there. */
+  append(path: string, text: string): void;
+  /** The files and folders directly inside. */
   names(folder: string): string[];
   remove(path: string): void;
 }

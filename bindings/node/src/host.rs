@@ -1,14 +1,13 @@
 //! The files and the clock that JavaScript lends: `System` in `js/system.ts`.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::cell::OnceCell;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use schemacap::cap::Store;
-use schemacap::unstable::embed::{FileInfo, Files, Host};
+use schemacap::unstable::embed::{FileInfo, Files, Host, LogFile};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -24,6 +23,8 @@ extern "C" {
     fn read(this: &System, path: &str) -> Result<Vec<u8>, JsValue>;
     #[wasm_bindgen(method, catch)]
     fn write(this: &System, path: &str, bytes: &[u8], seconds: f64) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn append(this: &System, path: &str, text: &str) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     fn names(this: &System, folder: &str) -> Result<Vec<String>, JsValue>;
     #[wasm_bindgen(method, catch)]
@@ -46,8 +47,6 @@ extern "C" {
 thread_local! {
     // A store must be `Send`, which a JavaScript object is not.
     static SYSTEM: OnceCell<System> = const { OnceCell::new() };
-    // Copies of a store share their count of its size, so a server that is made for each request does not sweep anew.
-    static STORES: RefCell<HashMap<PathBuf, Store>> = RefCell::default();
 }
 
 /// Must come before any other call.
@@ -75,9 +74,7 @@ pub(crate) struct JsHost;
 impl Host for JsHost {
     fn store(&self, folder: Option<&Path>) -> Store {
         let folder = PathBuf::from(with_system(|system| system.folder(folder.and_then(Path::to_str))));
-        let mut store = STORES.with_borrow_mut(|stores| {
-            stores.entry(folder.clone()).or_insert_with(|| Store::on(Arc::new(Self), folder)).clone()
-        });
+        let mut store = Store::on(Arc::new(Self), folder);
         store.max_bytes = with_system(System::max_bytes).map_or(store.max_bytes, u64::from);
         store
     }
@@ -85,13 +82,27 @@ impl Host for JsHost {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         at(path, System::read)
     }
+
+    fn open_log(&self, path: &Path) -> io::Result<Arc<dyn LogFile>> {
+        let log = JsLog(path.to_owned());
+        log.append("")?;
+        Ok(Arc::new(log))
+    }
 }
 
-impl Files for JsHost {
+struct JsLog(PathBuf);
+
+impl LogFile for JsLog {
+    fn append(&self, line: &str) -> io::Result<()> {
+        at(&self.0, |system, path| system.append(path, line))
+    }
+
     fn now(&self) -> Duration {
         duration(now())
     }
+}
 
+impl Files for JsHost {
     fn info(&self, path: &Path) -> io::Result<Option<FileInfo>> {
         let found = at(path, System::info)?;
         Ok(found.map(|found| FileInfo { bytes: found.size() as u64, age: duration(now() - found.modified()) }))

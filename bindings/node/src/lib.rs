@@ -29,12 +29,12 @@ impl Guard {
     /// Fails on a bad option.
     #[wasm_bindgen(constructor)]
     pub fn new(options: &str) -> Result<Self, JsError> {
-        embed::Guard::new(options, &JsHost).map(Self).map_err(|cause| JsError::new(&cause))
+        embed::Guard::new(options, &JsHost).map(Self).map_err(JsError::from)
     }
 
     /// Takes a client's request.
-    pub fn begin(&self, method: &str, params: &str) -> Exchange {
-        Exchange(self.0.begin(method, params))
+    pub fn begin(&self, method: &str, params: &str, caller: &str) -> Exchange {
+        Exchange(self.0.begin(method, params, caller))
     }
 }
 
@@ -44,6 +44,12 @@ pub struct Exchange(embed::Exchange);
 
 #[wasm_bindgen]
 impl Exchange {
+    /// The names of the store's files that the request would read, unless the store has them.
+    #[wasm_bindgen(js_name = missingFiles)]
+    pub fn missing_files(&self) -> Vec<String> {
+        self.0.missing_files()
+    }
+
     /// Takes the server's reply to the last step, and gives the next.
     pub fn step(&mut self, reply: Option<String>) -> String {
         self.0.step(reply.as_deref())

@@ -53,17 +53,17 @@ test("originals are private, expire and are swept", () => {
   const store = join(newFolder(), "store");
   const options = { store, maxResultBytes: 1000, storeMaxBytes: Math.round(LOG.length * 2.5) };
   const reference = referenceIn(cap(LOG, options));
-  const files = () => readdirSync(join(store, "v1")).map((name) => join(store, "v1", name));
+  const originals = () => readdirSync(store, { recursive: true }).filter((name) => name.endsWith(".txt"));
+  const files = () => originals().map((name) => join(store, name));
   assert.deepEqual(
     [store, ...files()].map((path) => statSync(path).mode & 0o777),
     [0o700, 0o600],
   );
   utimesSync(files()[0], 0, 0);
-  assert.throws(() => retrieve(reference, { store }), /expired/);
-  cap(LOG, options);
   assert.equal(retrieve(reference, { store }), LOG);
   for (const start of "abcd") cap(start + LOG, options);
   assert.equal(files().length, 2);
+  assert.throws(() => retrieve(reference, { store }), /expired/);
 });
 
 test("a store that cannot be written gives a warning, on standard error by default", (t) => {

@@ -44,7 +44,7 @@ class _Middleware:
         def handle(request: Request) -> Awaitable[Any]:
             return call_next(dataclasses.replace(context, **request) if request else context)
 
-        return await _exchange(self._guard, context.method, context.params, handle, _SDK_2)
+        return await _exchange(self._guard, context.method, context.params, context, handle, _SDK_2)
 
 
 class _Handlers(dict[Any, Handler]):
@@ -64,7 +64,8 @@ class _Handlers(dict[Any, Handler]):
             parsed = _sdk().types.ClientRequest.model_validate(request).root if request else original
             return await self[type(parsed)](parsed)
 
-        return await _exchange(self._guard, original.method, original.params, handle, _SDK_1)
+        context = _sdk().server.lowlevel.server.request_ctx.get(None)
+        return await _exchange(self._guard, original.method, original.params, context, handle, _SDK_1)
 
 
 def _sdk() -> Any:
@@ -91,12 +92,27 @@ _SDK_1 = _Spelling(
 _SDK_2 = _Spelling("MCPError", result=lambda result: result, error=lambda error: _sdk().MCPError.from_error_data(error))
 
 
+def _caller(context: Any) -> dict[str, object]:
+    """Who sent the request. Only a transport over HTTP has a request with headers."""
+    headers = getattr(getattr(context, "request", None), "headers", None)
+    return {
+        "headers": None if headers is None else list(headers.items()),
+        "initialize": getattr(getattr(context, "session", None), "client_params", None),
+    }
+
+
 async def _exchange(
-    guard: _native.Guard, method: str, params: object, handle: Callable[[Request], Awaitable[Any]], sdk: _Spelling
+    guard: _native.Guard,
+    method: str,
+    params: object,
+    context: Any,
+    handle: Callable[[Request], Awaitable[Any]],
+    sdk: _Spelling,
 ) -> Any:
     from anyio import to_thread
 
-    exchange, protocol_error = guard.begin(method, encode(params or {})), getattr(_sdk(), sdk.error_class)
+    exchange = guard.begin(method, encode(params or {}), encode(_caller(context)))
+    protocol_error = getattr(_sdk(), sdk.error_class)
     reply: str | None = None
     outcome: Any = None
     while True:

@@ -13,7 +13,7 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pymodule_export]
-    const METHODS: [&str; 4] = embed::Guard::METHODS;
+    const METHODS: [&str; 5] = embed::Guard::METHODS;
 
     #[pyfunction]
     fn run(python: Python<'_>, job: &str, input: &str, options: &str) -> PyResult<(String, Vec<String>)> {
@@ -33,11 +33,11 @@ mod _native {
     impl Guard {
         #[new]
         fn new(options: &str) -> PyResult<Self> {
-            embed::Guard::new(options, &Native).map(Self).map_err(PyValueError::new_err)
+            embed::Guard::new(options, &Native).map(Self).map_err(|error| PyValueError::new_err(error.to_string()))
         }
 
-        fn begin(&self, method: &str, params: &str) -> Exchange {
-            Exchange(self.0.begin(method, params))
+        fn begin(&self, method: &str, params: &str, caller: &str) -> Exchange {
+            Exchange(self.0.begin(method, params, caller))
         }
     }
 

@@ -7,9 +7,10 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 
+use super::endpoint::{Endpoint, SetupError};
 use super::failure::Failure;
+use super::network;
 use super::outgoing::Outgoing;
-use super::{Endpoint, network};
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_IDLE_CONNECTIONS: usize = 64;
@@ -26,7 +27,7 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub fn new(endpoint: Arc<Endpoint>) -> Result<Self, String> {
+    pub fn new(endpoint: Arc<Endpoint>) -> Result<Self, SetupError> {
         let http = network::builder(&endpoint, &|name| std::env::var(name).ok())?
             .user_agent(concat!("schemacap/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_TIMEOUT)
@@ -35,7 +36,7 @@ impl Client {
             // It would repeat the query, which may hold a secret.
             .referer(false)
             .build()
-            .map_err(|error| Failure::from(error).describe(&endpoint))?;
+            .map_err(|error| SetupError::Client(error.without_url()))?;
         Ok(Self { http, endpoint })
     }
 
@@ -54,6 +55,11 @@ impl Client {
 
     pub(super) async fn delete(&self, headers: HeaderMap) -> Result<Response, Failure> {
         send(self.request(Method::DELETE, headers).timeout(DELETE_TIMEOUT)).await
+    }
+
+    /// Gets another path of the same origin, with none of the endpoint's headers or its query.
+    pub(super) async fn get_public(&self, path: &str) -> Result<Response, Failure> {
+        send(self.http.get(self.endpoint.url.origin().ascii_serialization() + path).timeout(ACCEPT_TIMEOUT)).await
     }
 
     /// Another client's request, as that client made it.

@@ -11,10 +11,11 @@ use tokio::task::{self, AbortHandle, JoinError, JoinSet};
 
 use super::events::Events;
 use super::failure::Failure;
-use super::outgoing::{Id, Outgoing};
+use super::outgoing::Outgoing;
 use super::remote::Remote;
 use crate::json::MAX_INPUT_BYTES;
 use crate::mcp::connection::Frame;
+use crate::mcp::id::Id;
 
 /// Each takes a socket, and a process may have as few as 1,024. Subscriptions are not counted.
 const MAX_RUNNING_CALLS: usize = 256;

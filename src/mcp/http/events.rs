@@ -1,16 +1,14 @@
 //! An event stream, across the connections that carry it.
 
-use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
 use reqwest::Response;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
-use sse_core::{SseDecoder, SseEvent};
+use reqwest::header::{HeaderMap, HeaderValue, RETRY_AFTER};
 
-use super::Client;
+use super::client::Client;
 use super::failure::Failure;
-use crate::json::MAX_INPUT_BYTES;
+use super::sse::{Event, EventReader, is_stream};
+use crate::mcp::protocol::header;
 
 const DEFAULT_RETRY: Duration = Duration::from_secs(1);
 const MIN_RETRY: Duration = Duration::from_millis(10);
@@ -19,16 +17,10 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 /// A quiet connection that lasts this long has not failed: gateways close idle ones.
 const HEALTHY: Duration = Duration::from_secs(5);
 
-pub(super) fn is_stream(response: &Response) -> bool {
-    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-    response.status().is_success() && kind.to_ascii_lowercase().starts_with("text/event-stream")
-}
-
 pub(super) struct Events {
     /// `None` between connections.
     response: Option<Response>,
-    unread: Bytes,
-    decoder: SseDecoder,
+    reader: EventReader,
     /// The pause that the server asked for. With one, closing a quiet stream is polling and no failure.
     retry: Option<Duration>,
     retry_after: Duration,
@@ -43,8 +35,7 @@ impl Events {
     pub fn new(response: Option<Response>) -> Self {
         Self {
             response,
-            unread: Bytes::new(),
-            decoder: SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(MAX_INPUT_BYTES)),
+            reader: EventReader::new(),
             retry: None,
             retry_after: Duration::ZERO,
             opened: Instant::now(),
@@ -55,28 +46,22 @@ impl Events {
 
     /// The next message, or `None` when this connection ends.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Failure> {
-        loop {
-            if self.unread.is_empty() {
-                let Some(response) = &mut self.response else { return Ok(None) };
-                let Some(chunk) = response.chunk().await? else { return Ok(None) };
-                self.unread = chunk;
-            }
-            match self.decoder.next(&mut self.unread).transpose().map_err(|_| Failure::TooLarge)? {
-                Some(SseEvent::Retry(time)) => self.retry = Some(Duration::from_millis(time.into()).max(MIN_RETRY)),
-                Some(SseEvent::Message(message)) if message.event == "message" && !message.data.is_empty() => {
+        let Some(response) = &mut self.response else { return Ok(None) };
+        while let Some(event) = self.reader.next(response).await? {
+            match event {
+                Event::Retry(time) => self.retry = Some(Duration::from_millis(time.into()).max(MIN_RETRY)),
+                Event::Message { data, .. } if data.is_empty() => {}
+                Event::Message { data, .. } => {
                     self.failures = 0;
-                    return Ok(Some(message.data.into_bytes()));
+                    return Ok(Some(data));
                 }
-                Some(SseEvent::Message(message)) if message.event == "endpoint" => {
-                    return Err(Failure::LegacyTransport);
-                }
-                _ => {}
             }
         }
+        Ok(None)
     }
 
     pub fn last_id(&self) -> Option<HeaderValue> {
-        self.decoder.last_event_id().filter(|id| !id.is_empty()).and_then(|id| HeaderValue::from_str(id).ok())
+        HeaderValue::from_str(self.reader.last_id()).ok().filter(|id| !id.is_empty())
     }
 
     /// Continues on a new connection, unless the server refuses for good or `max_failures` come in a row.
@@ -104,12 +89,12 @@ impl Events {
     pub async fn connect(&mut self, client: &Client, headers: &HeaderMap) -> bool {
         let (mut headers, id) = (headers.clone(), self.last_id());
         if let Some(id) = &id {
-            headers.insert("last-event-id", id.clone());
+            headers.insert(header::LAST_EVENT_ID, id.clone());
         }
         match client.get(headers).await {
             Ok(response) if is_stream(&response) => {
-                self.decoder.reconnect();
-                (self.response, self.unread) = (Some(response), Bytes::new());
+                self.reader.restart();
+                self.response = Some(response);
                 (self.opened, self.resumed) = (Instant::now(), id);
                 true
             }

@@ -7,6 +7,8 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use super::outgoing::Outgoing;
 use crate::json::Json;
+use crate::mcp::message::Fields;
+use crate::mcp::protocol::header;
 
 const MAX_BYTES: usize = 8 << 20;
 const MAX_PARAMS: usize = 128;
@@ -25,9 +27,8 @@ pub(super) struct Mirror {
 impl Mirror {
     /// Reads the result of a `tools/list`.
     pub fn learn(&mut self, result: &str) {
-        let Ok(result) = Json::parse(result) else { return };
-        for tool in result.get_items("tools") {
-            let (Some(name), Some(schema)) = (tool.get_str("name"), tool.get("inputSchema")) else { continue };
+        for tool in Fields::of_object(result).and_then(|result| result.list("tools")).unwrap_or_default() {
+            let (Some(name), Some(schema)) = (&tool.string("name"), &tool.json("inputSchema")) else { continue };
             if let Some(old) = self.tools.remove(name) {
                 self.bytes -= size(name, &old);
             }
@@ -50,7 +51,7 @@ impl Mirror {
         let mut headers = HeaderMap::new();
         let mut set = |name: HeaderName, value: &str| headers.extend(encode(value).map(|value| (name, value)));
         let Some(method) = message.method.as_deref() else { return HeaderMap::new() };
-        set(HeaderName::from_static("mcp-method"), method);
+        set(HeaderName::from_static(header::METHOD), method);
         let key = match method {
             "tools/call" | "prompts/get" => "name",
             "resources/read" => "uri",
@@ -59,7 +60,7 @@ impl Mirror {
         };
         let Some(params) = message.params() else { return headers };
         let Some(name) = params.string(key) else { return headers };
-        set(HeaderName::from_static("mcp-name"), &name);
+        set(HeaderName::from_static(header::NAME), &name);
         if let Some(mirrored) = self.tools.get(&name).filter(|_| method == "tools/call")
             && let Some(Ok(arguments)) = params.raw("arguments").map(Json::parse)
         {
@@ -78,7 +79,7 @@ fn collect<'a>(schema: &'a Json<'_>, path: &mut Vec<&'a str>, params: &mut Vec<P
     for (key, property) in schema.get_members("properties") {
         path.push(key.as_str());
         if let Some(name) = property.get_str("x-mcp-header").filter(|name| !name.is_empty())
-            && let Ok(header) = HeaderName::try_from(format!("mcp-param-{name}"))
+            && let Ok(header) = HeaderName::try_from(format!("{}{name}", header::PARAM_PREFIX))
             && params.len() < MAX_PARAMS
             && params.iter().all(|(taken, _)| *taken != header)
         {

@@ -1,19 +1,21 @@
 //! Streamable HTTP, as a client.
 
+mod body;
 mod challenge;
 mod client;
 mod dispatch;
 mod endpoint;
 mod events;
-mod exchange;
 mod failure;
 mod mirror;
 mod network;
 mod outgoing;
 mod relay;
 mod remote;
+mod reply;
 mod screen;
 mod session;
+mod sse;
 mod unframed;
 mod validator;
 
@@ -22,11 +24,14 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
+pub(crate) use body::{BodyError, read_body};
 pub(super) use client::Client;
 pub(super) use endpoint::Endpoint;
+pub(crate) use failure::Failure;
 #[cfg(feature = "cli")]
 pub(crate) use failure::SIGN_IN;
-pub(crate) use relay::{Event, Relay, Relayed};
+pub(crate) use relay::{METADATA_PATH, Relay, Relayed};
+pub(crate) use sse::Event;
 pub(crate) use validator::Validator;
 
 use super::connection::{Connection, SERVER_BACKLOG};

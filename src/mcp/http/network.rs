@@ -6,7 +6,7 @@ use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{ClientBuilder, Proxy, Url};
 use rustls::{ClientConfig, RootCertStore};
 
-use super::Endpoint;
+use super::endpoint::{Endpoint, SetupError};
 
 const SOCKS_PORT: u16 = 1080;
 
@@ -14,7 +14,7 @@ const SOCKS_PORT: u16 = 1080;
 type Environment<'e> = &'e dyn Fn(&str) -> Option<String>;
 
 /// Redirects stay within the origin, so one choice of proxy holds for every request.
-pub(super) fn builder(endpoint: &Endpoint, environment: Environment<'_>) -> Result<ClientBuilder, String> {
+pub(super) fn builder(endpoint: &Endpoint, environment: Environment<'_>) -> Result<ClientBuilder, SetupError> {
     let proxy = proxy_for(endpoint, environment)?;
     // Reading the roots takes longer than a plain request.
     let uses_tls = proxy.iter().chain([&endpoint.url]).any(|url| url.scheme() == "https");
@@ -23,19 +23,18 @@ pub(super) fn builder(endpoint: &Endpoint, environment: Environment<'_>) -> Resu
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds much faster than aws-lc")]
     let provider = rustls::crypto::ring::default_provider();
     let tls = ClientConfig::builder_with_provider(Arc::new(provider))
-        .with_safe_default_protocol_versions()
-        .map_err(|error| error.to_string())?
+        .with_safe_default_protocol_versions()?
         .with_root_certificates(roots)
         .with_no_client_auth();
     let builder = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy();
     match proxy {
-        Some(proxy) => Ok(builder.proxy(Proxy::all(proxy).map_err(|_| "the proxy's URL is not valid")?)),
+        Some(proxy) => Ok(builder.proxy(Proxy::all(proxy).map_err(|error| SetupError::Client(error.without_url()))?)),
         None => Ok(builder),
     }
 }
 
 /// reqwest's own reading differs from curl's: it prefers upper case, and ignores a proxy that it cannot use.
-fn proxy_for(endpoint: &Endpoint, environment: Environment<'_>) -> Result<Option<Url>, String> {
+fn proxy_for(endpoint: &Endpoint, environment: Environment<'_>) -> Result<Option<Url>, SetupError> {
     let first = |names: &[&'static str]| {
         names.iter().find_map(|&name| Some((name, environment(name).filter(|value| !value.trim().is_empty())?)))
     };
@@ -50,7 +49,7 @@ fn proxy_for(endpoint: &Endpoint, environment: Environment<'_>) -> Result<Option
         return Ok(None);
     }
     // The value is not quoted, since it may hold a password.
-    parse_proxy(value.trim()).map(Some).ok_or_else(|| format!("{name} is not the URL of an HTTP or SOCKS proxy"))
+    parse_proxy(value.trim()).map(Some).ok_or(SetupError::Proxy(name))
 }
 
 fn is_exempt(endpoint: &Endpoint, list: &str) -> bool {
@@ -74,13 +73,13 @@ fn parse_proxy(value: &str) -> Option<Url> {
 }
 
 /// The system's roots, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name in their place.
-fn roots(environment: Environment<'_>) -> Result<RootCertStore, String> {
+fn roots(environment: Environment<'_>) -> Result<RootCertStore, SetupError> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     if roots.is_empty() {
         let is_set = |name: &&str| environment(name).is_some_and(|value| !value.is_empty());
         if let Some(name) = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().find(is_set) {
-            return Err(format!("{name} names no certificate that can be read"));
+            return Err(SetupError::Certificates(name));
         }
         // Small container images come without any.
         roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
@@ -148,6 +147,6 @@ mod tests {
     fn an_unusable_proxy_is_refused_and_not_quoted() {
         let endpoint = Endpoint::new("http://mcp.test/", &[]).unwrap();
         let refusal = proxy_for(&endpoint, &|name| (name == "ALL_PROXY").then(|| "ftp://me:SECRET@localhost".into()));
-        assert_eq!(refusal.unwrap_err(), "ALL_PROXY is not the URL of an HTTP or SOCKS proxy");
+        assert_eq!(refusal.unwrap_err().to_string(), "ALL_PROXY is not the URL of an HTTP or SOCKS proxy");
     }
 }

@@ -3,26 +3,24 @@
 use bytes::Bytes;
 
 use crate::json::encoding::lossy_utf8;
-use crate::mcp::message::{Fields, PROTOCOL_VERSION_KEY};
+use crate::mcp::id::Id;
+use crate::mcp::message::Fields;
+use crate::mcp::protocol::meta;
 
-/// A request's id. Servers respell ids, so only the value is compared.
+/// The id of a request that waits for its response.
 #[derive(Clone)]
-pub(super) struct Id {
+pub(super) struct OpenId {
+    /// As the client wrote it.
     pub spelling: String,
-    value: String,
+    pub value: Id,
 }
 
-impl Id {
+impl OpenId {
     pub fn at(fields: &Fields<'_>, key: &str) -> Option<Self> {
         let spelling = fields.raw(key)?.to_owned();
-        let value = if spelling.starts_with(['[', '{']) { spelling.clone() } else { fields.id_key(key)? };
+        // An array or an object is no valid id, but the client still waits for the server's word on it.
+        let value = if spelling.starts_with(['[', '{']) { Id::String(spelling.clone()) } else { fields.id(key)? };
         Some(Self { spelling, value })
-    }
-}
-
-impl PartialEq for Id {
-    fn eq(&self, other: &Self) -> bool {
-        self.value == other.value
     }
 }
 
@@ -31,7 +29,7 @@ impl PartialEq for Id {
 pub(super) struct Outgoing {
     pub body: Bytes,
     /// The requests in it.
-    pub ids: Vec<Id>,
+    pub ids: Vec<OpenId>,
     pub is_batch: bool,
     pub is_response: bool,
     /// Whether a `tools/list` is among the requests.
@@ -50,7 +48,11 @@ impl Outgoing {
         let text = lossy_utf8(&body);
         let (each, is_batch) = Fields::of_line(&text).unwrap_or_default();
         let mut message = Self {
-            ids: each.iter().filter(|one| one.raw("method").is_some()).filter_map(|one| Id::at(one, "id")).collect(),
+            ids: each
+                .iter()
+                .filter(|one| one.raw("method").is_some())
+                .filter_map(|one| OpenId::at(one, "id"))
+                .collect(),
             is_batch,
             is_response: each.iter().any(Fields::is_response),
             lists_tools: each.iter().any(|one| one.string("method").as_deref() == Some("tools/list")),
@@ -58,8 +60,8 @@ impl Outgoing {
             ..Self::default()
         };
         if let Some(params) = each.first().and_then(|first| first.fields("params")) {
-            message.version = params.fields("_meta").and_then(|meta| meta.string(PROTOCOL_VERSION_KEY));
-            message.cancels = Id::at(&params, "requestId").filter(|_| message.is("notifications/cancelled"));
+            message.version = params.fields("_meta").and_then(|meta| meta.string(meta::PROTOCOL_VERSION));
+            message.cancels = params.id("requestId").filter(|_| message.is("notifications/cancelled"));
         }
         Self { body: body.into(), ..message }
     }
@@ -74,7 +76,7 @@ impl Outgoing {
     }
 
     pub fn is_only(&self, id: &Id) -> bool {
-        self.ids == std::slice::from_ref(id)
+        matches!(&*self.ids, [only] if only.value == *id)
     }
 
     pub fn params(&self) -> Option<Fields<'_>> {

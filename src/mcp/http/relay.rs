@@ -1,20 +1,23 @@
-//! Passing on another client's requests one by one, so that statuses, headers and streams keep their meaning.
+//! [`Relay`] passes on another client's requests one by one, so that statuses, headers and streams keep their meaning.
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use bytes::Bytes;
-use reqwest::header::{AUTHORIZATION, HeaderMap};
+use reqwest::header::HeaderMap;
 use reqwest::{Method, Response, StatusCode};
-use sse_core::{SseDecoder, SseEvent};
 
-use super::events::is_stream;
+use super::body::read_body;
+use super::client::Client;
+use super::endpoint::{Endpoint, SetupError};
 use super::failure::Failure;
+use super::sse::{Event, EventReader, is_stream};
 use super::unframed::Unframed;
-use super::{Client, Endpoint};
 use crate::json::MAX_INPUT_BYTES;
+use crate::mcp::protocol::header;
 
-/// Clones share their connections. Errors are for the operator, since they name the server.
+/// Where a server describes how to sign in to it.
+pub(crate) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+
+/// Clones share their connections.
 #[derive(Clone)]
 pub(crate) struct Relay(Client);
 
@@ -22,40 +25,53 @@ pub(crate) struct Relay(Client);
 pub(crate) struct Relayed {
     endpoint: Arc<Endpoint>,
     response: Response,
-    unread: Bytes,
-    decoder: SseDecoder,
-    told_id: String,
+    events: EventReader,
     unframed: Option<Unframed>,
 }
 
-pub(crate) enum Event {
-    /// `id` is given when it has changed. `data` is empty if that is all there is to tell.
-    Message {
-        id: Option<String>,
-        data: Vec<u8>,
-    },
-    Retry(u32),
-}
-
 impl Relay {
-    pub(in crate::mcp) fn new(endpoint: Arc<Endpoint>) -> Result<Self, String> {
+    pub(in crate::mcp) fn new(endpoint: Arc<Endpoint>) -> Result<Self, SetupError> {
         Client::new(endpoint).map(Self)
     }
 
-    pub async fn send(&self, method: Method, mut headers: HeaderMap, body: Vec<u8>) -> Result<Relayed, String> {
-        let endpoint = self.0.endpoint.clone();
-        // With credentials of its own, the proxy is the server's client, and a caller's token is meant for another.
-        if endpoint.headers.contains_key(AUTHORIZATION) {
-            headers.remove(AUTHORIZATION);
+    pub async fn send(&self, method: Method, mut headers: HeaderMap, body: Vec<u8>) -> Result<Relayed, Failure> {
+        // With a credential of its own, the proxy is the server's client, and a caller's is meant for another.
+        for name in header::CREDENTIALS.into_iter().filter(|name| self.0.endpoint.headers.contains_key(*name)) {
+            headers.remove(name);
         }
-        let is_subscription = headers.get("mcp-method").is_some_and(|method| method == "subscriptions/listen");
-        let response = self.0.forward(method, headers, body).await.map_err(|failure| failure.describe(&endpoint))?;
+        let is_subscription = headers.get(header::METHOD).is_some_and(|method| method == "subscriptions/listen");
+        let response = self.0.forward(method, headers, body).await?;
         if response.status().is_redirection() {
-            return Err(format!("{} answered HTTP {}, which is not followed", endpoint.name(), response.status()));
+            return Err(Failure::Status { status: response.status(), error: None, scope: None });
         }
-        let decoder = SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(MAX_INPUT_BYTES));
         let unframed = Unframed::of(&response).filter(|_| is_subscription);
-        Ok(Relayed { endpoint, response, unread: Bytes::new(), decoder, told_id: String::new(), unframed })
+        Ok(self.relayed(response, unframed))
+    }
+
+    /// Gets the server's OAuth metadata for a request to [`METADATA_PATH`] followed by `rest`.
+    ///
+    /// `None` for a path that names neither our endpoint nor the server's, and where callers do not sign in to the
+    /// server because the proxy has a credential of its own.
+    pub async fn metadata(&self, rest: &str) -> Option<Result<Relayed, Failure>> {
+        let endpoint = &self.0.endpoint;
+        let own_path = endpoint.url.path().trim_end_matches('/');
+        let rest = match rest.trim_end_matches('/') {
+            _ if endpoint.signs_in() => return None,
+            "" => "",
+            rest if rest == "/mcp" || rest == own_path => own_path,
+            _ => return None,
+        };
+        let response = self.0.get_public(&format!("{METADATA_PATH}{rest}")).await;
+        Some(response.map(|response| self.relayed(response, None)))
+    }
+
+    /// The failure in words for the operator. They name the server.
+    pub fn describe(&self, failure: &Failure) -> String {
+        failure.describe(&self.0.endpoint)
+    }
+
+    fn relayed(&self, response: Response, unframed: Option<Unframed>) -> Relayed {
+        Relayed { endpoint: self.0.endpoint.clone(), response, events: EventReader::new(), unframed }
     }
 }
 
@@ -72,58 +88,20 @@ impl Relayed {
         self.unframed.is_some() || is_stream(&self.response)
     }
 
-    /// The whole body. That of a refusal loses any secret of the proxy's that it quotes.
-    pub async fn body(mut self) -> Result<Vec<u8>, String> {
-        let mut bytes = Vec::new();
-        while let Some(chunk) = self.chunk().await? {
-            if bytes.len() + chunk.len() > MAX_INPUT_BYTES {
-                return Err(Failure::TooLarge.describe(&self.endpoint));
-            }
-            bytes.extend_from_slice(&chunk);
-        }
-        if bytes.starts_with("\u{FEFF}".as_bytes()) {
-            bytes.drain(..3);
-        }
-        Ok(match self.status().is_success() {
-            true => bytes,
-            false => self.endpoint.redact(&String::from_utf8_lossy(&bytes)).into_bytes(),
-        })
+    /// The whole body. That of an error loses any secret of the proxy's that it quotes.
+    pub async fn body(self) -> Result<Vec<u8>, Failure> {
+        let is_success = self.status().is_success();
+        let bytes = read_body(reqwest::Body::from(self.response), MAX_INPUT_BYTES).await?;
+        Ok(if is_success { bytes } else { self.endpoint.redact(&String::from_utf8_lossy(&bytes)).into_bytes() })
     }
 
     /// The next event of a stream, or `None` at its end.
-    pub async fn event(&mut self) -> Result<Option<Event>, String> {
-        if let Some(messages) = &mut self.unframed {
-            let next = messages.next(&mut self.response).await.map_err(|failure| failure.describe(&self.endpoint))?;
-            return Ok(next.map(|data| Event::Message { id: None, data }));
-        }
-        loop {
-            let event = self.decoder.next(&mut self.unread).transpose();
-            match event.map_err(|_| Failure::TooLarge.describe(&self.endpoint))? {
-                Some(SseEvent::Retry(time)) => return Ok(Some(Event::Retry(time))),
-                Some(SseEvent::Message(message)) if message.event == "message" => {
-                    return Ok(Some(Event::Message { id: self.new_id(), data: message.data.into_bytes() }));
-                }
-                Some(_) => {}
-                None => {
-                    if let id @ Some(_) = self.new_id() {
-                        return Ok(Some(Event::Message { id, data: Vec::new() }));
-                    }
-                    let Some(chunk) = self.chunk().await? else { return Ok(None) };
-                    self.unread = chunk;
-                }
+    pub async fn event(&mut self) -> Result<Option<Event>, Failure> {
+        match &mut self.unframed {
+            Some(messages) => {
+                Ok(messages.next(&mut self.response).await?.map(|data| Event::Message { id: None, data }))
             }
+            None => self.events.next(&mut self.response).await,
         }
-    }
-
-    fn new_id(&mut self) -> Option<String> {
-        let id = self.decoder.last_event_id().map(ToString::to_string).unwrap_or_default();
-        (id != self.told_id).then(|| {
-            self.told_id.clone_from(&id);
-            id
-        })
-    }
-
-    async fn chunk(&mut self) -> Result<Option<Bytes>, String> {
-        self.response.chunk().await.map_err(|error| Failure::from(error).describe(&self.endpoint))
     }
 }

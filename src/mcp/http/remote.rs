@@ -10,27 +10,26 @@ use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
-use super::Client;
+use super::client::Client;
 use super::events::Events;
-use super::exchange::{Exchange, deliver, post, result_of};
 use super::failure::Failure;
 use super::mirror::Mirror;
-use super::outgoing::{Id, Outgoing};
+use super::outgoing::{OpenId, Outgoing};
+use super::reply::{ReplyReader, deliver, post, result_of};
 use super::screen::Screen;
-use super::session::{SESSION_ID, Session, set_version};
+use super::session::{RemoteSession, set_version};
 use super::unframed::Unframed;
-use crate::json::Json;
 use crate::mcp::connection::Frame;
-use crate::mcp::message::Fields;
+use crate::mcp::message::{self, Fields};
+use crate::mcp::pager::Pager;
+use crate::mcp::protocol::code::{HEADER_MISMATCH, METHOD_NOT_FOUND};
+use crate::mcp::protocol::header::SESSION_ID;
 
-const METHOD_NOT_FOUND: i64 = -32601;
-const HEADER_MISMATCH: i64 = -32020;
-const MAX_PAGES: usize = 100;
 const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(super) struct Remote {
     client: Client,
-    pub session: Mutex<Session>,
+    pub session: Mutex<RemoteSession>,
     pub screen: Arc<Screen>,
     output: Sender<Frame>,
     mirror: Mutex<Mirror>,
@@ -58,7 +57,7 @@ impl Remote {
             }
             None
         };
-        let mut exchange = Exchange::new(&message.ids, Some(&self.output), &mut on_result);
+        let mut reader = ReplyReader::new(&message.ids, Some(&self.output), &mut on_result);
         let outcome = async {
             let (response, resume) = self.open(message).await?;
             if message.is("notifications/initialized") && resume.is_some() {
@@ -66,18 +65,18 @@ impl Remote {
                 self.listen().await;
             }
             match Unframed::of(&response).filter(|_| message.is_subscription()) {
-                Some(messages) => exchange.read_unframed(messages, response).await.map(|()| None),
-                None => exchange.read(&self.client, response, resume.as_ref()).await,
+                Some(messages) => reader.read_unframed(messages, response).await.map(|()| None),
+                None => reader.read(&self.client, response, resume.as_ref()).await,
             }
         }
         .await;
         if let Err(failure) = &outcome {
-            self.refuse(message, &exchange.open, failure).await;
+            self.refuse(message, &reader.open, failure).await;
         }
         outcome.ok().flatten()
     }
 
-    pub async fn refuse(&self, message: &Outgoing, ids: &[Id], failure: &Failure) {
+    pub async fn refuse(&self, message: &Outgoing, ids: &[OpenId], failure: &Failure) {
         let error = failure.to_error(&self.client.endpoint);
         let response = |id: &str| format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#);
         if !ids.is_empty() {
@@ -97,7 +96,7 @@ impl Remote {
             let response = post(&self.client, headers.unwrap_or_default(), message).await?;
             let mut session = self.session.lock();
             let id = response.headers().get(SESSION_ID).cloned();
-            *session = Session { id, epoch: session.epoch + 1, ..Session::default() };
+            *session = RemoteSession { id, epoch: session.epoch + 1, ..RemoteSession::default() };
             return Ok((response, Some(session.headers())));
         }
         let session = self.session.lock().clone();
@@ -156,19 +155,13 @@ impl Remote {
 
     /// Lists the tools in the name of the client that made `call`, as far as that succeeds.
     async fn relist(&self, call: &Outgoing, version: &str) -> Option<()> {
-        let protocol_keys =
-            |meta: Json<'_>| meta.retain(|key, _| key.starts_with("io.modelcontextprotocol/")).compact();
-        let meta = protocol_keys(call.params()?.json("_meta")?);
-        let mut cursor = String::new();
-        for _ in 0..MAX_PAGES {
-            let params = format!(r#"{{{cursor}"_meta":{meta}}}"#);
-            let list = format!(r#"{{"jsonrpc":"2.0","id":"schemacap","method":"tools/list","params":{params}}}"#);
-            let list = Outgoing::new(list.into_bytes());
+        let mut pager = Pager::with_meta(call.params()?.json("_meta").as_ref());
+        while let Some(params) = pager.next_params() {
+            let list = Outgoing::new(message::request(r#""schemacap""#, "tools/list", &params).into_bytes());
             let response = post(&self.client, self.stateless_headers(&list, version), &list).await.ok()?;
             let result = result_of(&self.client, &list, response, None).await.ok()?;
             self.mirror.lock().learn(&result);
-            let next = Fields::of_object(&result)?.raw("nextCursor").filter(|next| *next != "null")?;
-            cursor = format!(r#""cursor":{next},"#);
+            pager.take(&result).ok()?;
         }
         Some(())
     }
@@ -182,10 +175,10 @@ impl Remote {
             let (mut events, mut ignore) = (Events::new(None), |_: &str| None);
             let mut is_offered = events.connect(&client, &headers).await;
             drop(tried);
-            let mut exchange = Exchange::new(&[], Some(&output), &mut ignore);
+            let mut reader = ReplyReader::new(&[], Some(&output), &mut ignore);
             while is_offered {
                 match events.next().await {
-                    Ok(Some(message)) => drop(exchange.pass(message).await),
+                    Ok(Some(message)) => drop(reader.pass(message).await),
                     // Only that event is lost, and the stream goes on.
                     Err(Failure::TooLarge | Failure::LegacyTransport) => {}
                     _ => is_offered = events.reconnect(&client, &headers, u32::MAX).await,

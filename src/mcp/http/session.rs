@@ -5,14 +5,11 @@ use std::sync::Arc;
 use reqwest::header::{HeaderMap, HeaderValue};
 
 use super::outgoing::Outgoing;
-
-pub(super) const SESSION_ID: &str = "mcp-session-id";
-const PROTOCOL_VERSION: &str = "mcp-protocol-version";
-/// Versions are dates, so they sort as text.
-const FIRST_STATELESS: &str = "2026-07-28";
+use crate::mcp::protocol::header::{PROTOCOL_VERSION, SESSION_ID};
+use crate::mcp::protocol::is_stateless;
 
 #[derive(Clone, Default)]
-pub(super) struct Session {
+pub(super) struct RemoteSession {
     pub id: Option<HeaderValue>,
     /// Negotiated by `initialize`, or else the one that the latest request named.
     pub version: Option<String>,
@@ -23,11 +20,11 @@ pub(super) struct Session {
     pub epoch: u64,
 }
 
-impl Session {
+impl RemoteSession {
     /// The version that `message` is sent under, if it is one without sessions.
     pub fn stateless<'a>(&'a self, message: &'a Outgoing) -> Option<&'a str> {
         match self.initialize {
-            Some(_) => message.version.as_deref().filter(|version| *version >= FIRST_STATELESS),
+            Some(_) => message.version.as_deref().filter(|version| is_stateless(version)),
             None => message.version.as_deref().or(self.version.as_deref()),
         }
     }

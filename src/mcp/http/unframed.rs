@@ -5,8 +5,8 @@
 use reqwest::Response;
 use serde::de::IgnoredAny;
 
-use super::events::is_stream;
 use super::failure::Failure;
+use super::sse::is_stream;
 
 /// An unfinished message is read again with each chunk, and a subscription's messages are small.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;

@@ -5,6 +5,7 @@ use reqwest::header::{HeaderMap, HeaderValue};
 
 use super::mirror::Mirror;
 use super::outgoing::Outgoing;
+use crate::mcp::protocol::header;
 
 /// Expects of a request the headers that our own client would send with it.
 #[derive(Default)]
@@ -22,11 +23,11 @@ impl Validator {
         let differs = expected.iter().find(|&(name, expected)| {
             let mut values = headers.get_all(name).iter();
             let (Some(given), None) = (values.next(), values.next()) else { return true };
-            if name == "mcp-method" {
+            if name == header::METHOD {
                 return given != expected;
             }
             let Some((given, expected)) = decode(given).zip(decode(expected)) else { return true };
-            given != expected && !(name != "mcp-name" && is_same_integer(&given, &expected))
+            given != expected && !(name != header::NAME && is_same_integer(&given, &expected))
         });
         differs.map(|(name, _)| name.to_string())
     }

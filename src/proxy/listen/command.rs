@@ -11,18 +11,20 @@ use tokio::sync::mpsc::{Receiver, Sender};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::clients::Lease;
-use super::incoming::{Incoming, key};
-use super::reply::{
-    self, HEADER_MISMATCH, INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, KEEP_ALIVE, METHOD_NOT_FOUND,
-    MISSING_CAPABILITY, Refusal, UNANSWERED, UNSUPPORTED_VERSION,
-};
-use super::routes::{Delivery, Routes};
+use super::callers::Lease;
+use super::incoming::Incoming;
+use super::reply::{self, HttpError, KEEP_ALIVE, UNANSWERED};
+use super::routes::{Routes, StreamItem};
 use crate::json::encoding::lossy_utf8;
 use crate::mcp::connection::{Connection, Frame};
+use crate::mcp::id::Id;
 use crate::mcp::message::{Fields, error_response};
-use crate::proxy::Session;
+use crate::mcp::protocol::code::{
+    HEADER_MISMATCH, INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, MISSING_CAPABILITY,
+    UNSUPPORTED_VERSION,
+};
 use crate::proxy::pump::pump;
+use crate::proxy::session::Session;
 use crate::{InputError, Server};
 
 /// How long a server gets to end of itself, once its client has.
@@ -74,38 +76,38 @@ impl Command {
         self.ended().await;
     }
 
-    async fn send(&self, line: Vec<u8>) -> Result<(), Refusal> {
-        let ended = || Refusal::new(StatusCode::BAD_GATEWAY, "the server has ended");
+    async fn send(&self, line: Vec<u8>) -> Result<(), HttpError> {
+        let ended = || HttpError::new(StatusCode::BAD_GATEWAY, "the server has ended");
         let input = self.input.borrow().clone().ok_or_else(ended)?;
         input.send(Frame::Message(line)).await.map_err(|_| ended())
     }
 
-    pub async fn post(self: Arc<Self>, lease: Lease, mut message: Incoming) -> Result<Response, Refusal> {
+    pub async fn post(self: Arc<Self>, lease: Lease, mut message: Incoming) -> Result<Response, HttpError> {
         if message.id.is_none() {
             if message.is("notifications/cancelled") {
                 // No answer will come to end its stream.
-                let id = Fields::of_object(&message.text).and_then(|all| key(&all.fields("params")?, "requestId"));
+                let id = Fields::of_object(&message.text).and_then(|all| all.fields("params")?.id("requestId"));
                 id.and_then(|id| self.routes.lock().remove(&id));
             }
             return self.send(message.take_line()).await.map(|()| StatusCode::ACCEPTED.into_response());
         }
         let opened = self.routes.lock().open(&message.text, message.wants_logs);
-        let (key, stream) = opened.ok_or_else(|| Refusal::bad_request(INVALID_REQUEST, "this id is in use"))?;
+        let (key, stream) = opened.ok_or_else(|| HttpError::bad_request(INVALID_REQUEST, "this id is in use"))?;
         let (line, end) = (message.take_line(), lease.stream_end(Some(&message)));
-        let mut call = Call { command: self.clone(), lease, request: message, key, stream };
+        let mut call = OpenRequest { command: self.clone(), lease, request: message, key, stream };
         self.send(line).await?;
 
         // The status depends on the answer, so the reply waits for the first message, but not for ever.
         let first = match timeout(KEEP_ALIVE, call.next()).await {
-            Ok(Delivery::Answer(line)) => return call.respond(line),
-            Ok(Delivery::Message(line)) => Some(reply::event(None, line)),
+            Ok(StreamItem::Answer(line)) => return call.respond(line),
+            Ok(StreamItem::Message(line)) => Some(reply::event(None, line)),
             Err(_) => None,
         };
         let rest = stream::unfold(Some(call), |call| async {
             let mut call = call?;
             Some(match call.next().await {
-                Delivery::Message(line) => (reply::event(None, line), Some(call)),
-                Delivery::Answer(line) => (reply::event(None, line), None),
+                StreamItem::Message(line) => (reply::event(None, line), Some(call)),
+                StreamItem::Answer(line) => (reply::event(None, line), None),
             })
         });
         Ok(reply::events(stream::iter(first).chain(rest), end))
@@ -114,7 +116,7 @@ impl Command {
     pub fn get(&self, lease: Lease) -> Response {
         let end = lease.stream_end(None);
         let events = stream::unfold((self.routes.lock().open_standing(), lease), |(mut stream, lease)| async {
-            let (Delivery::Message(line) | Delivery::Answer(line)) = stream.recv().await?;
+            let (StreamItem::Message(line) | StreamItem::Answer(line)) = stream.recv().await?;
             Some((reply::event(None, line), (stream, lease)))
         });
         reply::events(events, end)
@@ -122,25 +124,25 @@ impl Command {
 }
 
 /// A request in flight. It is dropped when its client disconnects.
-struct Call {
+struct OpenRequest {
     command: Arc<Command>,
     lease: Lease,
     request: Incoming,
-    key: String,
-    stream: Receiver<Delivery>,
+    key: Id,
+    stream: Receiver<StreamItem>,
 }
 
-impl Call {
-    async fn next(&mut self) -> Delivery {
+impl OpenRequest {
+    async fn next(&mut self) -> StreamItem {
         match self.stream.recv().await {
-            Some(Delivery::Message(line)) => Delivery::Message(self.request.restore(line)),
-            Some(Delivery::Answer(line)) => {
+            Some(StreamItem::Message(line)) => StreamItem::Message(self.request.restore(line)),
+            Some(StreamItem::Answer(line)) => {
                 self.learn(&line);
-                Delivery::Answer(self.request.restore(line))
+                StreamItem::Answer(self.request.restore(line))
             }
             None => {
                 let error = || error_response(self.request.id.as_deref().unwrap_or("null"), INTERNAL_ERROR, UNANSWERED);
-                Delivery::Answer(self.request.farewell().unwrap_or_else(error).into_bytes())
+                StreamItem::Answer(self.request.farewell().unwrap_or_else(error).into_bytes())
             }
         }
     }
@@ -157,13 +159,13 @@ impl Call {
         }
     }
 
-    fn respond(&self, answer: Vec<u8>) -> Result<Response, Refusal> {
+    fn respond(&self, answer: Vec<u8>) -> Result<Response, HttpError> {
         let code = || Fields::of_object(&lossy_utf8(&answer))?.fields("error")?.raw("code")?.parse().ok();
         let status = match self.request.is_stateless.then(code).flatten() {
             Some(HEADER_MISMATCH | MISSING_CAPABILITY | UNSUPPORTED_VERSION) => StatusCode::BAD_REQUEST,
             // Every stateless server has this method. A 400 with an older code sends a client to `initialize`.
             Some(code) if self.request.is("server/discover") && code != INVALID_PARAMS => {
-                return Err(Refusal::bad_request(
+                return Err(HttpError::bad_request(
                     INVALID_REQUEST,
                     "the server refused `server/discover`; use `initialize`",
                 ));
@@ -175,7 +177,7 @@ impl Call {
     }
 }
 
-impl Drop for Call {
+impl Drop for OpenRequest {
     fn drop(&mut self) {
         self.stream.close();
         let is_unanswered = self.command.routes.lock().abandon(&self.key);

@@ -1,17 +1,18 @@
 //! The proxy as a Streamable HTTP server, with a session of its own for each client.
 
-mod clients;
+mod callers;
 mod command;
 mod handler;
 mod hosts;
 mod incoming;
+mod options;
 mod reply;
 mod routes;
 mod url;
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use axum::Router;
@@ -22,10 +23,13 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{sleep, timeout};
 
-use super::Session;
+use super::access::Access;
+use super::session::Session;
 use crate::mcp::runtime;
-use crate::{InputError, Server};
-use clients::Clients;
+use crate::{InputError, InputErrorKind, Server};
+use callers::Callers;
+use handler::Listener;
+pub use options::ListenOptions;
 
 const MAX_CONNECTIONS: usize = 4096;
 /// Also ends an idle connection, so it is longer than the minute for which reverse proxies keep one.
@@ -34,47 +38,11 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// After the last call: the time for servers to end, and for the last bytes to leave.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(8);
 
-/// Whom [`Session::listen`] serves, and how much.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ListenOptions {
-    /// Names, without a port, that `Host` and `Origin` may have besides `localhost`.
-    pub allowed_hosts: Vec<String>,
-    /// The most bytes in a request's body. By default 4 MiB.
-    pub max_body_bytes: usize,
-    /// The most sessions and stateless credentials at once. By default 256.
-    pub max_sessions: usize,
-    /// A session with no request or stream open for this long is ended. By default 30 minutes.
-    pub idle_timeout: Duration,
-    /// How long calls in flight get to finish after an interruption. By default 20 seconds.
-    pub drain_timeout: Duration,
-}
-
-impl Default for ListenOptions {
-    fn default() -> Self {
-        Self {
-            allowed_hosts: Vec::new(),
-            max_body_bytes: 4 << 20,
-            max_sessions: 256,
-            idle_timeout: Duration::from_secs(30 * 60),
-            drain_timeout: Duration::from_secs(20),
-        }
-    }
-}
-
-/// What every request sees.
-struct Listener {
-    options: ListenOptions,
-    clients: Arc<Clients>,
-    /// Each call in flight holds a receiver.
-    calls: watch::Sender<()>,
-    is_draining: AtomicBool,
-}
-
 impl Session {
     /// Serves Streamable HTTP at `/mcp` on `socket`, in front of `server`, until [`Server::interrupt`] is called.
     ///
     /// Each client gets a session with this one's options, and a command is started once for each.
+    /// Outside loopback, a command or a URL with a credential needs [`ListenOptions::token`] or [`ListenOptions::no_auth`].
     /// The answer is an exit status: 0 if every call in flight finished, or else 128 plus the signal's number.
     pub fn listen(
         &self,
@@ -82,13 +50,14 @@ impl Session {
         socket: std::net::TcpListener,
         options: &ListenOptions,
     ) -> Result<i32, InputError> {
-        let cannot_listen = |error: std::io::Error| InputError::new("the listening socket", error.to_string());
+        let cannot_listen = |error| InputError::caused_by(InputErrorKind::Io, "the listening socket", error);
+        options.check(server, socket.local_addr().map_err(cannot_listen)?)?;
         let work = async {
             socket.set_nonblocking(true).map_err(cannot_listen)?;
             let socket = TcpListener::from_std(socket).map_err(cannot_listen)?;
-            let clients = Arc::new(Clients::new(self.for_client(false), server, options)?);
+            let callers = Arc::new(Callers::new(self.for_caller(Access::of_session(), false), server, options)?);
             let (calls, is_draining) = Default::default();
-            Ok(serve(Arc::new(Listener { options: options.clone(), clients, calls, is_draining }), socket, server)
+            Ok(serve(Arc::new(Listener { options: options.clone(), callers, calls, is_draining }), socket, server)
                 .await)
         };
         runtime::block_on(work, || {}).map_err(cannot_listen)?
@@ -102,7 +71,7 @@ async fn serve(listener: Arc<Listener>, socket: TcpListener, server: &Server) ->
         while let Ok(slot) = slots.clone().acquire_owned().await {
             match socket.accept().await {
                 Ok((stream, _)) => drop(tokio::spawn(converse(stream, router.clone(), closing.subscribe(), slot))),
-                // Most likely out of descriptors, which a connection's end will mend.
+                // Most likely out of descriptors, which a connection's end will fix.
                 Err(_) => sleep(ACCEPT_PAUSE).await,
             }
         }
@@ -120,7 +89,7 @@ async fn serve(listener: Arc<Listener>, socket: TcpListener, server: &Server) ->
     };
     drop(socket);
     closing.send_replace(());
-    let _ = timeout(CLOSE_TIMEOUT, async { tokio::join!(listener.clients.close(), closing.closed()) }).await;
+    let _ = timeout(CLOSE_TIMEOUT, async { tokio::join!(listener.callers.close(), closing.closed()) }).await;
     status
 }
 

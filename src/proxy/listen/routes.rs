@@ -5,21 +5,23 @@ use std::collections::{HashMap, VecDeque};
 use hashlink::LinkedHashMap;
 use tokio::sync::mpsc::{self, Receiver, Sender};
 
-use super::incoming::{SUBSCRIPTION_KEY, key, meta};
+use super::incoming::meta;
 use crate::json::encoding::lossy_utf8;
+use crate::mcp::id::Id;
 use crate::mcp::message::Fields;
+use crate::mcp::protocol::meta::SUBSCRIPTION_ID;
 
 /// Messages that wait for one stream. More are dropped, an answer never, so a slow reader holds up nobody.
 const BACKLOG: usize = 256;
 
-pub(super) enum Delivery {
+pub(super) enum StreamItem {
     Message(Vec<u8>),
     Answer(Vec<u8>),
 }
 
 struct Route {
-    stream: Sender<Delivery>,
-    token: Option<String>,
+    stream: Sender<StreamItem>,
+    token: Option<Id>,
     wants_logs: bool,
 }
 
@@ -28,11 +30,11 @@ pub(super) struct Routes {
     /// The requests may be those of different clients, so nothing is routed by a guess.
     is_stateless: bool,
     /// By their ids, the oldest first.
-    requests: LinkedHashMap<String, Route>,
+    requests: LinkedHashMap<Id, Route>,
     /// The id of the request that has each progress token.
-    tokens: HashMap<String, String>,
+    tokens: HashMap<Id, Id>,
     /// The GET stream, and what waits for one.
-    standing: Option<Sender<Delivery>>,
+    standing: Option<Sender<StreamItem>>,
     unsent: VecDeque<Vec<u8>>,
 }
 
@@ -42,10 +44,10 @@ impl Routes {
     }
 
     /// The request's key and its stream. `None` if its id is in use.
-    pub fn open(&mut self, request: &str, wants_logs: bool) -> Option<(String, Receiver<Delivery>)> {
+    pub fn open(&mut self, request: &str, wants_logs: bool) -> Option<(Id, Receiver<StreamItem>)> {
         let request = Fields::of_object(request)?;
-        let id = key(&request, "id").filter(|id| !self.requests.contains_key(id))?;
-        let token = meta(&request).and_then(|meta| key(&meta, "progressToken"));
+        let id = request.id("id").filter(|id| !self.requests.contains_key(id))?;
+        let token = meta(&request).and_then(|meta| meta.id("progressToken"));
         self.tokens.extend(token.clone().map(|token| (token, id.clone())));
         let (stream, receiver) = mpsc::channel(BACKLOG + 1);
         self.requests.insert(id.clone(), Route { stream, token, wants_logs });
@@ -53,21 +55,21 @@ impl Routes {
     }
 
     /// Replaces any earlier GET stream, whose client may be gone without our knowing.
-    pub fn open_standing(&mut self) -> Receiver<Delivery> {
+    pub fn open_standing(&mut self) -> Receiver<StreamItem> {
         let (stream, receiver) = mpsc::channel(BACKLOG + 1);
         self.unsent.drain(..).for_each(|line| offer(&stream, line));
         self.standing = Some(stream);
         receiver
     }
 
-    pub fn remove(&mut self, id: &str) -> Option<Sender<Delivery>> {
+    pub fn remove(&mut self, id: &Id) -> Option<Sender<StreamItem>> {
         let Route { stream, token, .. } = self.requests.remove(id)?;
         token.and_then(|token| self.tokens.remove(&token));
         Some(stream)
     }
 
     /// Removes a request whose client has left, and says whether it was unanswered. Its id may be another's by now.
-    pub fn abandon(&mut self, id: &str) -> bool {
+    pub fn abandon(&mut self, id: &Id) -> bool {
         self.requests.get(id).is_some_and(|route| route.stream.is_closed()) && self.remove(id).is_some()
     }
 
@@ -77,26 +79,28 @@ impl Routes {
             let line = message.text().as_bytes().to_vec();
             if let Some(method) = message.string("method") {
                 self.notify(&method, &message, line);
-            } else if let Some(stream) = key(&message, "id").and_then(|id| self.remove(&id)) {
+            } else if let Some(stream) = message.id("id").and_then(|id| id.find(|id| self.remove(id))) {
                 // The client may have left.
-                let _ = stream.try_send(Delivery::Answer(line));
+                let _ = stream.try_send(StreamItem::Answer(line));
             }
         }
     }
 
     fn notify(&mut self, method: &str, message: &Fields<'_>, line: Vec<u8>) {
-        let param = |name| key(&message.fields("params")?, name);
+        let param = |name| message.fields("params")?.id(name);
         if self.is_stateless && method == "notifications/cancelled" {
             // The server has ended a subscription.
-            param("requestId").and_then(|id| self.remove(&id));
+            param("requestId").and_then(|id| id.find(|id| self.remove(id)));
             return;
         }
         let named = match method {
-            "notifications/progress" => param("progressToken").and_then(|token| self.tokens.get(&token).cloned()),
-            _ => meta(message).and_then(|meta| key(&meta, SUBSCRIPTION_KEY)),
+            "notifications/progress" => {
+                param("progressToken").and_then(|token| token.find(|token| self.tokens.get(token).cloned()))
+            }
+            _ => meta(message).and_then(|meta| meta.id(SUBSCRIPTION_ID)),
         };
         let request = match named {
-            Some(id) => self.requests.get(&id),
+            Some(id) => id.find(|id| self.requests.get(id)),
             None if self.is_stateless => self.only_logger().filter(|_| method == "notifications/message"),
             // Nothing says which call these come from, and within a session any stream reaches the same client.
             None if message.raw("id").is_some() || method == "notifications/message" => {
@@ -125,8 +129,8 @@ impl Routes {
 }
 
 /// Leaves the last place for the answer.
-fn offer(stream: &Sender<Delivery>, line: Vec<u8>) {
+fn offer(stream: &Sender<StreamItem>, line: Vec<u8>) {
     if stream.capacity() > 1 {
-        let _ = stream.try_send(Delivery::Message(line));
+        let _ = stream.try_send(StreamItem::Message(line));
     }
 }

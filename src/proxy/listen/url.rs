@@ -1,30 +1,31 @@
 //! A client's requests, passed on to a URL one for one. The server keeps its say on statuses and streams.
 
-use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::http::header::{ACCEPT, ALLOW, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{ACCEPT, ALLOW, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Response, sse};
 use futures_util::stream;
 use parking_lot::Mutex;
 
-use super::clients::Lease;
-use super::incoming::{Incoming, PROTOCOL_VERSION, SESSION_ID};
-use super::reply::{self, INTERNAL_ERROR, Refusal, UNANSWERED};
+use super::callers::Lease;
+use super::incoming::Incoming;
+use super::reply::{self, HttpError, UNANSWERED};
 use crate::json::encoding::lossy_utf8;
-use crate::mcp::http::{Event, Relay, Relayed};
+use crate::mcp::http::{Event, Failure, Relay, Relayed};
 use crate::mcp::message::{Fields, error_response};
-use crate::proxy::survey::{self, Survey};
-use crate::proxy::{Session, filtering};
+use crate::mcp::protocol::code::INTERNAL_ERROR;
+use crate::mcp::protocol::header::{self, CREDENTIALS, PROTOCOL_VERSION, SESSION_ID};
+use crate::proxy::drive;
+use crate::proxy::session::Session;
+use crate::proxy::transit::{Delivery, OwnRequest, Step, Transit};
 
-/// A larger message is capped off the runtime's thread, so that it holds up no other client.
-const INLINE_BYTES: usize = 64 << 10;
 /// The most of a refusal that is no answer, such as a gateway's page, since nothing else bounds it.
 const MAX_REFUSAL_BYTES: usize = 16 << 10;
 
 pub(super) struct Url {
-    session: Session,
+    session: Arc<Session>,
     relay: Relay,
     /// The server's own id for the session, which the client never sees.
     session_id: Mutex<Option<HeaderValue>>,
@@ -40,15 +41,13 @@ fn is_denial(status: StatusCode) -> bool {
     matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
 }
 
-impl AsRef<Session> for Url {
-    fn as_ref(&self) -> &Session {
-        &self.session
-    }
+fn is_credential(name: &HeaderName) -> bool {
+    CREDENTIALS.contains(&name.as_str())
 }
 
 impl Url {
     pub fn new(session: Session, relay: Relay) -> Self {
-        Self { session, relay, session_id: Mutex::default(), accepted: Mutex::default() }
+        Self { session: Arc::new(session), relay, session_id: Mutex::default(), accepted: Mutex::default() }
     }
 
     pub async fn post(
@@ -56,22 +55,12 @@ impl Url {
         lease: Lease,
         headers: &HeaderMap,
         mut message: Incoming,
-    ) -> Result<Response, Refusal> {
-        let line = message.take_line();
-        let survey = match self.session.survey_for(&line) {
-            Some(survey) => {
-                let survey = tokio::time::timeout(survey::TIMEOUT, self.survey(survey, headers)).await.ok().flatten();
-                // A list is the server's word that it takes this credential.
-                survey.iter().for_each(|_| lease.set_accepted(true));
-                Some(survey)
-            }
-            None => None,
-        };
-        let routed = match survey {
-            survey if self.session.runs_filter(&line) => filtering::route(self.clone(), line, survey).await,
-            Some(survey) => self.session.after_survey(&line, survey),
-            None => self.session.from_client(&line),
-        };
+    ) -> Result<Response, HttpError> {
+        let (routed, has_list) = self.transit(Transit::from_client(message.take_line(), None), headers).await;
+        if has_list {
+            // A list is the server's word that it takes these credentials.
+            lease.set_accepted(true);
+        }
         if let Some(answer) = routed.to_client {
             if !message.is_stateless
                 && let Some(refusal) = self.check_credential(headers).await?
@@ -80,43 +69,68 @@ impl Url {
             }
             return Ok(reply::json(StatusCode::OK, message.restore(answer)));
         }
-        let Some(body) = routed.to_server.map(Cow::into_owned) else { return Ok(StatusCode::ACCEPTED.into_response()) };
+        let Some(body) = routed.to_server else { return Ok(StatusCode::ACCEPTED.into_response()) };
         let is_due = message.id.is_some();
-        let exchange = Exchange { url: self, lease, request: Some(message), is_due, is_resumable: false };
-        exchange.run(Method::POST, headers, body).await
+        let forwarding = Forwarding {
+            url: self,
+            lease,
+            headers: headers.clone(),
+            request: Some(message),
+            is_due,
+            is_resumable: false,
+        };
+        forwarding.run(Method::POST, body).await
     }
 
-    /// Reads every page with the client's credential. `None` if the server does not give them.
-    async fn survey(&self, mut survey: Survey, headers: &HeaderMap) -> Option<Survey> {
-        let mut headers = picked(headers, |name| name != "mcp-name" && !name.as_str().starts_with("mcp-param-"));
-        if let Some(method) = headers.get_mut("mcp-method") {
+    /// Takes a line through the session. The flag says whether the server gave its list for that.
+    async fn transit(&self, mut transit: Transit, headers: &HeaderMap) -> (Delivery, bool) {
+        let step = match transit.advance(&self.session, None) {
+            Step::Ask(_) => drive::list(&self.session, &mut transit, |request| self.ask(request, headers)).await,
+            step => step,
+        };
+        let has_list = transit.has_list();
+        (drive::finish(&self.session, transit, step).await, has_list)
+    }
+
+    /// Asks for a page of tools with the client's credentials. `None` if the server does not give it.
+    async fn ask(&self, OwnRequest { id, line }: OwnRequest, headers: &HeaderMap) -> Option<String> {
+        let is_of_call = |name: &str| {
+            [header::NAME, header::LAST_EVENT_ID].contains(&name) || name.starts_with(header::PARAM_PREFIX)
+        };
+        let mut headers = as_post(picked(headers, |name| !is_of_call(name.as_str())));
+        if let Some(method) = headers.get_mut(header::METHOD) {
             *method = HeaderValue::from_static("tools/list");
         }
-        while let Some((_, request)) = survey.request() {
-            let mut reply =
-                self.send(Method::POST, &headers, request).await.ok().filter(|reply| reply.status().is_success())?;
-            let (_, answer) = match reply.is_stream() {
-                false => survey::own_reply(&reply.body().await.ok()?)?,
-                true => loop {
-                    if let Event::Message { data, .. } = reply.event().await.ok()??
-                        && let Some(answer) = survey::own_reply(&data)
-                    {
-                        break answer;
-                    }
-                },
-            };
-            survey.take(&answer)?;
+        let mut reply =
+            self.send(Method::POST, &headers, line).await.ok().filter(|reply| reply.status().is_success())?;
+        let answer_in =
+            |line: &[u8]| OwnRequest::reply_in(line).filter(|(given, _)| *given == id).map(|(_, text)| text);
+        if !reply.is_stream() {
+            return answer_in(&reply.body().await.ok()?);
         }
-        Some(survey)
+        loop {
+            if let Event::Message { data, .. } = reply.event().await.ok()??
+                && let answer @ Some(_) = answer_in(&data)
+            {
+                return answer;
+            }
+        }
     }
 
-    pub async fn get(self: Arc<Self>, lease: Lease, headers: &HeaderMap) -> Result<Response, Refusal> {
-        let exchange = Exchange { url: self, lease, request: None, is_due: false, is_resumable: false };
-        exchange.run(Method::GET, headers, Vec::new()).await
+    pub async fn get(self: Arc<Self>, lease: Lease, headers: &HeaderMap) -> Result<Response, HttpError> {
+        let forwarding = Forwarding {
+            url: self,
+            lease,
+            headers: headers.clone(),
+            request: None,
+            is_due: false,
+            is_resumable: false,
+        };
+        forwarding.run(Method::GET, Vec::new()).await
     }
 
     /// Only a client that the server denies cannot end its session.
-    pub async fn delete(&self, lease: &Lease, headers: &HeaderMap) -> Result<Response, Refusal> {
+    pub async fn delete(&self, lease: &Lease, headers: &HeaderMap) -> Result<Response, HttpError> {
         let has_session = self.session_id.lock().is_some();
         let reply = match has_session {
             true => self.send(Method::DELETE, headers, Vec::new()).await.ok(),
@@ -140,27 +154,26 @@ impl Url {
 
     /// A session's id alone must not open its references, so the server judges a new credential by a ping.
     /// The answer is its refusal.
-    async fn check_credential(&self, headers: &HeaderMap) -> Result<Option<Relayed>, Refusal> {
-        if self.accepted.lock().get_all(AUTHORIZATION) == headers.get_all(AUTHORIZATION) {
+    async fn check_credential(&self, headers: &HeaderMap) -> Result<Option<Relayed>, HttpError> {
+        if picked(&self.accepted.lock(), is_credential) == picked(headers, is_credential) {
             return Ok(None);
         }
-        let mut headers = picked(headers, |name| name == AUTHORIZATION || name == PROTOCOL_VERSION);
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        let headers = as_post(picked(headers, |name| is_credential(name) || name == PROTOCOL_VERSION));
         let ping = br#"{"jsonrpc":"2.0","id":"schemacap","method":"ping"}"#;
         Ok(Some(self.send(Method::POST, &headers, ping.to_vec()).await?).filter(|reply| !reply.status().is_success()))
     }
 
-    async fn send(&self, method: Method, headers: &HeaderMap, body: Vec<u8>) -> Result<Relayed, Refusal> {
+    async fn send(&self, method: Method, headers: &HeaderMap, body: Vec<u8>) -> Result<Relayed, HttpError> {
         let mut headers = picked(headers, |name| {
-            [ACCEPT, AUTHORIZATION, CONTENT_TYPE].contains(name)
-                || ["last-event-id", "traceparent", "tracestate"].contains(&name.as_str())
+            [ACCEPT, CONTENT_TYPE].contains(name)
+                || is_credential(name)
+                || [header::LAST_EVENT_ID, "traceparent", "tracestate"].contains(&name.as_str())
                 || (name.as_str().starts_with("mcp-") && name != SESSION_ID)
         });
         if let Some(id) = self.session_id.lock().clone() {
             headers.insert(SESSION_ID, id);
         }
-        let identity = picked(&headers, |name| name == AUTHORIZATION || name == PROTOCOL_VERSION);
+        let identity = picked(&headers, |name| is_credential(name) || name == PROTOCOL_VERSION);
         let reply = self.relay.send(method, headers, body).await.map_err(|cause| self.failed(&cause))?;
         if reply.status().is_success() {
             *self.accepted.lock() = identity;
@@ -169,16 +182,22 @@ impl Url {
     }
 
     /// The cause names the server, which is no business of the client's.
-    fn failed(&self, cause: &str) -> Refusal {
-        self.session.warn(cause);
-        Refusal::new(StatusCode::BAD_GATEWAY, "the request to the server failed")
+    fn failed(&self, failure: &Failure) -> HttpError {
+        self.session.warn(&self.relay.describe(failure));
+        HttpError::new(StatusCode::BAD_GATEWAY, "the request to the server failed")
     }
 
-    async fn refusal(&self, reply: Relayed) -> Result<Response, Refusal> {
+    async fn refusal(&self, reply: Relayed) -> Result<Response, HttpError> {
         let (status, headers) = (reply.status(), passing_headers(&reply));
         let body = reply.body().await.map_err(|cause| self.failed(&cause))?;
         Ok(unanswered(status, headers, body))
     }
+}
+
+fn as_post(mut headers: HeaderMap) -> HeaderMap {
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    headers
 }
 
 fn passing_headers(reply: &Relayed) -> HeaderMap {
@@ -194,13 +213,14 @@ fn unanswered(status: StatusCode, mut headers: HeaderMap, body: Vec<u8>) -> Resp
         return whole(status, headers, body);
     }
     headers.remove(CONTENT_TYPE);
-    (headers, Refusal::new(status, format!("the server answered HTTP {status}")).answer(None)).into_response()
+    (headers, HttpError::new(status, format!("the server answered HTTP {status}")).answer(None)).into_response()
 }
 
 /// One request and its reply. Dropping it closes the request to the server, which learns what a direct client would tell it.
-struct Exchange {
+struct Forwarding {
     url: Arc<Url>,
     lease: Lease,
+    headers: HeaderMap,
     /// `None` for a GET.
     request: Option<Incoming>,
     /// The session waits for an answer.
@@ -209,17 +229,17 @@ struct Exchange {
     is_resumable: bool,
 }
 
-impl Exchange {
-    async fn run(mut self, method: Method, headers: &HeaderMap, body: Vec<u8>) -> Result<Response, Refusal> {
-        let reply = self.url.send(method, headers, body).await?;
+impl Forwarding {
+    async fn run(mut self, method: Method, body: Vec<u8>) -> Result<Response, HttpError> {
+        let reply = self.url.send(method, &self.headers, body).await?;
         self.note_status(&reply);
         if reply.is_stream() {
             let end = self.lease.stream_end(self.request.as_ref());
             let events = stream::unfold(Some((self, reply)), |state| async {
-                let (mut exchange, mut reply) = state?;
-                match exchange.next(&mut reply).await {
-                    Some(event) => Some((event, Some((exchange, reply)))),
-                    None => Some((exchange.last_event()?, None)),
+                let (mut forwarding, mut reply) = state?;
+                match forwarding.next(&mut reply).await {
+                    Some(event) => Some((event, Some((forwarding, reply)))),
+                    None => Some((forwarding.last_event()?, None)),
                 }
             });
             return Ok(reply::events(events, end));
@@ -253,9 +273,9 @@ impl Exchange {
         }
     }
 
-    async fn next(&mut self, reply: &mut Relayed) -> Option<Vec<u8>> {
-        Some(match reply.event().await.inspect_err(|cause| self.url.session.warn(cause)).ok()?? {
-            Event::Retry(time) => format!("retry: {time}\n\n").into_bytes(),
+    async fn next(&mut self, reply: &mut Relayed) -> Option<sse::Event> {
+        Some(match reply.event().await.map_err(|failure| self.url.failed(&failure)).ok()?? {
+            Event::Retry(time) => sse::Event::default().retry(Duration::from_millis(time.into())),
             Event::Message { id, data } => {
                 self.is_resumable |= id.is_some() && !self.is_stateless();
                 reply::event(id.as_deref(), self.pass(data).await)
@@ -264,7 +284,7 @@ impl Exchange {
     }
 
     /// An error for a client that would otherwise wait for ever.
-    fn last_event(&self) -> Option<Vec<u8>> {
+    fn last_event(&self) -> Option<sse::Event> {
         let request = self.request.as_ref().filter(|_| self.is_due && !self.is_resumable)?;
         let id = request.id.as_ref().filter(|_| !request.is("subscriptions/listen"))?;
         Some(reply::event(None, error_response(id, INTERNAL_ERROR, UNANSWERED).into_bytes()))
@@ -272,20 +292,15 @@ impl Exchange {
 
     /// Takes a message from the server through the session.
     async fn pass(&mut self, line: Vec<u8>) -> Vec<u8> {
-        let (url, is_small) = (self.url.clone(), line.len() <= INLINE_BYTES);
-        let edit = move || match url.session.from_server(&line) {
-            Cow::Owned(edited) => edited,
-            Cow::Borrowed(_) => line,
-        };
-        let line = if is_small { edit() } else { tokio::task::spawn_blocking(edit).await.unwrap_or_default() };
+        let line = self.url.transit(Transit::from_server(line), &self.headers).await.0.to_client.unwrap_or_default();
         let Some(request) = &self.request else { return line };
-        let is_answer = |message: &Fields<'_>| message.is_response() && message.id_key("id").is_some();
+        let is_answer = |message: &Fields<'_>| message.is_response() && message.id("id").is_some();
         self.is_due &= !Fields::of_line(&lossy_utf8(&line)).is_some_and(|(each, _)| each.iter().any(is_answer));
         request.restore(line)
     }
 }
 
-impl Drop for Exchange {
+impl Drop for Forwarding {
     fn drop(&mut self) {
         // Otherwise the session would go on counting the call as in flight.
         if let Some(id) =

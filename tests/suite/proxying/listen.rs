@@ -177,8 +177,8 @@ fn a_stateless_stream_that_either_side_closes_is_closed_for_the_other() {
     let (proxy, server) = start("");
     let mut call = modern(8, "tools/call", json!({"name": "t"}));
     call["params"]["_meta"]["progressToken"] = json!("mine");
-    let (mut reply, sent) = (proxy.ask("Mcp-Param-Region: eu\nCookie: a=b\n", &call), server.next());
-    assert_eq!((sent.header("mcp-param-region"), sent.header("cookie")), (Some("eu"), None));
+    let (mut reply, sent) = (proxy.ask("Mcp-Param-Region: eu\nX-Other: b\n", &call), server.next());
+    assert_eq!((sent.header("mcp-param-region"), sent.header("x-other")), (Some("eu"), None));
     let progress = |token| notification("notifications/progress", json!({"progressToken": token}));
     let event = format!("data: {}\n\n", progress(sent.body["params"]["_meta"]["progressToken"].clone()));
     let mut socket = sent.events(&event);
@@ -199,4 +199,44 @@ fn the_proxys_own_credential_is_used_and_never_shown() {
     assert_eq!(sent.header("authorization"), Some(SECRET));
     sent.reply("401 No", &format!("{SECRET} has expired"));
     assert_eq!(reply.lines().collect::<String>(), "[redacted] has expired");
+}
+
+#[test]
+fn every_credential_reaches_the_server_and_tells_callers_apart() {
+    let (proxy, server) = start("");
+    let (alice, call) = ("X-Api-Key: alice\nCookie: id=1\n", modern(1, "tools/call", json!({"name": "t"})));
+    let (mut reply, request) = (proxy.ask(alice, &call), server.next());
+    assert_eq!([request.header("x-api-key"), request.header("cookie")], [Some("alice"), Some("id=1")]);
+    request.result(text_result(&test_log("")));
+    let retrieval = modern(2, "tools/call", retrieval(&reply.message()));
+    let callers = [alice, "X-Api-Key: bob\nCookie: id=1\n", "X-Api-Key: alice\nCookie: id=2\n", ""];
+    assert_eq!(callers.map(|caller| is_found(&proxy.ask(caller, &retrieval).message())), [true, false, false, false]);
+}
+
+#[test]
+fn a_required_token_is_checked_and_not_passed_on() {
+    let (origin, requests) = mock();
+    let proxy = Listening::start(&format!("--require-token-env GATE --url {origin}/mcp"), |command| {
+        _ = command.env("GATE", "alice")
+    });
+    for headers in ["", BOB] {
+        assert_eq!(proxy.post(headers, &hello()).status(), 401);
+    }
+    let _reply = proxy.post(ALICE, &hello());
+    assert_eq!(Hosted(requests).next().header("authorization"), None);
+    Sandbox::new().run("proxy --listen 0 --require-token-env UNSET_GATE -- server").assert_refused(&["is not set"]);
+}
+
+#[test]
+fn the_servers_oauth_metadata_passes_and_no_other_path() {
+    let (proxy, server) = start("--header X-Team:blue");
+    for path in ["/.well-known/oauth-protected-resource", "/.well-known/oauth-protected-resource/mcp"] {
+        let (mut reply, request) = (proxy.send_to(path, "GET", "", ""), server.next());
+        assert!(request.line == format!("GET {path}") && request.header("x-team").is_none());
+        request.json("200 OK", &json!({"resource": "r"}));
+        assert_eq!(reply.message(), json!({"resource": "r"}));
+    }
+    for path in ["/admin", "/.well-known/oauth-protected-resource/../../admin"] {
+        assert_eq!(proxy.send_to(path, "GET", "", "").status(), 404);
+    }
 }

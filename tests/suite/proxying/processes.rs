@@ -3,7 +3,6 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command};
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use schemacap::Server;
@@ -78,8 +77,8 @@ fn a_50_mb_result_is_capped_and_stored() {
     sandbox.write("reply", format!("{{\"id\":1,\"result\":{result}}}\n")).write("server.sh", "read line; cat reply");
     let run = sandbox.pipe("proxy --max-result-bytes 3000 --store s -- sh server.sh", CALL);
     assert!(run.json()["result"].to_string().len() <= 3000);
-    let stored = std::fs::read_dir(sandbox.path("s/v1")).unwrap().next().unwrap().unwrap();
-    assert_eq!(stored.metadata().unwrap().len(), result.len() as u64);
+    let stored = sandbox.run(&format!("retrieve {} --store s", crate::support::reference_in(&run.stdout))).stdout;
+    assert!(stored == result);
 }
 
 #[test]
@@ -89,9 +88,22 @@ fn the_config_sets_limits_by_tool() {
     sandbox.write("server.sh", "read line; cat reply");
     let size = |setting: &str| {
         sandbox.write("schemacap.toml", format!("[results]\nmax-bytes = 700\n[tools.t]\n{setting}"));
-        sandbox.pipe("proxy -- sh server.sh", CALL).stdout.len() / 1000
+        sandbox.pipe("proxy --config schemacap.toml -- sh server.sh", CALL).stdout.len() / 1000
     };
     assert_eq!(["", "max-result-bytes = 2900", "results = 'pass'"].map(size), [0, 2, 5]);
+}
+
+#[test]
+fn the_proxy_passes_over_a_configuration_that_it_finds() {
+    let sandbox = Sandbox::new();
+    sandbox.write("reply", format!("{}\n", json!({"id": 1, "result": text_result("mail")})));
+    for found in ["hide = ['t']", "not toml ["] {
+        let run = sandbox
+            .write("schemacap.toml", found)
+            .write("server.sh", "read line; cat reply")
+            .pipe("proxy -- sh server.sh", CALL);
+        assert_eq!((run.stdout, run.stderr.matches("schemacap.toml").count()), (sandbox.read("reply"), 1));
+    }
 }
 
 #[test]
@@ -194,18 +206,14 @@ async fn the_blocking_functions_work_inside_a_runtime() {
 
 #[test]
 fn another_thread_can_interrupt_a_run() {
-    #[allow(deprecated)]
-    let ways: [fn(&Server); 2] = [|server| server.interrupt(2), |server| server.signal().store(2, Ordering::Relaxed)];
-    for interrupt in ways {
-        let server = Server::command("sh", ["-c", "echo up; exec sleep 600"]);
-        let ((input, _open), (mut output, writer)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
-        std::thread::scope(|scope| {
-            let run = scope.spawn(|| session().run(&server, BufReader::new(input), writer));
-            output.read_exact(&mut [0]).unwrap();
-            interrupt(&server);
-            assert_eq!(run.join().unwrap().unwrap(), 130);
-        });
-    }
+    let server = Server::command("sh", ["-c", "echo up; exec sleep 600"]);
+    let ((input, _open), (mut output, writer)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
+    std::thread::scope(|scope| {
+        let run = scope.spawn(|| session().run(&server, BufReader::new(input), writer));
+        output.read_exact(&mut [0]).unwrap();
+        server.interrupt(2);
+        assert_eq!(run.join().unwrap().unwrap(), 130);
+    });
 }
 
 #[test]

@@ -51,9 +51,10 @@ fn a_named_proxy_lists_its_own_tool_and_serves_the_references_of_an_earlier_one(
 
 #[test]
 fn the_longest_name_leaves_room_in_the_smallest_limit() {
-    let named = proxy(|options| (options.name, options.reply_budget) = (Some("x1-".repeat(30)), Some(Limit::bytes(1))));
+    let named =
+        proxy(|options| (options.name, options.reply_budget) = (Some("x1-".repeat(6) + "x"), Some(Limit::bytes(1))));
     let listed = named.exchange("tools/list", json!({}), json!({"tools": []}));
-    assert_eq!(listed["tools"][0]["name"].as_str().unwrap().len(), 64);
+    assert_eq!(listed["tools"][0]["name"].as_str().unwrap().len(), 38);
     let mut result = big();
     result["structuredContent"] = json!({"log": test_log("FAIL x")});
     let capped = named.exchange("tools/call", json!({"name": "t"}), result).to_string();
@@ -174,7 +175,7 @@ fn by_default_a_result_stays_below_what_clients_cut_again() {
     let session = Session::new(options, |_| {}).unwrap();
     session.from_client(request(json!(1), "tools/call", json!({"name": "t"})).to_string().as_bytes());
     let few_tokens = reply(json!(1), text_result(&" information".repeat(6000))).to_string();
-    assert!((40_000..45_100).contains(&session.from_server(few_tokens.as_bytes()).len()));
+    assert!((36_000..40_200).contains(&session.from_server(few_tokens.as_bytes()).len()));
 }
 
 #[test]

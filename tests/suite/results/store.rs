@@ -1,7 +1,8 @@
 //! The store, and `retrieve`.
 
 use std::fs;
-use std::time::{Duration, SystemTime};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -9,6 +10,29 @@ use crate::support::{Sandbox, reference_in, test_log, text_result};
 
 fn stored(sandbox: &Sandbox, flags: &str, input: impl AsRef<[u8]>) -> String {
     reference_in(&sandbox.pipe(&format!("cap --max-result-bytes 900 {flags}"), input).stdout).to_owned()
+}
+
+/// The files under the store `s` whose names start with the reference's hash.
+fn files_of(sandbox: &Sandbox, reference: &str) -> Vec<PathBuf> {
+    let is_named = |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().starts_with(&reference[10..]);
+    all_files(&sandbox.path("s")).into_iter().filter(is_named).collect()
+}
+
+fn all_files(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { all_files(&path) } else { vec![path] }).collect()
+}
+
+/// Makes everything in the store `s` older.
+fn wait(sandbox: &Sandbox, hours: u64) {
+    for path in all_files(&sandbox.path("s")) {
+        let file = fs::File::options().write(true).open(path).unwrap();
+        file.set_modified(file.metadata().unwrap().modified().unwrap() - Duration::from_secs(hours * 3600)).unwrap();
+    }
+}
+
+fn is_served(sandbox: &Sandbox, reference: &str) -> bool {
+    sandbox.run(&format!("retrieve {reference} --store s")).code == 0
 }
 
 #[test]
@@ -49,36 +73,85 @@ fn a_bad_reference_is_a_clear_error() {
     sandbox.run("retrieve offload://0123456789abcdef").assert_refused(&["not in the store"]);
 
     let reference = stored(&sandbox, "--text --store s", test_log(""));
-    sandbox.write(&format!("s/v1/{}.txt", &reference[10..]), "torn");
+    fs::write(&files_of(&sandbox, &reference)[0], "torn").unwrap();
     sandbox.run(&format!("retrieve {reference} --store s")).assert_refused(&["damaged"]);
     assert_eq!(stored(&sandbox, "--text --store s", test_log("")), reference);
     assert_eq!(sandbox.run(&format!("retrieve {reference} --store s")).stdout, test_log(""));
 }
 
 #[test]
-fn format_1_stays_readable() {
+fn format_1_stays_readable_and_is_never_swept() {
     let sandbox = Sandbox::new();
     sandbox.write("s/v1/c997666a48a8e6b2.txt", "kept\n");
+    wait(&sandbox, 24 * 90);
+    stored(&sandbox, "--text --store s", test_log(""));
     assert_eq!(sandbox.run("retrieve offload://c997666a48a8e6b2 --store s").stdout, "kept\n");
 }
 
 #[test]
-fn originals_expire_and_the_oldest_make_room() {
+fn originals_expire_and_the_oldest_go_when_the_store_is_full() {
     let sandbox = Sandbox::new();
-    sandbox.write("s/v1/notes.txt", "not ours");
-    let flags = "--text --store s --store-max-bytes 100000";
-    let store_aged = |failure: &str, days: u64| {
-        let reference = stored(&sandbox, flags, test_log(failure));
-        let file =
-            fs::File::options().write(true).open(sandbox.path(&format!("s/v1/{}.txt", &reference[10..]))).unwrap();
-        file.set_modified(SystemTime::now() - Duration::from_secs(days * 86_400)).unwrap();
-        reference
+    let store = |failure: &str| stored(&sandbox, "--text --store s --store-max-bytes 100000", test_log(failure));
+    let expired = store("expired");
+    wait(&sandbox, 8 * 24);
+    assert!(is_served(&sandbox, &expired), "retrieve serves whatever is there");
+    let references = ["a", "b", "c"].map(store);
+    assert!(!is_served(&sandbox, &expired));
+    assert_eq!(references.each_ref().map(|reference| is_served(&sandbox, reference)), [false, true, true]);
+}
+
+#[test]
+fn limits_apply_only_to_what_was_stored_under_them() {
+    let sandbox = Sandbox::new();
+    let store = |flags: &str, failure: &str| stored(&sandbox, &format!("--text --store s {flags}"), test_log(failure));
+    let (usual, monthly) = (store("", "usual"), store("--store-max-age 30d", "monthly"));
+    assert_eq!(store("--store-max-age 1s", "monthly"), monthly);
+    for flags in ["--store-max-age 1s", "--store-max-bytes 50000"] {
+        wait(&sandbox, 1);
+        store(flags, flags);
+    }
+    assert!(is_served(&sandbox, &usual));
+    wait(&sandbox, 8 * 24);
+    store("", "later");
+    assert!(!is_served(&sandbox, &usual) && is_served(&sandbox, &monthly));
+}
+
+#[test]
+fn a_sweep_removes_no_file_of_the_users() {
+    let sandbox = Sandbox::new();
+    let first = stored(&sandbox, "--text --store s", test_log("first"));
+    let own = files_of(&sandbox, &first)[0].with_file_name("0123456789abcdef.json");
+    fs::write(&own, "{}").unwrap();
+    wait(&sandbox, 8 * 24);
+    stored(&sandbox, "--text --store s", test_log("second"));
+    assert!(own.exists() && !is_served(&sandbox, &first));
+}
+
+#[test]
+fn compact_keeps_every_original_that_its_view_refers_to() {
+    let sandbox = Sandbox::new();
+    let flags = "--store s --store-max-bytes 100000";
+    let preview = sandbox.pipe(&format!("cap --text --max-result-bytes 600 {flags}"), test_log("early")).stdout;
+    let turn = |n: usize| {
+        let call = json!({"id": format!("c{n}"), "type": "function", "function": {"name": "read", "arguments": "{}"}});
+        let result = json!({"role": "tool", "tool_call_id": format!("c{n}"), "content": test_log(&n.to_string())});
+        [json!({"role": "assistant", "tool_calls": [call]}), result]
     };
-    let is_there = |reference: &String| sandbox.run(&format!("retrieve {reference} --store s")).code == 0;
-    assert!(!is_there(&store_aged("expired", 8)));
-    let references = [store_aged("a", 3), store_aged("b", 2), store_aged("c", 1)];
-    assert_eq!(references.each_ref().map(is_there), [false, true, true]);
-    assert_eq!(fs::read_dir(sandbox.path("s/v1")).unwrap().count(), 3);
+    let log: Vec<_> = [json!({"role": "user", "content": preview})].into_iter().chain((0..6).flat_map(turn)).collect();
+    let view = sandbox.pipe(&format!("compact {flags}"), json!(log).to_string()).stdout;
+    let references: Vec<&str> = view.match_indices("offload://").map(|(at, _)| reference_in(&view[at..])).collect();
+    assert!(references.len() >= 7 && references.iter().all(|reference| is_served(&sandbox, reference)), "{view}");
+}
+
+#[test]
+fn git_ignores_a_new_store_and_only_our_part_of_an_old_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/page.md", "mine");
+    for folder in ["s", "docs"] {
+        stored(&sandbox, &format!("--text --store {folder}"), test_log(""));
+    }
+    assert_eq!([sandbox.read("s/.gitignore"), sandbox.read("docs/v2/.gitignore")], ["*\n", "*\n"]);
+    assert!(!sandbox.path("docs/.gitignore").exists());
 }
 
 #[test]
@@ -105,9 +178,7 @@ fn processes_share_a_private_store() {
         }
     });
     #[cfg(unix)]
-    for path in
-        fs::read_dir(sandbox.path("s/v1")).unwrap().map(|entry| entry.unwrap().path()).chain([sandbox.path("s")])
-    {
+    for path in all_files(&sandbox.path("s")).into_iter().chain([sandbox.path("s")]) {
         assert_eq!(std::os::unix::fs::PermissionsExt::mode(&path.metadata().unwrap().permissions()) & 0o077, 0);
     }
 }

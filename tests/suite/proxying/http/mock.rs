@@ -83,8 +83,12 @@ impl Proxy {
     }
 
     pub fn with(adjust: impl FnOnce(&mut Command)) -> Self {
+        Self::capping(|command| adjust(command.arg("--no-result-cap")))
+    }
+
+    pub fn capping(adjust: impl FnOnce(&mut Command)) -> Self {
         let (sandbox, (origin, requests)) = (Sandbox::new(), mock());
-        let mut command = sandbox.command(&format!("proxy --no-result-cap --url {origin}/mcp?key=query-{SECRET}"));
+        let mut command = sandbox.command(&format!("proxy --url {origin}/mcp?key=query-{SECRET}"));
         command.args(["--header", "X-Team: blue", "--header-env", "Authorization=TOKEN"]);
         adjust(command.env("TOKEN", format!("Bearer {SECRET}")));
         let mut child = command.spawn().unwrap();

@@ -35,12 +35,16 @@ impl Listening {
 
     /// `headers` are whole lines. HTTP/1.0 keeps a stream free of chunk marks.
     pub fn send(&self, method: &str, headers: &str, body: &str) -> Reply {
+        self.send_to("/mcp", method, headers, body)
+    }
+
+    pub fn send_to(&self, path: &str, method: &str, headers: &str, body: &str) -> Reply {
         let mut socket = TcpStream::connect(&self.address).unwrap();
         socket.set_read_timeout(Some(PATIENCE)).unwrap();
         let defaults = [("Host", "localhost"), ("Content-Type", "application/json")];
         let missing = defaults.iter().filter(|(name, _)| !headers.contains(name));
         let defaults: String = missing.map(|(name, value)| format!("{name}: {value}\n")).collect();
-        let head = format!("{method} /mcp HTTP/1.0\n{headers}{defaults}Content-Length: {}\n\n", body.len());
+        let head = format!("{method} {path} HTTP/1.0\n{headers}{defaults}Content-Length: {}\n\n", body.len());
         socket.write_all((head.replace('\n', "\r\n") + body).as_bytes()).unwrap();
         Reply { reader: BufReader::new(socket), head: Vec::new() }
     }

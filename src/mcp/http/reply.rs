@@ -1,18 +1,21 @@
-//! One POST, read until each of its requests has a response.
+//! [`ReplyReader`] reads the reply to one POST until each of its requests has a response.
 
 use reqwest::header::HeaderMap;
-use reqwest::{Response, StatusCode};
+use reqwest::{Body, Response, StatusCode};
 use tokio::sync::mpsc::Sender;
 
-use super::events::{Events, is_stream};
+use super::body::read_body;
+use super::challenge;
+use super::client::Client;
+use super::events::Events;
 use super::failure::Failure;
-use super::outgoing::{Id, Outgoing};
+use super::outgoing::{OpenId, Outgoing};
+use super::sse::is_stream;
 use super::unframed::Unframed;
-use super::{Client, challenge};
 use crate::json::encoding::lossy_utf8;
 use crate::json::{MAX_INPUT_BYTES, splice};
 use crate::mcp::connection::Frame;
-use crate::mcp::message::Fields;
+use crate::mcp::message::{Fields, one_line};
 
 const MAX_ERROR_BYTES: usize = 1 << 20;
 /// Somebody waits for this stream, so it is not retried for ever.
@@ -21,16 +24,16 @@ const MAX_RESUME_FAILURES: u32 = 5;
 /// Sees each `result` before the client can act on it, and may give another in its place.
 type OnResult<'a> = &'a mut (dyn FnMut(&str) -> Option<String> + Send);
 
-pub(super) struct Exchange<'a> {
+pub(super) struct ReplyReader<'a> {
     /// The requests that have no response yet.
-    pub open: Vec<Id>,
+    pub open: Vec<OpenId>,
     /// `None` for a request of our own, whose reply the client must not see.
     output: Option<&'a Sender<Frame>>,
     on_result: OnResult<'a>,
 }
 
-impl<'a> Exchange<'a> {
-    pub fn new(ids: &[Id], output: Option<&'a Sender<Frame>>, on_result: OnResult<'a>) -> Self {
+impl<'a> ReplyReader<'a> {
+    pub fn new(ids: &[OpenId], output: Option<&'a Sender<Frame>>, on_result: OnResult<'a>) -> Self {
         Self { open: ids.to_vec(), output, on_result }
     }
 
@@ -43,7 +46,7 @@ impl<'a> Exchange<'a> {
         resume: Option<&HeaderMap>,
     ) -> Result<Option<Events>, Failure> {
         if !is_stream(&response) {
-            let body = body(response, MAX_INPUT_BYTES).await?;
+            let body = read_body(Body::from(response), MAX_INPUT_BYTES).await?;
             // No single JSON value holds these bytes, so the server has sent a message a line.
             if memchr::memmem::find(&body, b"}\n{").is_some() {
                 for line in body.split(|&byte| byte == b'\n') {
@@ -96,9 +99,9 @@ impl<'a> Exchange<'a> {
         let (text, mut edits) = (lossy_utf8(&message), Vec::new());
         let (each, _) = Fields::of_line(&text).unwrap_or_default();
         for response in each.iter().filter(|one| one.is_response()) {
-            match Id::at(response, "id") {
-                Some(id) => {
-                    if let Some(place) = self.open.iter().position(|open| *open == id) {
+            match OpenId::at(response, "id") {
+                Some(OpenId { value, .. }) => {
+                    if let Some(place) = value.find(|id| self.open.iter().position(|open| open.value == *id)) {
                         self.open.remove(place);
                         edits.extend(
                             response.span_of("result").zip(response.raw("result").and_then(&mut *self.on_result)),
@@ -123,12 +126,8 @@ impl<'a> Exchange<'a> {
 }
 
 /// Sends JSON to the client as one line. While the client is slow this waits, and so stops reading from the server.
-pub(super) async fn deliver(output: &Sender<Frame>, mut json: Vec<u8>) {
-    json.truncate(json.trim_ascii_end().len());
-    // In valid JSON a line break can only stand between tokens, where a space means the same.
-    if memchr::memchr2(b'\n', b'\r', &json).is_some() {
-        json.iter_mut().filter(|byte| matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
-    }
+pub(super) async fn deliver(output: &Sender<Frame>, json: Vec<u8>) {
+    let mut json = one_line(json);
     json.push(b'\n');
     // If the client is gone, the end of its input follows.
     let _ = output.send(Frame::Message(json)).await;
@@ -142,7 +141,7 @@ pub(super) async fn post(client: &Client, headers: HeaderMap, message: &Outgoing
         return Ok(response);
     }
     let scope = challenge::scope(response.headers());
-    let body = body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
+    let body = read_body(Body::from(response), MAX_ERROR_BYTES).await.unwrap_or_default();
     let error = Fields::of_line(&lossy_utf8(&body)).and_then(|(each, _)| each.iter().find_map(error_in));
     Err(Failure::Status { status, error, scope })
 }
@@ -159,7 +158,7 @@ pub(super) async fn result_of(
         result = Some(text.to_owned());
         None
     };
-    Exchange::new(&message.ids, None, &mut keep).read(client, response, resume).await?;
+    ReplyReader::new(&message.ids, None, &mut keep).read(client, response, resume).await?;
     result.ok_or(Failure::NoResponse)
 }
 
@@ -167,18 +166,4 @@ pub(super) async fn result_of(
 fn error_in(message: &Fields<'_>) -> Option<String> {
     let error = message.fields("error")?;
     error.raw("code")?.parse::<i64>().ok().and(error.string("message")).map(|_| error.text().to_owned())
-}
-
-async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>, Failure> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        if bytes.len() + chunk.len() > limit {
-            return Err(Failure::TooLarge);
-        }
-        bytes.extend_from_slice(&chunk);
-    }
-    if bytes.starts_with("\u{FEFF}".as_bytes()) {
-        bytes.drain(..3);
-    }
-    Ok(bytes)
 }

@@ -1,0 +1,166 @@
+//! Encodes an image again within a size in bytes and pixels, and scales it only as far as that needs.
+
+use std::io::Cursor;
+
+use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, STANDARD};
+use base64::engine::{DecodePaddingMode, Engine};
+use image::codecs::jpeg::JpegEncoder;
+use image::imageops::FilterType;
+use image::metadata::Orientation;
+use image::{DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage};
+
+const MAX_PIXELS: u64 = 100_000_000;
+/// Bounds the time that one result can take.
+const MAX_PIXELS_IN_RESULT: u64 = 4 * MAX_PIXELS;
+/// A filter that keeps text sharp takes 16 bytes a pixel, so a larger image is averaged instead.
+const MAX_FILTERED_PIXELS: u64 = 20_000_000;
+const JPEG_QUALITY: u8 = 80;
+/// An image with a shorter long side shows nothing.
+const MIN_SIDE: u32 = 16;
+const DECODER: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// Why an image that is over a limit cannot be made to fit. The message is for the model.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ScaleError {
+    #[error("the image is over a limit, and is broken or of a format that cannot be scaled")]
+    Unreadable(#[from] ImageError),
+    #[error("the image has {0}x{1} pixels, too many to scale")]
+    TooManyPixels(u32, u32),
+    #[error("the image has {0}x{1} pixels, and no smaller version fits in {2} bytes")]
+    NoFit(u32, u32, usize),
+}
+
+pub(super) struct Scaled {
+    pub bytes: Vec<u8>,
+    pub mime_type: &'static str,
+    /// Width and height.
+    original: (u32, u32),
+    size: (u32, u32),
+}
+
+impl Scaled {
+    pub fn base64(&self) -> String {
+        STANDARD.encode(&self.bytes)
+    }
+
+    /// A model that points into the image needs the original's size.
+    pub fn description(&self) -> String {
+        let ((width, height), (new_width, new_height)) = (self.original, self.size);
+        match self.original == self.size {
+            true => format!("the image above was compressed to fit, and keeps its {width}x{height} pixels"),
+            false => {
+                format!("the image above was scaled to fit, from {width}x{height} to {new_width}x{new_height} pixels")
+            }
+        }
+    }
+}
+
+/// `None` if the image, whose decoded size is `bytes`, fits as it is. One that is small and cannot be read does.
+pub(super) fn fit(
+    base64: &str,
+    bytes: usize,
+    max_bytes: usize,
+    max_side: usize,
+    decoded_pixels: &mut u64,
+) -> Result<Option<Scaled>, ScaleError> {
+    let unwrapped: Vec<u8> = base64.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    let file = DECODER.decode(unwrapped).unwrap_or_default();
+    let mut reader = ImageReader::new(Cursor::new(&file)).with_guessed_format().map_err(ImageError::from)?;
+    let mut limits = image::Limits::default();
+    // Sixteen bits in each of four channels.
+    limits.max_alloc = Some(MAX_PIXELS * 8);
+    reader.limits(limits);
+    let is_lossless = reader.format() != Some(ImageFormat::Jpeg);
+    let max_side = u32::try_from(max_side).unwrap_or(u32::MAX).max(1);
+    let mut decoder = match reader.into_decoder() {
+        Ok(decoder) if bytes <= max_bytes && long_side(decoder.dimensions()) <= max_side => return Ok(None),
+        Err(error) if bytes <= max_bytes && !matches!(error, ImageError::Limits(_)) => return Ok(None),
+        decoder => decoder?,
+    };
+    let (width, height) = decoder.dimensions();
+    if pixels((width, height)) > MAX_PIXELS.min(MAX_PIXELS_IN_RESULT.saturating_sub(*decoded_pixels)) {
+        return Err(ScaleError::TooManyPixels(width, height));
+    }
+    *decoded_pixels += pixels((width, height));
+    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    let mut image = DynamicImage::from_decoder(decoder)?;
+    // A camera's note on which way is up does not survive the new encoding.
+    image.apply_orientation(orientation);
+
+    let original = image.dimensions();
+    image = scaled(image, max_side);
+    // PNG keeps text and transparency as they are, but is only worth trying if the file would shrink enough.
+    let expected_bytes = bytes as f64 * pixels(image.dimensions()) as f64 / pixels(original).max(1) as f64;
+    if is_lossless && expected_bytes <= max_bytes as f64 {
+        let mut png = Cursor::new(Vec::new());
+        if image.write_to(&mut png, ImageFormat::Png).is_ok() && png.get_ref().len() <= max_bytes {
+            return Ok(Some(Scaled {
+                bytes: png.into_inner(),
+                mime_type: "image/png",
+                original,
+                size: image.dimensions(),
+            }));
+        }
+    }
+    let (bytes, size) = jpeg_within(scaled(on_white(image), u16::MAX.into()), max_bytes)?;
+    match bytes.len() <= max_bytes {
+        true => Ok(Some(Scaled { bytes, mime_type: "image/jpeg", original, size })),
+        false => Err(ScaleError::NoFit(original.0, original.1, max_bytes)),
+    }
+}
+
+/// The first JPEG that has at most `max_bytes`, or else the smallest that shows anything, with its size in pixels.
+fn jpeg_within(image: DynamicImage, max_bytes: usize) -> Result<(Vec<u8>, (u32, u32)), ImageError> {
+    let mut smaller: Option<DynamicImage> = None;
+    loop {
+        let (attempt, mut bytes) = (smaller.as_ref().unwrap_or(&image), Vec::new());
+        let (width, height) = attempt.dimensions();
+        JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY).encode(
+            attempt.as_bytes(),
+            width,
+            height,
+            attempt.color().into(),
+        )?;
+        // The size of a file follows the area of its image.
+        let side = (f64::from(width.max(height)) * (max_bytes as f64 / bytes.len() as f64).sqrt() * 0.95) as u32;
+        if bytes.len() <= max_bytes || side < MIN_SIDE {
+            return Ok((bytes, (width, height)));
+        }
+        smaller = Some(resized(&image, side));
+    }
+}
+
+fn scaled(image: DynamicImage, max_side: u32) -> DynamicImage {
+    if long_side(image.dimensions()) <= max_side { image } else { resized(&image, max_side) }
+}
+
+fn resized(image: &DynamicImage, side: u32) -> DynamicImage {
+    match pixels(image.dimensions()) <= MAX_FILTERED_PIXELS {
+        true => image.resize(side, side, FilterType::Triangle),
+        false => image.thumbnail(side, side),
+    }
+}
+
+/// JPEG has no transparency, and dark text on a clear ground would vanish on black.
+fn on_white(image: DynamicImage) -> DynamicImage {
+    if !image.color().has_alpha() {
+        return image.into_rgb8().into();
+    }
+    let clear = image.into_rgba8();
+    let flat = RgbImage::from_fn(clear.width(), clear.height(), |x, y| {
+        let [red, green, blue, alpha] = clear.get_pixel(x, y).0.map(u32::from);
+        Rgb([red, green, blue].map(|level| (255 - (255 - level) * alpha / 255) as u8))
+    });
+    flat.into()
+}
+
+fn long_side((width, height): (u32, u32)) -> u32 {
+    width.max(height)
+}
+
+fn pixels((width, height): (u32, u32)) -> u64 {
+    u64::from(width) * u64::from(height)
+}
