@@ -1,10 +1,11 @@
 //! `schemacap explain`.
 
+use super::flags::Format;
 use super::input::Source;
 use super::{Failure, Outcome, Status, names, output};
 use crate::json::encoding::decode_lossy;
 use crate::names::find;
-use crate::report::recognise::error_text;
+use crate::report::recognise::Diagnosis;
 use crate::{Rule, report};
 
 #[derive(clap::Args)]
@@ -13,21 +14,33 @@ pub struct Arguments {
     /// without it, the rules are listed
     #[arg(value_name = "RULE | ERROR")]
     words: Vec<String>,
+    /// As JSON, the answer is the rules, the profiles and the command to run next
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Format,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
+    let is_json = arguments.format == Format::Json;
     let text = match arguments.words.as_slice() {
+        [] if is_json => return output::data(Diagnosis::of_all_rules().json()).map(|()| Status::Fine),
         [] => return output::data(report::rules_text()).map(|()| Status::Fine),
         [dash] if dash == "-" => decode_lossy(&Source::Stdin.read()?).into_owned(),
         words => words.join(" "),
     };
-    let explanation = match find("rule", &text, &names::rule_ids()) {
-        Ok(id) => Rule::find(id).map(report::explain_text),
-        Err(unknown) if text.split_whitespace().count() == 1 => Some(error_text(&text).ok_or(unknown)?),
-        Err(_) => error_text(&text),
-    };
-    let unknown =
-        "this is no rule, and no error text that is known; `schemacap doctor --profile all` checks your servers";
-    output::data(explanation.ok_or_else(|| Failure(unknown.into()))?)?;
+    let id = find("rule", &text, &names::rule_ids());
+    output::data(match id.as_ref().ok().and_then(|id| Rule::find(id)) {
+        Some(rule) if is_json => Diagnosis::of_rule(rule).json(),
+        Some(rule) => report::explain_text(rule),
+        None => {
+            let diagnosis = Diagnosis::of_error(&text).ok_or_else(|| {
+                let cause = match id {
+                    Err(unknown) if text.split_whitespace().count() == 1 => unknown.to_string(),
+                    _ => "this is no rule, and no error text that is known".to_owned(),
+                };
+                Failure(format!("{cause} (to check your servers, run `schemacap doctor --profile auto`)"))
+            })?;
+            if is_json { diagnosis.json() } else { diagnosis.text() }
+        }
+    })?;
     Ok(Status::Fine)
 }

@@ -7,7 +7,7 @@ mod file;
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-pub(crate) use file::{AnyValue, RuleEntry};
+pub(crate) use file::{AnyValue, RuleEntry, Topic};
 use file::{File, ProfileError};
 
 use crate::catalog::{InputError, InputErrorKind};
@@ -31,16 +31,26 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "openai-strict",
     "azure",
     "anthropic",
+    "anthropic-strict",
     "bedrock",
-    "gemini",
     "gemini-json",
+    "gemini",
     "vertex",
     "moonshot",
     "kimi",
+    "deepseek",
+    "mistral",
+    "groq",
     "xai",
+    "cerebras",
+    "cohere",
     "local",
     "fireworks",
-    "codex"
+    "codex",
+    "qwen",
+    "minimax",
+    "glm",
+    "gpt-oss"
 );
 
 /// The `mcp` profile, whose rules every profile includes.

@@ -41,6 +41,8 @@ impl<'s, 'a> Case<'s, 'a> {
         if matches!(node, Json::Bool(false)) {
             self.types = Types::NONE;
         }
+        // A type's name in the place of a schema can only mean that type.
+        self.types = self.types & node.as_str().and_then(Types::named).unwrap_or(Types::ALL);
         let foreign = Dialect::declared(node).is_some_and(|own| own != dialect);
         if !node.is_object()
             || foreign

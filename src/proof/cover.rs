@@ -11,7 +11,7 @@ use super::branches::Union;
 use super::case::{Case, item_of};
 use super::objects::Declared;
 use super::oracle;
-use super::same::Sameness;
+use super::same::{Sameness, is_same_pattern};
 use crate::json::{Json, recurse};
 use crate::schema::keyword::{self, Group, Role};
 use crate::schema::{Dialect, Schema, Types, listed_values};
@@ -255,6 +255,7 @@ impl<'s, 'a> Prover<'s, 'a> {
                     item_of(new, index, self.new.dialect).is_none_or(|item| self.covers_part(item, &case.item(index)))
                 })
             }
+            "pattern" if case.all(name).any(|old| is_same_pattern(old, value)) => true,
             "enum" | "const" | "pattern" if case.values().is_some() => {
                 let alone = new.retain(|other, _| other == name);
                 case.values().iter().flatten().all(|value| self.accepts(&alone, value) == Some(true))

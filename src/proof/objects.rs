@@ -8,7 +8,7 @@ use super::case::Case;
 use super::cover::Prover;
 use crate::json::{Json, Member};
 use crate::schema::keyword::{self, Role};
-use crate::schema::{Dialect, Types};
+use crate::schema::{Dialect, Types, pattern};
 
 /// A new `properties`, prepared once, since a merged union is asked about each of its thousands of branches.
 pub(super) struct Declared<'a> {
@@ -60,8 +60,11 @@ impl<'s, 'a> Prover<'s, 'a> {
                 self.other_properties(value, new, case) || self.same_unevaluated(value, new, case)
             }
             "patternProperties" => value.members().iter().all(|(pattern, schema)| {
-                let old: Vec<Json<'a>> =
-                    case.all("patternProperties").filter_map(|all| all.get(pattern.as_str())).cloned().collect();
+                let old: Vec<Json<'a>> = case
+                    .all("patternProperties")
+                    .filter_map(|all| for_pattern(all, pattern.as_str()))
+                    .cloned()
+                    .collect();
                 self.covers_part(schema, &Case::of(self.old, &old))
             }),
             "required" => {
@@ -97,10 +100,14 @@ impl<'s, 'a> Prover<'s, 'a> {
         let is_named = |name: &str| declared.as_ref().is_some_and(|declared| declared.by_name.contains_key(name));
         let by_fact = |prover: &mut Self, fact: &Json<'a>| {
             let Some(other) = fact.get("additionalProperties") else { return false };
-            let unnamed = fact.get_members("properties").iter().filter(|(name, _)| !is_named(name.as_str()));
+            // A list named `required` is no property, but a keyword that is misplaced.
+            let is_property = |(name, schema): &&Member<'a>| name.as_str() != "required" || !schema.is_array();
+            let properties = fact.get_members("properties").iter().filter(is_property);
+            let unnamed = properties.filter(|(name, _)| !is_named(name.as_str()));
             let patterns = fact.get_members("patternProperties").iter();
-            let patterns = patterns
-                .filter(|(pattern, _)| !new.get("patternProperties").is_some_and(|all| all.has(pattern.as_str())));
+            let patterns = patterns.filter(|(pattern, _)| {
+                new.get("patternProperties").is_none_or(|all| for_pattern(all, pattern.as_str()).is_none())
+            });
             let mut values = unnamed.chain(patterns).map(|(_, old)| old).chain([other]);
             values.all(|old| prover.covers_part(schema, &Case::of_one(prover.old, old)))
         };
@@ -120,6 +127,12 @@ impl<'s, 'a> Prover<'s, 'a> {
             closed.is_some_and(|closed| self.other_properties(schema, new, &Case::of(self.old, &[closed])))
         })
     }
+}
+
+/// The schema in `patternProperties` for this pattern, in any of its spellings.
+fn for_pattern<'j, 'a>(all: &'j Json<'a>, wanted: &str) -> Option<&'j Json<'a>> {
+    let respelled = || all.members().iter().find(|(own, _)| pattern::is_same(own.as_str(), wanted)).map(|it| &it.1);
+    all.get(wanted).or_else(respelled)
 }
 
 /// Whether a dependency asks nothing new: its trigger cannot be present, or a fact has the same entry.

@@ -4,7 +4,11 @@ use rustc_hash::FxHashSet;
 
 use crate::json::{Json, recurse};
 use crate::schema::walk::Holding;
-use crate::schema::{Dialect, Schema, keyword};
+use crate::schema::{Dialect, Schema, keyword, pattern};
+
+pub(super) fn is_same_pattern(old: &Json<'_>, new: &Json<'_>) -> bool {
+    old == new || old.as_str().zip(new.as_str()).is_some_and(|(old, new)| pattern::is_same(old, new))
+}
 
 pub(super) struct Sameness<'s, 'a> {
     old: &'s Schema<'a>,
@@ -56,6 +60,7 @@ impl<'s, 'a> Sameness<'s, 'a> {
                 }
                 (old_target, new_target) => old_target.is_none() && new_target.is_none() && old == new,
             },
+            ("pattern", _) => is_same_pattern(old, new),
             (_, None) => old == new,
             (_, Some(Holding::One)) => self.schemas(old, new),
             (_, Some(Holding::Many)) => {

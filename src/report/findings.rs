@@ -84,12 +84,16 @@ fn excerpt(text: &str, span: Range<usize>) -> (String, Range<usize>) {
 /// The closing line of a check. `skipped` counts the files that were no tool lists.
 pub fn summary_text(checked: &Checked, skipped: usize) -> String {
     let errors = || checked.findings.iter().filter(|finding| finding.severity == Severity::Error);
-    let too_deep = errors().filter(|finding| finding.rule == "max-depth");
-    let over = too_deep.map(|finding| (&finding.source, &finding.tool)).collect::<HashSet<_>>().len();
-    let over = if over == 0 { "none".to_owned() } else { grouped(over) };
-    let mut out = format!("{}, {over} over the depth limit", counted(checked.tools.len(), "tool"));
+    let is_about_depth = |finding: &&Finding| matches!(finding.rule, "max-depth" | "recursion");
+    let over = errors().filter(is_about_depth).map(|it| (&it.source, &it.tool)).collect::<HashSet<_>>().len();
+    let mut out = counted(checked.tools.len(), "tool");
+    if over > 0 {
+        let _ = write!(out, ", {} over the depth limit", grouped(over));
+    } else if checked.tools.iter().all(|tool| tool.depth.is_some()) {
+        out += ", none over the depth limit";
+    }
 
-    let others = errors().filter(|finding| finding.rule != "max-depth").count();
+    let others = errors().filter(|finding| !is_about_depth(finding)).count();
     for (count, noun) in [(others, "other error"), (checked.findings.len() - errors().count(), "warning")] {
         if count > 0 {
             let _ = write!(out, ", {}", counted(count, noun));

@@ -17,7 +17,7 @@ struct Versioned<T> {
     report: T,
 }
 
-fn versioned(report: impl Serialize) -> String {
+pub(super) fn versioned(report: impl Serialize) -> String {
     // Nothing here can fail: the keys are strings and the writer is memory.
     serde_json::to_string_pretty(&Versioned { version: VERSION, report }).unwrap_or_default() + "\n"
 }

@@ -2,6 +2,7 @@
 //!
 //! Coloured text holds ANSI escapes of our own. Text from a catalog never does.
 
+mod diagnosis;
 pub(crate) mod findings;
 pub(crate) mod github;
 pub(crate) mod json;

@@ -44,6 +44,10 @@ pub fn profile_text(profile: &Profile) -> String {
             lines.push(format!("  source: {} ({}, {})", entry.source, entry.confidence, entry.date));
         }
     }
+    for other in &file.other_errors {
+        lines.extend([String::new(), format!("error of no one rule: \"{}\"", other.error)]);
+        lines.extend((!other.source.is_empty()).then(|| format!("  source: {}", other.source)));
+    }
     if !file.unknown.is_empty() {
         lines.extend([String::new(), "Not known or not covered:".to_owned()]);
         lines.extend(file.unknown.iter().map(|gap| format!("  {gap}")));
@@ -68,8 +72,12 @@ fn parameters_text(parameters: &Parameters) -> String {
         .filter(|keywords| !keywords.is_empty());
     let keywords =
         keywords.map(|all| format!("{but}{}", all.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" ")));
-    let parts: Vec<String> =
-        [limit, count, keywords, text("pattern").map(str::to_owned)].into_iter().flatten().collect();
+    let engine = text("engine").map(|engine| format!("read by {engine}"));
+    let look_around = (parameters.get("look_around") == Some(&Value::Bool(false))).then(|| "no look-around".to_owned());
+    let parts: Vec<String> = [limit, count, keywords, engine, look_around, text("pattern").map(str::to_owned)]
+        .into_iter()
+        .flatten()
+        .collect();
     if parts.is_empty() { String::new() } else { format!(": {}", parts.join(", ")) }
 }
 

@@ -1,16 +1,18 @@
 use serde::Deserialize;
 
-use super::lint::{self, Fix, SchemaLint, Subject};
+use super::lint::{self, Context, Fix, SchemaLint, Subject};
 use super::{Rule, Violation};
 use crate::json::Json;
-use crate::schema::walk;
+use crate::schema::{validity, walk};
+use crate::widen::{Draft, malformed};
 
 pub(super) const RULE: Rule = Rule {
     id: "invalid-schema",
     summary: "The schema breaks the metaschema of its own dialect",
-    why: "Clients and providers that compile the schema fail on it. Only its author knows what was meant, so the \
-        rewrite leaves it.",
-    before: r#"{"a": {"type": "text"}}"#,
+    why: "Clients and providers that compile the schema fail on it. Under a profile, the rewrite repairs the \
+        bad member alone. A type's name in the place of a schema gets its `type`, and any other member goes, with its \
+        meaning in the description.",
+    before: r#"{"a": "string"}"#,
     after: r#"{"a": {"type": "string"}}"#,
     configure: lint::schema::<InvalidSchema>,
 };
@@ -27,7 +29,25 @@ impl SchemaLint for InvalidSchema {
     }
 
     fn fix(&self) -> Fix {
-        Fix::Manual
+        Fix::EachNode(fix)
+    }
+}
+
+fn fix<'a>(draft: &mut Draft<'a>, context: &Context<'_, 'a>) {
+    // A first repair may only make the value fit for a second, as with a tuple of type names.
+    for _ in 0..2 {
+        let node = if context.is_gemini { without_gemini_spellings(&draft.node) } else { draft.node.clone() };
+        let mut keywords: Vec<String> =
+            validity::in_node(&node, draft.dialect).into_iter().map(|it| it.keyword).collect();
+        keywords.dedup();
+        if keywords.is_empty() {
+            return;
+        }
+        for keyword in &keywords {
+            // Draft 4 finds fault with the whole node when a flag such as `exclusiveMinimum` lacks its bound.
+            let flags = ["exclusiveMinimum", "exclusiveMaximum"].into_iter().filter(|_| keyword.is_empty());
+            flags.chain([keyword.as_str()]).for_each(|name| malformed::repair(draft, name, context.hints));
+        }
     }
 }
 

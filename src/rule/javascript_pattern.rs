@@ -8,9 +8,10 @@ pub(super) const RULE: Rule = Rule {
     id: "javascript-pattern",
     summary: "JavaScript cannot compile a regular expression",
     why: "The official TypeScript client compiles each output schema, and loses every tool over one bad pattern. \
-        Python's named groups are the usual cause. The rewrite moves that pattern into the description.",
+        Python's named groups are the usual cause. The rewrite respells the pattern, or else moves it into the \
+        description.",
     before: r#"{"a": {"pattern": "(?P<id>x)"}}"#,
-    after: r#"{"a": {"description": "Must match (?P<id>x)"}}"#,
+    after: r#"{"a": {"pattern": "(x)"}}"#,
     configure: lint::node::<JavascriptPattern>,
 };
 
@@ -26,7 +27,7 @@ impl NodeLint for JavascriptPattern {
     }
 
     fn fix(&self) -> Fix {
-        Fix::Edit(lint::describe_instead)
+        Fix::Edit(super::pattern_syntax::fix)
     }
 }
 

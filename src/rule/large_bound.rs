@@ -18,13 +18,17 @@ pub(super) const RULE: Rule = Rule {
 #[derive(Debug, Deserialize)]
 struct LargeBound {
     limit: Maximum,
+    /// The bounds that the limit is for. With none, it is for all four.
+    #[serde(default)]
+    keywords: Vec<String>,
 }
 
 impl NodeLint for LargeBound {
     fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
         let limit = self.limit.get();
         let is_large = |name: &&str| node.get(name).and_then(Json::as_f64).is_some_and(|bound| bound > limit as f64);
-        let name = ["minLength", "maxLength", "minItems", "maxItems"].into_iter().find(is_large)?;
+        let is_meant = |name: &&str| self.keywords.is_empty() || self.keywords.iter().any(|listed| listed == name);
+        let name = ["minLength", "maxLength", "minItems", "maxItems"].into_iter().filter(is_meant).find(is_large)?;
         Some(Violation::on(name, format!("`{name}` is above {limit}")))
     }
 

@@ -7,8 +7,9 @@ use serde::de::DeserializeOwned;
 use super::Violation;
 use super::parameters::{self, ParameterError, Parameters};
 use crate::json::Json;
+use crate::schema::cycles::CycleKind;
 use crate::schema::{Schema, walk};
-use crate::widen::{DepthLimit, Draft, Hints, respell};
+use crate::widen::{DepthLimit, Draft, Hints, malformed, respell};
 
 /// A rule with its parameters.
 #[derive(Debug)]
@@ -25,6 +26,11 @@ pub(crate) trait NodeLint: Debug + Send + Sync {
     fn check(&self, site: Site<'_, '_>) -> Option<Violation>;
 
     fn fix(&self) -> Fix;
+
+    /// Refuses parameters that contradict each other, or leave nothing to check.
+    fn validate(&self) -> Result<(), ParameterError> {
+        Ok(())
+    }
 
     /// Edits a subschema before any fix does, whether it breaks the rule or not.
     fn prepare(&self, _draft: &mut Draft<'_>) {}
@@ -116,7 +122,8 @@ pub(crate) enum Fix {
     EachNode(for<'a> fn(&mut Draft<'a>, &Context<'_, 'a>)),
     /// Moves the target of every reference into `$defs`.
     GatherTargets,
-    EndRecursion,
+    /// Ends each cycle of this kind.
+    EndRecursion(CycleKind),
     Cut(DepthLimit),
     /// Shares repeats, trims prose and then cuts depth, until the rule holds.
     ShrinkBytes(usize),
@@ -134,6 +141,8 @@ pub(crate) struct Context<'c, 'a> {
     pub hints: Hints<'c, 'a>,
     /// Whether the fix must add no level, since a limit on depth undid the ones that did.
     pub stays_shallow: bool,
+    /// Whether the schema stands in a Gemini request, whose types may be in upper case.
+    pub is_gemini: bool,
     /// All that are being fixed.
     pub lints: Vec<&'c Lint>,
 }
@@ -141,6 +150,14 @@ pub(crate) struct Context<'c, 'a> {
 impl<'a> Context<'_, 'a> {
     pub fn rejects(&self, keyword: &str) -> bool {
         self.lints.iter().any(|lint| lint.rejects(keyword))
+    }
+
+    /// Whether a subschema with only this keyword breaks none of the rules at that keyword.
+    pub fn allows(&self, keyword: &'static str, value: Json<'a>) -> bool {
+        let node = Json::fields([(keyword, value)]);
+        let site = Site { node: &node, is_root: false, is_in_definition: false, schema: self.schema };
+        let is_broken = |lint: &dyn NodeLint| lint.check(site).is_some_and(|found| found.pointer.ends_with(keyword));
+        !self.lints.iter().any(|lint| matches!(lint, Lint::Node(lint) if is_broken(lint.as_ref())))
     }
 
     pub fn drop_dangling_reference(&self, draft: &mut Draft<'a>) {
@@ -155,6 +172,11 @@ pub(super) fn describe_instead<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At
     respell::into_description(draft, keyword, context.hints);
 }
 
+/// The fix for a keyword whose value is not valid.
+pub(super) fn repair<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At<'_>, context: &Context<'_, 'a>) {
+    malformed::repair(draft, keyword, context.hints);
+}
+
 /// A lint, and the names of the parameters that its rule does not take.
 pub(crate) struct BuiltLint {
     pub lint: Lint,
@@ -164,7 +186,9 @@ pub(crate) struct BuiltLint {
 type Built = Result<BuiltLint, ParameterError>;
 
 pub(super) fn node<T: NodeLint + DeserializeOwned + 'static>(given: &Parameters) -> Built {
-    parameters::read::<T>(given).map(|(lint, ignored)| BuiltLint { lint: Lint::Node(Box::new(lint)), ignored })
+    let (lint, ignored) = parameters::read::<T>(given)?;
+    lint.validate()?;
+    Ok(BuiltLint { lint: Lint::Node(Box::new(lint)), ignored })
 }
 
 pub(super) fn schema<T: SchemaLint + DeserializeOwned + 'static>(given: &Parameters) -> Built {

@@ -1,9 +1,8 @@
 use serde::Deserialize;
 
-use super::lint::{self, At, Context, Fix, NodeLint, Site};
+use super::lint::{self, Fix, NodeLint, Site};
 use super::{Rule, Violation};
 use crate::json::Json;
-use crate::widen::Draft;
 
 pub(super) const RULE: Rule = Rule {
     id: "malformed-keyword",
@@ -30,12 +29,6 @@ impl NodeLint for MalformedKeyword {
     }
 
     fn fix(&self) -> Fix {
-        Fix::Edit(fix)
+        Fix::Edit(lint::repair)
     }
-}
-
-fn fix<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At<'_>, _: &Context<'_, 'a>) {
-    // It said nothing, so nothing that stands beside it changes its meaning.
-    draft.note(keyword, "dropped");
-    draft.take(keyword);
 }

@@ -27,6 +27,7 @@ mod enum_type;
 mod enum_value;
 mod implicit_type;
 mod implicitly_closed;
+mod int64_bound;
 mod invalid_header;
 mod invalid_schema;
 mod javascript_pattern;
@@ -42,9 +43,12 @@ mod max_description_chars;
 mod max_enum_length;
 mod max_enum_values;
 mod max_nodes;
+mod max_optional_properties;
 mod max_properties;
 mod max_tools;
+mod max_union_properties;
 mod not_2020_12;
+mod not_draft_7;
 mod nullable_description;
 mod nullable_type;
 mod object_keyword;
@@ -56,7 +60,10 @@ mod property_count;
 mod property_name;
 mod recursion;
 mod ref_location;
+mod ref_sibling;
 mod repeated_keyword;
+mod required_alone;
+mod required_loop;
 mod reserved_property;
 mod root_combinator;
 mod root_not_object;
@@ -134,6 +141,13 @@ const ALL: &[&Rule] = &[
     &property_count::RULE,
     &description_only::RULE,
     &implicit_type::RULE,
+    &not_draft_7::RULE,
+    &int64_bound::RULE,
+    &required_loop::RULE,
+    &required_alone::RULE,
+    &ref_sibling::RULE,
+    &max_optional_properties::RULE,
+    &max_union_properties::RULE,
 ];
 
 impl Rule {

@@ -9,8 +9,8 @@ use crate::schema::{Dialect, validity};
 pub(super) const RULE: Rule = Rule {
     id: "not-2020-12",
     summary: "The schema is not valid as draft 2020-12",
-    why: "The provider reads every schema as that draft, whatever `$schema` says. The rewrite drops the keywords \
-        that are invalid there.",
+    why: "The provider reads every schema as that draft, whatever `$schema` says. The rewrite repairs or drops \
+        each member that is invalid there, and no other.",
     before: r#"{"a": {"minimum": 0, "exclusiveMinimum": true}}"#,
     after: r#"{"a": {"minimum": 0}}"#,
     configure: lint::node::<Not202012>,
@@ -27,6 +27,6 @@ impl NodeLint for Not202012 {
     }
 
     fn fix(&self) -> Fix {
-        Fix::Edit(lint::describe_instead)
+        Fix::Edit(lint::repair)
     }
 }

@@ -3,6 +3,7 @@ use serde::Deserialize;
 use super::lint::{self, Fix, SchemaLint, Subject};
 use super::{Rule, Violation};
 use crate::schema::Count;
+use crate::schema::cycles::CycleKind;
 use crate::schema::depth::DepthMeter;
 
 pub(super) const RULE: Rule = Rule {
@@ -27,6 +28,6 @@ impl SchemaLint for Recursion {
     }
 
     fn fix(&self) -> Fix {
-        Fix::EndRecursion
+        Fix::EndRecursion(CycleKind::Any)
     }
 }

@@ -20,9 +20,9 @@ struct StringFormat {
 }
 
 impl NodeLint for StringFormat {
-    fn check(&self, Site { node, .. }: Site<'_, '_>) -> Option<Violation> {
+    fn check(&self, Site { node, schema, .. }: Site<'_, '_>) -> Option<Violation> {
         let format = node.get_str("format").filter(|format| !self.formats.iter().any(|known| known == format))?;
-        Types::declared(node)?
+        Types::possible(schema, node)
             .contains(Types::STRING)
             .then(|| Violation::on("format", format!("the format `{format}` is not supported")))
     }

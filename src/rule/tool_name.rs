@@ -7,8 +7,8 @@ use super::{Rule, Violation};
 pub(super) const RULE: Rule = Rule {
     id: "tool-name",
     summary: "The name of a tool is not allowed",
-    why: "Providers limit the length and the characters of a name, and clients add a prefix of their own. A tool is \
-        never renamed for you.",
+    why: "Providers limit the length and the characters of a name, and clients add a prefix of their own. `rewrite` \
+        never renames a tool, but the proxy lists an alias for it and maps calls back.",
     before: "tickets/search",
     after: "tickets_search",
     configure: lint::catalog::<ToolName>,

@@ -84,3 +84,28 @@ fn shortened(stem: &str, length: usize) -> String {
     let start = stem.get(..length - last.len()).unwrap_or(stem);
     format!("{}{last}", start.trim_end_matches('_'))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Limits, Profile};
+
+    #[test]
+    fn an_alias_is_readable_fits_with_its_prefix_and_avoids_taken_names() {
+        let limits = Limits::default().with_profile(Profile::builtin("common").unwrap());
+        let (rules, sent_as) = (RuleSet::new(&limits), |name: &str| format!("mcp__garden__{name}"));
+        let long = format!("{}_report", "shelf_".repeat(20));
+        for (name, start) in
+            [("garden.addPlant", "garden_addPlant_"), ("3d", "tool_3d_"), ("一覧", "tool_"), (&long, "shelf_")]
+        {
+            let alias = rules.alias(name, &sent_as, &|_| false).unwrap();
+            assert!(rules.refuses_name(name, name) && !rules.refuses_name(name, &sent_as(&alias)), "{alias}");
+            assert!(
+                alias.starts_with(start)
+                    && rules.alias(name, &sent_as, &|it| it == alias).is_some_and(|it| it != alias)
+            );
+        }
+        assert!(rules.alias(&long, &sent_as, &|_| false).unwrap().contains("_report_"));
+        assert_eq!(rules.alias("a.b", &|name| format!("{}{name}", "x".repeat(64)), &|_| false), None);
+    }
+}

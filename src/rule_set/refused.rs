@@ -65,3 +65,27 @@ fn refuses(named: &Profile, broken: &Broken<'_>) -> bool {
     };
     if named.is_guess() { named.providers().all(refuses) } else { named.providers().any(refuses) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Limits;
+
+    fn refused(profile: &str, schema: &str) -> bool {
+        let limits = Limits::default().with_profile(Profile::builtin(profile).unwrap());
+        let catalog = Catalog::parse("c", format!(r#"[{{"name": "a.b", "inputSchema": {schema}}}]"#)).unwrap();
+        !RuleSet::new(&limits).refused_tools(&catalog).is_empty()
+    }
+
+    #[test]
+    fn a_group_leaves_out_only_what_all_its_members_refuse() {
+        let bracket = r#"{"type": "object", "properties": {"ids[]": {"type": "string"}}}"#;
+        assert_eq!(
+            ["anthropic", "openai", "common", "all"].map(|it| refused(it, bracket)),
+            [true, false, false, false]
+        );
+        assert!(refused("common", r#"{"type": "string"}"#));
+        // Codex mangles such a tool, and goes on with the request.
+        assert!(!refused("codex", r#"{"type": "object", "properties": {"a": {"type": "array"}}}"#));
+    }
+}

@@ -35,6 +35,10 @@ impl<'r> ToolRules<'r> {
         diagnostics
     }
 
+    pub fn is_gemini(&self) -> bool {
+        self.tool.gemini
+    }
+
     pub fn is_empty(&self) -> bool {
         self.rules.is_empty()
     }

@@ -1,9 +1,11 @@
 //! JSON Schema: dialects, keywords, walking, references, depth and validity.
 
+pub(crate) mod cycles;
 pub(crate) mod depth;
 mod dialect;
 pub(crate) mod header;
 pub(crate) mod keyword;
+pub(crate) mod pattern;
 mod possible;
 mod reference;
 pub(crate) mod size;

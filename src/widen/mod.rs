@@ -9,6 +9,7 @@ mod depth;
 mod draft;
 pub(crate) mod engine;
 mod link;
+pub(crate) mod malformed;
 mod outline;
 mod output;
 mod pass;

@@ -77,3 +77,22 @@ impl<'a> Pass<'a> for OpenRoot<'_, 'a> {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn advertised(text: &str) -> Option<String> {
+        output_for_cuts(Json::parse(text).unwrap(), "notice")
+    }
+
+    #[test]
+    fn only_a_schema_that_a_cut_could_break_is_changed() {
+        assert_eq!(advertised(r#"{"type":"object","properties":{"a":{"type":"string"}}}"#), None);
+        assert_eq!(advertised(r#"{"type":"object","additionalProperties":{"type":"integer"}}"#), None);
+        let closed =
+            advertised(r#"{"type":"object","properties":{"a":{}},"required":["a"],"additionalProperties":false}"#);
+        assert!(closed.is_some_and(|new| new.contains(r#""notice":"#) && !new.contains("required")));
+        assert_eq!(advertised(r#"{"type":"array","minItems":3}"#).as_deref(), Some(r#"{"type":"array"}"#));
+    }
+}

@@ -1,70 +1,37 @@
 //! The passes for schemas that refer to themselves.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
 use super::pass::Pass;
 use super::portable;
 use super::sketch::Hints;
-use crate::json::{Json, recurse};
+use crate::json::Json;
+use crate::schema::cycles::Cycles;
 use crate::schema::{Schema, Types, walk};
 
 /// Ends each cycle at a reference that closes it.
 pub(crate) struct EndRecursion<'s, 'a> {
     schema: &'s Schema<'a>,
     hints: Hints<'s, 'a>,
-    /// Each node that was met, and whether the search is done with it.
-    done: FxHashMap<usize, bool>,
-    closing: FxHashSet<usize>,
-    /// The nodes to which those references lead back.
-    reentered: FxHashSet<usize>,
+    cycles: Cycles,
     arguments: FxHashSet<usize>,
 }
 
 impl<'s, 'a> EndRecursion<'s, 'a> {
-    pub fn new(schema: &'s Schema<'a>, hints: Hints<'s, 'a>) -> Self {
-        let mut pass = Self {
-            schema,
-            hints,
-            done: FxHashMap::default(),
-            closing: FxHashSet::default(),
-            reentered: FxHashSet::default(),
-            arguments: super::root::argument_ids(schema),
-        };
-        pass.search(&schema.root, 0);
-        pass
-    }
-
-    /// `holder` is the node with the last reference on the way here.
-    fn search(&mut self, node: &Json<'a>, holder: usize) {
-        match self.done.get(&node.id()) {
-            Some(false) => {
-                self.closing.insert(holder);
-                self.reentered.insert(node.id());
-            }
-            None if node.is_object() => {
-                self.done.insert(node.id(), false);
-                walk::subschemas(node, |step, child| {
-                    if !step.is_definition() {
-                        recurse(|| self.search(child, holder));
-                    }
-                });
-                if let Some(target) = self.schema.target(node) {
-                    recurse(|| self.search(&target.node, node.id()));
-                }
-                self.done.insert(node.id(), true);
-            }
-            _ => {}
-        }
+    pub fn new(schema: &'s Schema<'a>, cycles: Cycles, hints: Hints<'s, 'a>) -> Self {
+        Self { schema, hints, cycles, arguments: super::root::argument_ids(schema) }
     }
 }
 
 impl<'a> Pass<'a> for EndRecursion<'_, 'a> {
     fn edit(&mut self, draft: &mut Draft<'a>, _levels_left: usize) {
-        if self.reentered.contains(&draft.id) && super::unions::fold_any_value(self.schema, draft) {
+        if self.cycles.reentered.contains(&draft.id) && super::unions::fold_any_value(self.schema, draft) {
             return;
         }
-        let Some(target) = self.schema.target(&draft.node).filter(|_| self.closing.contains(&draft.id)) else { return };
+        let Some(target) = self.schema.target(&draft.node).filter(|_| self.cycles.closing.contains(&draft.id)) else {
+            return;
+        };
         // What is learnt through a reference is remembered for the next one.
         let reference = draft.node.retain(|name, _| name == "$ref");
         draft.drop("$ref");

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ambiguity::is_ambiguous;
 use super::shape::{EXPLICIT_NULL, StrictField, StrictShape, StrictShapes};
 use crate::json::{Json, Text, pointer, recurse};
+use crate::schema::pattern::{self, Engine, Plainness};
 use crate::schema::{Count, Schema, Target, Types, keyword, listed_values};
 use crate::widen::alternatives::{Alternatives, any_item, any_of, any_other_property};
 use crate::widen::root::declarations;
@@ -30,7 +31,6 @@ const BOUNDS: [&str; 9] = [
     "maxItems",
 ];
 const FORMATS: [&str; 9] = ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
-const REFUSED_SYNTAX: [&str; 7] = ["(?=", "(?!", "(?<=", "(?<!", r"\p{", r"\P{", r"\u{"];
 
 #[derive(Clone, Copy)]
 pub(super) struct Bounds {
@@ -311,10 +311,14 @@ impl<'a> Builder<'_, 'a> {
             match (name.as_str(), value.as_str()) {
                 ("format", Some(format)) if FORMATS.contains(&format) => draft.set("format", value.clone()),
                 ("format", Some(format)) => draft.describe(&format!("Format: {format}.")),
-                ("pattern", Some(pattern)) if REFUSED_SYNTAX.iter().any(|syntax| pattern.contains(syntax)) => {
-                    draft.describe(&format!("Must match {pattern}"))
+                ("pattern", Some(written)) => {
+                    let plain = pattern::respell(written, Plainness::Shared);
+                    if Engine::Python.fault(&plain).is_some() || pattern::has_look_around(&plain) {
+                        draft.describe(&format!("Must match {written}"));
+                    } else {
+                        draft.set("pattern", Json::string(&plain));
+                    }
                 }
-                ("pattern", Some(_)) => draft.set("pattern", value.clone()),
                 _ => {}
             }
         }

@@ -12,6 +12,7 @@ use super::widened::{Overgrown, RewriteStep, Widened};
 use crate::profile::AnyValue;
 use crate::rule::lint::{Context, Fix, find_fixable};
 use crate::rule_set::{Diagnostic, EnabledRule, ToolRules, portability_rules};
+use crate::schema::cycles::{CycleKind, Cycles};
 use crate::schema::{Count, Schema, Types};
 use crate::widen::portable::{self, LeaveStrictMode, TypeArguments};
 use crate::widen::recursion::{DetachRoot, EndRecursion};
@@ -32,7 +33,7 @@ enum Stage {
 
 fn stage(enabled: &EnabledRule<'_>) -> Stage {
     match enabled.lint.fix() {
-        Fix::EndRecursion => Stage::Recursion,
+        Fix::EndRecursion(_) => Stage::Recursion,
         Fix::Edit(_) | Fix::EachNode(_) | Fix::GatherTargets => Stage::Nodes,
         Fix::Cut(_) => Stage::Depth,
         Fix::ShrinkBytes(_) | Fix::ShrinkCounts => Stage::Size,
@@ -190,12 +191,15 @@ impl<'p> Plan<'p> {
 
     /// Everything but size. Depth comes last in each round, since an edit may add levels.
     fn fix<'a>(&self, mut widened: Widened<'a>) -> Result<Widened<'a>, Overgrown> {
-        let is_acyclic = self.forbids_references() || self.in_stage(Stage::Recursion).next().is_some();
+        let forbids = |kind| self.rules.iter().any(|it| matches!(it.lint.fix(), Fix::EndRecursion(own) if own == kind));
+        let is_acyclic = self.forbids_references() || forbids(CycleKind::Any);
         let mut cuts = 0;
         for _ in 0..MAX_ROUNDS {
             let before = widened.schema.source.clone();
             if is_acyclic {
-                widened = self.end_recursion(widened)?;
+                widened = self.end_recursion(widened, CycleKind::Any)?;
+            } else if forbids(CycleKind::Required) {
+                widened = self.end_recursion(widened, CycleKind::Required)?;
             }
             if self.forbids_references() {
                 widened = self.bound_expansion(widened)?;
@@ -203,7 +207,8 @@ impl<'p> Plan<'p> {
             if self.breaks(&widened.schema, &[Stage::Nodes]) {
                 let schema = &widened.schema;
                 let lints = self.in_stage(Stage::Nodes).map(|enabled| &*enabled.lint).collect();
-                let context = Context { schema, hints: self.hints(schema), stays_shallow: cuts >= 2, lints };
+                let (hints, is_gemini) = (self.hints(schema), self.tool.is_gemini());
+                let context = Context { schema, hints, stays_shallow: cuts >= 2, is_gemini, lints };
                 widened = widened.after_within(&mut FixNodes::new(context), self.ceiling())?;
             }
             if cuts < 2 {
@@ -238,13 +243,16 @@ impl<'p> Plan<'p> {
         if untyped.is_empty() { widened } else { widened.after(&mut TypeArguments { schema, untyped }) }
     }
 
-    fn end_recursion<'a>(&self, mut widened: Widened<'a>) -> Result<Widened<'a>, Overgrown> {
+    fn end_recursion<'a>(&self, mut widened: Widened<'a>, kind: CycleKind) -> Result<Widened<'a>, Overgrown> {
         for _ in 0..MAX_ROUNDS {
-            if widened.schema.depth(Count::Json).is_some() {
+            let cycles = Cycles::of(&widened.schema, kind);
+            let is_finite = || kind == CycleKind::Required || widened.schema.depth(Count::Json).is_some();
+            if cycles.closing.is_empty() && is_finite() {
                 return Ok(widened);
             }
             let schema = &widened.schema;
-            widened = widened.after_within(&mut EndRecursion::new(schema, self.hints(schema)), self.ceiling())?;
+            widened =
+                widened.after_within(&mut EndRecursion::new(schema, cycles, self.hints(schema)), self.ceiling())?;
             widened.is_cut = true;
         }
         self.cut(&widened, DepthLimit::for_size(MAX_CUT_LEVELS))

@@ -1,4 +1,4 @@
-//! `doctor`, `wrap` and `explain`, on clients' files in a temporary home.
+//! `doctor` and `wrap`, on clients' files in a temporary home.
 
 use serde_json::{Value, json};
 
@@ -194,31 +194,4 @@ fn wrap_keeps_permissions_and_saves_a_private_copy() {
     let saved = fs::read_dir(sandbox.path(".cache/schemacap/backups")).unwrap().next().unwrap().unwrap().path();
     assert_eq!([sandbox.read(&saved), sandbox.read(".mcp.json")], [text, text]);
     assert_eq!((mode(saved), mode(sandbox.path(name))), (0o600, 0o640));
-}
-
-#[test]
-fn explain_knows_errors_as_they_are_pasted() {
-    let sandbox = Sandbox::new();
-    for (error, rule, profile) in [
-        ("400 JSON schema exceeds the maximum\n nesting depth of 12 levels", "max-depth", "meta"),
-        (
-            r#"{"message":"Invalid JSON payload received. Unknown name \"const\" at 'tools[0]': Cannot find field."}"#,
-            "unsupported-keyword",
-            "gemini",
-        ),
-        ("Invalid schema for function 'f': In context=('a',), array schema missing items.", "array-items", "openai"),
-        ("Invalid 'tools': array too long. Expected an array with maximum length 128", "max-tools", "all"),
-        ("FunctionDeclaration 'f' in the request exceeds the maximum allowed\n  nesting depth.", "max-depth", "all"),
-        ("The tool grep is already defined at toolConfig.tools.10.", "duplicate-tool", "all"),
-        ("tools.0.custom.input_schema.type: Field required", "root-not-object", "mcp"),
-        ("properties[mode].type: must be specified when not using one_of, any_of", "untyped", "all"),
-        ("Invalid schema for function 'f': True is not of type 'array'.", "malformed-keyword", "mcp"),
-    ] {
-        let said = sandbox.pipe("explain -", error).stdout;
-        assert!(
-            said.starts_with(&format!("## {rule}\n")) && said.ends_with(&format!("--profile {profile}\n")),
-            "{said}"
-        );
-    }
-    sandbox.run("explain the kettle has boiled dry").assert_refused(&["doctor"]);
 }

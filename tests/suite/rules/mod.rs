@@ -1,5 +1,6 @@
 //! Rules, profiles, proofs and calls.
 
 mod calls;
+mod errors;
 mod profiles;
 mod tool_fields;

@@ -317,7 +317,7 @@ fn only_identical_findings_are_merged() {
 
 #[test]
 fn the_fix_of_each_rule_fixes_its_example() {
-    for profile in Profile::builtins().iter().filter(|profile| profile.name() != "openai-strict") {
+    for profile in Profile::builtins().iter().filter(|profile| !profile.name().ends_with("-strict")) {
         let limits = profiles(profile.name());
         for rule in Rule::all().iter().filter(|rule| rule.before.starts_with('{')) {
             let example: Value = serde_json::from_str(rule.before).unwrap();

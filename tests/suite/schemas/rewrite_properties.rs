@@ -47,7 +47,7 @@ proptest! {
     fn a_profile_is_met_by_a_wider_schema(
         mut old in generate::schema(),
         values in prop::collection::vec(generate::value(), 60),
-        name in select(vec!["meta", "openai", "anthropic", "gemini", "moonshot", "xai", "codex", "vertex", "local", "fireworks", "all"]),
+        name in select(vec!["meta", "openai", "anthropic", "gemini", "moonshot", "xai", "codex", "vertex", "local", "fireworks", "all", "common", "gemini-json", "qwen"]),
     ) {
         old.as_object_mut().unwrap().shift_remove("type");
         let mut options = RewriteOptions::default();

@@ -1,0 +1,77 @@
+//! Regular expressions, as JSON Schema has them and as providers' engines read them.
+//!
+//! `token` splits a pattern into tokens with their meanings. On those, an [`Engine`] says what it would refuse,
+//! [`respell`] writes the same pattern in syntax that more engines share, and [`is_same`] tells the prover so.
+
+mod engine;
+mod spelling;
+mod token;
+
+pub(crate) use engine::{Engine, has_look_around};
+pub(crate) use spelling::{Plainness, respell};
+
+/// Whether two patterns are spellings of one. `false` only means that their tokens differ.
+pub(crate) fn is_same(a: &str, b: &str) -> bool {
+    a == b || {
+        let (a, b) = (token::read(a), token::read(b));
+        a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| a.means_the_same(b))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAMPLES: [&str; 18] =
+        ["", "a", "m", "-", ".", "/", "[", "]", "^", "7", "a7", "aa", " ", "\n", "\0", "é", "a{", "\u{1F600}"];
+
+    #[test]
+    fn a_respelled_pattern_passes_its_engine_and_matches_the_same_texts() {
+        for (engine, old, new) in [
+            (Engine::Python, r"^(?<n>a)\k<n>$", r"^(a)\1$"),
+            (Engine::Python, r"^[\w-.]+$", r"^[\w\x2d.]+$"),
+            (Engine::Python, r"^[^]$", r"^(?:[^\n]|\n)$"),
+            (Engine::Rust, r"^[a[\]]\d?$", r"^[a\[\]]\d?$"),
+            (Engine::Rust, r"^[^/\0]$", r"^[^/\x00]$"),
+            (Engine::Rust, r"^a{$", r"^a\{$"),
+            (Engine::LlamaCpp, r"^\/|[\.\^]|[a-c\-x]$", r"^/|[.\x5e]|[a-c\x2dx]$"),
+            (Engine::LlamaCpp, r"^\w\d$", r"^[A-Za-z0-9_][0-9]$"),
+            (Engine::LlamaCpp, r"^[\s\S]|[^\D]$", r"^(?:[^\n]|\n)|[0-9]$"),
+        ] {
+            let plainness = if engine == Engine::LlamaCpp { Plainness::NoShorthands } else { Plainness::Shared };
+            assert_eq!(respell(old, plainness), new);
+            assert!(engine.fault(old).is_some() && engine.fault(new).is_none() && is_same(old, new), "{old}");
+            let [was, now] = [old, new].map(|pattern| regress::Regex::new(pattern).unwrap());
+            assert!(SAMPLES.iter().all(|text| was.find(text).is_some() == now.find(text).is_some()), "{old}");
+        }
+    }
+
+    #[test]
+    fn each_engine_has_its_own_faults() {
+        for (pattern, python, rust, llama) in [
+            (r"^[a-z\]]+\.(?:txt|md)\+?$", false, false, false),
+            (r"^c:\\0\\d$", false, false, false),
+            (r"(?P<n>a)", false, false, true),
+            (r"(?!a)b(?<=bc)", false, false, true),
+            (r"(?<=a+)b", true, false, true),
+            (r"(a)\1", false, true, true),
+            (r"\p{L}", true, false, true),
+            (r"\bword", false, false, true),
+            (r"[z-a]", true, true, false),
+            (r"(a", true, true, false),
+            (r"*a", true, true, false),
+            (r"a(?i)b", true, false, true),
+        ] {
+            let faults = [Engine::Python, Engine::Rust, Engine::LlamaCpp].map(|engine| engine.fault(pattern).is_some());
+            assert_eq!(faults, [python, rust, llama], "{pattern}");
+        }
+        assert!(has_look_around("a(?=b)") && !has_look_around(r"a\(?=b[(?!]"));
+    }
+
+    #[test]
+    fn different_patterns_are_not_the_same() {
+        for (a, b) in [(r"\.", "."), (r"[a\-c]", "[a-c]"), (r"\d", r"\w"), ("(a)", "(?:a)"), (r"a{1\,2}", "a{1,2}")] {
+            assert!(!is_same(a, b), "{a}");
+        }
+    }
+}
