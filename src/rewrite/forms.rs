@@ -43,7 +43,11 @@ pub(super) fn of_schema<'a>(
     let can_open = Types::declared(&original.root) == Some(Types::OBJECT);
     // A translation closes the object, and the model could then not write a required argument.
     let can_lose_required = can_open && (options.served_as.is_none() || original.root.get_items("required").is_empty());
-    let mut forms: Vec<Smaller<Widened<'a>>> = Vec::new();
+    let size = |schema: &Schema<'a>| {
+        let served = options.served_as.and_then(|served_as| served_as(&schema.source.compact()));
+        served.map_or(schema.source.bytes(), |text| text.len())
+    };
+    let (mut forms, mut smallest) = (Vec::new(), size(original));
     for step in RewriteStep::ALL {
         let (sacrifice, amounts) = match step {
             RewriteStep::Clutter => (Sacrifice::Nothing, vec![0]),
@@ -67,9 +71,9 @@ pub(super) fn of_schema<'a>(
             .rev()
             .map_while(|amount| Some((amount, steps.form(step, amount, growth::bound(original))?)));
         for (amount, form) in made.collect::<Vec<_>>().into_iter().rev() {
-            let smallest = forms.last().map_or(original, |last| &last.form.schema).source.bytes();
-            let form = (form.bytes() < smallest).then(|| plan.complete(original, form).ok()).flatten();
-            let form = form.filter(|form| form.bytes() < smallest && plan.broken(&form.schema).next().is_none());
+            let form = (size(&form.schema) < smallest).then(|| plan.complete(original, form).ok()).flatten();
+            let form = form.filter(|form| size(&form.schema) < smallest && plan.broken(&form.schema).next().is_none());
+            smallest = form.as_ref().map_or(smallest, |form| size(&form.schema));
             let chars = if step == RewriteStep::Examples { PROSE_CHARS[0] } else { amount };
             forms.extend(form.map(|form| Smaller { form, sacrifice, chars }));
         }
