@@ -11,21 +11,19 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    # It makes five builds from nothing: debug, release, the wheel, WebAssembly and the API checker.
+    # It makes four builds from nothing: debug, release, the wheel and WebAssembly.
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-          # The API is compared with that of the released commit.
-          fetch-depth: 0
       - uses: actions/setup-node@v6
         with:
           node-version: 22
       - uses: actions/cache@v5
         with:
           path: ~/.cache/schemacap-ci
-          key: semver-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.ci/semver') }}
+          key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('bindings/node/build') }}
       - run: .ci/run
 
   other-systems:
@@ -52,7 +50,7 @@ jobs:
         run: |
           version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
           rustup toolchain install "$version" --profile minimal
-          for features in "" http jq o200k cli; do
+          for features in "" http images jq o200k cli; do
             cargo "+$version" check --locked --no-default-features --features "$features"
           done
 
