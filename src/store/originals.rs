@@ -59,6 +59,7 @@ pub struct Store {
     pub(crate) given_folder: Option<PathBuf>,
     folder: Option<PathBuf>,
     system: Arc<dyn Files>,
+    uncounted_bytes: Arc<parking_lot::Mutex<Option<u64>>>,
 }
 
 impl Store {
@@ -72,7 +73,15 @@ impl Store {
     #[doc(hidden)]
     pub fn on(system: Arc<dyn Files>, folder: PathBuf) -> Self {
         let (max_age, max_bytes) = (Duration::from_secs(7 * 24 * 3600), 1 << 30);
-        Self { max_age, max_bytes, jq_program: None, given_folder: None, folder: Some(folder), system }
+        Self {
+            max_age,
+            max_bytes,
+            jq_program: None,
+            given_folder: None,
+            folder: Some(folder),
+            system,
+            uncounted_bytes: Arc::default(),
+        }
     }
 
     /// The store in `schemacap/store` under the user's cache folder.
@@ -154,7 +163,13 @@ impl Store {
     fn own_section(&self) -> Result<Section<'_>, StoreError> {
         let name = format!("{}s-{}b", self.max_age.as_secs_f64(), self.max_bytes);
         let folder = self.root()?.join(SECTIONS_FOLDER).join(name);
-        Ok(Section { system: &*self.system, folder, max_age: self.max_age, max_bytes: self.max_bytes })
+        Ok(Section {
+            system: &*self.system,
+            folder,
+            max_age: self.max_age,
+            max_bytes: self.max_bytes,
+            uncounted_bytes: &self.uncounted_bytes,
+        })
     }
 
     /// Every folder that holds originals. This process's own is first, and the others are listed only if needed.

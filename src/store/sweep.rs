@@ -7,6 +7,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use super::files::{Files, PARTIAL_PREFIX};
 use super::reference::{GRANT_EXTENSION, Kind, hash_in};
 
@@ -14,12 +16,16 @@ const SWEPT_FILE: &str = ".swept";
 const SIZE_FILE: &str = ".size";
 /// The longest time between sweeps while originals are being added.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(600);
+/// A process that goes on storing writes the size only for each such fraction of the limit.
+const UNCOUNTED_FRACTION: u64 = 256;
 
 pub(super) struct Section<'s> {
     pub system: &'s dyn Files,
     pub folder: PathBuf,
     pub max_age: Duration,
     pub max_bytes: u64,
+    /// The bytes that this process has added since it last wrote the size. `None` until it has written it once.
+    pub uncounted_bytes: &'s Mutex<Option<u64>>,
 }
 
 /// A file that is named as an original is.
@@ -43,11 +49,16 @@ impl Section<'_> {
     ///
     /// Two processes may overwrite each other's count, which the next sweep corrects. A failure only delays a sweep.
     pub fn account_for(&self, added_bytes: u64, kept: &HashSet<String>) {
-        static COUNTING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
-        let _counting = COUNTING.lock();
+        let mut uncounted_bytes = self.uncounted_bytes.lock();
+        let is_recent = self.since_last_sweep().is_some_and(|time| time < SWEEP_INTERVAL.min(self.max_age));
+        let added_bytes = added_bytes.saturating_add(uncounted_bytes.unwrap_or(0));
+        if is_recent && uncounted_bytes.is_some() && added_bytes < self.max_bytes / UNCOUNTED_FRACTION {
+            *uncounted_bytes = Some(added_bytes);
+            return;
+        }
+        *uncounted_bytes = Some(0);
         let size_file = self.folder.join(SIZE_FILE);
         let recorded = || str::from_utf8(&self.system.read(&size_file).ok()?).ok()?.parse::<u64>().ok();
-        let is_recent = self.since_last_sweep().is_some_and(|time| time < SWEEP_INTERVAL.min(self.max_age));
         let size = is_recent.then(recorded).flatten().map(|size| size.saturating_add(added_bytes));
         let size = size.filter(|&size| size <= self.max_bytes).unwrap_or_else(|| {
             let _ = self.system.write(&self.folder.join(SWEPT_FILE), b"", self.max_age);

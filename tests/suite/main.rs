@@ -4,6 +4,7 @@
 mod clients;
 mod completions;
 mod config;
+mod docs;
 mod generate;
 mod loops;
 mod previews;

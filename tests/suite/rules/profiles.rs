@@ -241,11 +241,7 @@ fn the_page_of_rules_is_what_explain_says() {
     let head = "# Rules\n\nEach section is the output of `schemacap explain RULE`. [Profiles](profiles.md) say where the rules come from.\n";
     let explained = |rule: &Rule| Sandbox::new().run(&format!("explain {}", rule.id)).stdout;
     let page = Rule::all().iter().fold(head.to_owned(), |page, rule| page + "\n" + &explained(rule));
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
-    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(path, &page).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "run the tests with INSTA_UPDATE=always");
+    crate::docs::assert_current("docs/rules.md", &page);
 }
 
 #[test]
