@@ -10,7 +10,7 @@ use crate::tokens::Tokenizer;
 
 const MAX_ATTEMPTS: usize = 12;
 /// An attempt that takes this share of the limit ends the search.
-const FULL_ENOUGH: f64 = 0.96;
+const FULL_ENOUGH: f64 = 0.975;
 
 /// A limit on the whole result as compact JSON, and one on each copy that a client might show to a model.
 #[derive(Clone, Copy, Debug)]
@@ -103,7 +103,7 @@ impl Bounds {
             if (FULL_ENOUGH..=1.0).contains(&load) || too_much <= fitting + 8 + fitting / 64 {
                 break;
             }
-            let aimed = (allowance as f64 * (0.985 / load).min(4.0)) as usize;
+            let aimed = (allowance as f64 * (0.99 / load).min(4.0)) as usize;
             allowance = if round < 3 && fitting < aimed && aimed < too_much {
                 aimed
             } else {

@@ -10,10 +10,13 @@ use super::guide::Guide;
 use super::limit::Limit;
 use super::media::{self, Media};
 use super::notice::{Placement, Retrieval, opened};
+use super::omissions::{Omissions, Rest};
 use super::output_schema::OutputSchema;
-use super::shrink::{Omissions, Shrinker};
-use crate::json::{Json, Text};
+use super::shrink::Shrinker;
+use crate::json::Json;
 use crate::preview::failure::Detector;
+use crate::preview::source::Preview;
+use crate::preview::text::Previewer;
 use crate::schema::Schema;
 use crate::store::{cursor, reading, view};
 
@@ -55,20 +58,21 @@ struct Way<'w, 'g> {
 impl Job<'_> {
     pub fn text(&self, text: &str) -> String {
         if let Some(data) = reading::inner_json(text) {
-            return self.json(&data, &Media::default(), None, false).text;
+            // Retrieval counts the lines of the text as it was written, so a string's lines go by its pointer.
+            return self.numbered_json(&data, &Media::default(), None, false, FxHashMap::default()).text;
         }
-        let nothing = FxHashMap::default();
-        let mut shrinker = Shrinker::new(self.detector, &nothing, FxHashMap::default());
+        let previewer = Previewer::new(text, self.detector, 1);
         let notice = |kept: usize, omissions: &Omissions| match self.is_spent {
             true => self.retrieval.spent_notice() + "\n",
             false => self.retrieval.notice(kept, text.len(), omissions, false) + "\n",
         };
         let found = self.bounds.search(text.len(), |allowance| {
-            shrinker.omissions = Omissions::default();
-            let preview = shrinker.preview(&Text::Plain(text), allowance);
+            let Preview { text: preview, rest } = previewer.preview(text, allowance);
+            let rests = Vec::from_iter(rest.map(|position| Rest { pointer: None, position }));
+            let omissions = Omissions { rests, ..Omissions::default() };
             let separator = if preview.ends_with('\n') { "" } else { "\n" };
             let opening = if allowance >= DETAIL_BYTES { self.retrieval.opening() + "\n" } else { String::new() };
-            let made = format!("{opening}{preview}{separator}{}", notice(preview.len(), &shrinker.omissions));
+            let made = format!("{opening}{preview}{separator}{}", notice(preview.len(), &omissions));
             Attempt { load: self.bounds.load(&made, &made), made }
         });
         found.unwrap_or_else(|| notice(0, &Omissions::default()))
@@ -82,6 +86,18 @@ impl Job<'_> {
         schema: Option<&OutputSchema>,
         is_error: bool,
     ) -> Fitted {
+        self.numbered_json(value, media, schema, is_error, view::first_lines(value))
+    }
+
+    /// `first_lines` has the number of each long text's first line, by the text's address.
+    fn numbered_json<'a>(
+        &self,
+        value: &Json<'a>,
+        media: &Media<'a>,
+        schema: Option<&OutputSchema>,
+        is_error: bool,
+        first_lines: FxHashMap<usize, usize>,
+    ) -> Fitted {
         let described = media::describe_binary(value);
         // Each layer borrows from the one before, so their number is fixed. Deeper JSON is cut as text.
         let first = view::inner_documents([&described]);
@@ -90,7 +106,7 @@ impl Job<'_> {
         let inner_json = first.iter().chain(&second).chain(&third).map(|(at, inner)| (*at, inner.clone())).collect();
         let mut cutter = Cutter {
             job: self,
-            shrinker: Shrinker::new(self.detector, &inner_json, view::first_lines(value)),
+            shrinker: Shrinker::new(self.detector, &inner_json, first_lines),
             blocks: &Schema::new(Json::parse(content::BLOCKS_SCHEMA).unwrap_or(Json::Null)),
             total: value.bytes(),
             is_error,
@@ -266,17 +282,17 @@ impl<'a> Cutter<'_, 'a> {
         let data = result.get("structuredContent");
         let needed = blocks.bytes() + data.map_or(0, Json::bytes);
         let for_cursors = Some(cursor::needed_bytes(&others)).filter(|&bytes| bytes <= allowance).unwrap_or(0);
-        let others_room = allowance.saturating_sub(needed).max(allowance / 4).max(for_cursors);
-        let others = self.shrink("", &others, others_room, &Guide::default());
+        let others_budget = allowance.saturating_sub(needed).max(allowance / 4).max(for_cursors);
+        let others = self.shrink("", &others, others_budget, &Guide::default());
         let lost_from_others = mem::take(&mut self.shrinker.omissions);
 
         // Each copy gets half, and what the other does not need.
-        let room = allowance.saturating_sub(others.bytes());
-        let data_room = room - blocks.bytes().min(room / 2);
-        let data = data.map(|data| self.data("/structuredContent", data, data_room, way));
+        let budget = allowance.saturating_sub(others.bytes());
+        let data_budget = budget - blocks.bytes().min(budget / 2);
+        let data = data.map(|data| self.data("/structuredContent", data, data_budget, way));
         let lost_from_data = mem::take(&mut self.shrinker.omissions);
-        let blocks_room = room.saturating_sub(data.as_ref().map_or(0, Json::bytes));
-        let blocks = self.shrink("/content", &blocks, blocks_room, &Guide::new(self.blocks));
+        let blocks_budget = budget.saturating_sub(data.as_ref().map_or(0, Json::bytes));
+        let blocks = self.shrink("/content", &blocks, blocks_budget, &Guide::new(self.blocks));
         let lost_from_blocks = mem::take(&mut self.shrinker.omissions);
 
         let assemble = |blocks: Json<'a>, data: Option<Json<'a>>| {
@@ -331,7 +347,7 @@ impl<'a> Cutter<'_, 'a> {
                 _ => value.clone(),
             })
         };
-        // A long name for the retrieval tool may leave room for only one notice.
+        // A long name for the retrieval tool may leave enough bytes for only one notice.
         Some(with(Placement::Added))
             .filter(|least| self.job.bounds.json_load(least, &least.compact()) <= 1.0)
             .unwrap_or_else(|| with(Placement::Nowhere))

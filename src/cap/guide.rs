@@ -55,6 +55,24 @@ impl<'g> Guide<'g> {
         })
     }
 
+    /// Whether a list may gain an item that says what it lost: an object with one member, or else a string.
+    pub fn allows_marker(&self, is_object: bool) -> bool {
+        let kind = Some(if is_object { "object" } else { "string" });
+        let allows = |node: &&Json<'_>| {
+            let has_kind =
+                |types: &Json<'_>| types.as_str() == kind || types.items().iter().any(|one| one.as_str() == kind);
+            let limits = ["const", "enum", "pattern", "format", "maxLength", "propertyNames", "minProperties", "not"];
+            let is_open =
+                |key: &str| node.get(key).is_none_or(|others| others.bytes() == 2 || *others == Json::Bool(true));
+            node.get("type").is_none_or(has_kind)
+                && !limits.iter().any(|key| node.has(key))
+                && node.get_items("required").is_empty()
+                && is_open("additionalProperties")
+                && is_open("unevaluatedProperties")
+        };
+        self.nodes.iter().all(|node| tuple(node).is_empty()) && self.child(None, 0).nodes.iter().all(allows)
+    }
+
     pub fn is_free(&self) -> bool {
         self.nodes.is_empty()
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::shrink::Omissions;
+use super::omissions::{Omissions, Rest};
 use crate::json::{Json, Text};
 use crate::store::reading::inner_json;
 
@@ -45,29 +45,34 @@ impl Retrieval {
 
     /// `detailed` names the places that lost the most; the short form has a bounded length.
     pub(super) fn notice(&self, kept: usize, total: usize, omissions: &Omissions, detailed: bool) -> String {
-        let mut out = format!("{LEAD}kept {} of {total} bytes", kept.min(total));
-        let omitted: usize = omissions.places.iter().map(|(_, count)| count).sum();
-        if omitted > 0 {
-            let _ = write!(out, "; {omitted} items omitted");
-            let mut places: Vec<_> =
-                omissions.places.iter().filter(|(at, _)| detailed && (1..=60).contains(&at.len())).collect();
-            places.sort_by_key(|(_, count)| std::cmp::Reverse(count));
-            let places: Vec<String> = places.iter().take(2).map(|(at, count)| format!("{count} from {at}")).collect();
-            if !places.is_empty() {
-                let _ = write!(out, " ({})", places.join(", "));
-            }
-        }
-        if let Some(summary) = omissions.summary().filter(|_| detailed) {
-            let _ = write!(out, ". In the longest list, {summary}");
-        }
-        out.push_str(". Repeating the call will not help. ");
-        let _ = match self {
+        let (kept, lost) = (kept.min(total), omissions.describe(detailed));
+        let rest = omissions.rest().filter(|rest| detailed || rest.pointer.is_none());
+        format!("{LEAD}kept {kept} of {total} bytes{lost}. Repeating the call will not help. {}]", self.advice(rest))
+    }
+
+    /// How to get what was cut, from `rest` on if the preview ends at one place.
+    fn advice(&self, rest: Option<&Rest>) -> String {
+        let what = if rest.is_some() { "the next page" } else { "the rest" };
+        let mut out = match self {
             Self::Command { reference, store_flag } => {
-                write!(out, "For the rest run: schemacap retrieve {reference}{store_flag} [--grep RE]]")
+                format!("For {what} run: schemacap retrieve {reference}{store_flag}")
             }
-            Self::Tool(name, reference) => write!(out, "For the rest call {name} with ref {reference}]"),
-            Self::Lost => write!(out, "The rest was not stored and cannot be retrieved.]"),
+            Self::Tool(name, reference) => format!("For {what} call {name} with ref {reference}"),
+            Self::Lost => return "The rest was not stored and cannot be retrieved.".to_owned(),
         };
+        let is_command = matches!(self, Self::Command { .. });
+        let Some(Rest { pointer, position }) = rest else { return out + if is_command { " [--grep RE]" } else { "" } };
+        let mut add = |name: &str, for_shell: &str, for_tool: &str| {
+            let _ =
+                if is_command { write!(out, " --{name} {for_shell}") } else { write!(out, " and {name}: {for_tool}") };
+        };
+        if let Some(pointer) = pointer {
+            add("pointer", &shlex::try_quote(pointer).unwrap_or_default(), &Json::string(pointer).compact());
+        }
+        add("lines", &format!("{}-", position.line), &format!("\"{}-\"", position.line));
+        if position.offset > 0 {
+            add("offset", &position.offset.to_string(), &position.offset.to_string());
+        }
         out
     }
 }

@@ -14,7 +14,7 @@ use crate::store::cursor;
 use crate::store::reading::MAX_COLUMNS;
 
 /// The fields of nested objects count as a row's own down to this level.
-const MOST_LEVELS: usize = 3;
+const MAX_LEVELS: usize = 3;
 /// A term that more than one row of so many contains singles out none.
 const FOCUS_ONE_IN: usize = 3;
 
@@ -90,7 +90,7 @@ fn table_of(container: &Json<'_>) -> Table {
         let row = row.unfolded();
         let mut cells = Vec::with_capacity(16);
         names.clear();
-        add_cells(&row, 0..0, MOST_LEVELS, &mut names, &mut cells);
+        add_cells(&row, 0..0, MAX_LEVELS, &mut names, &mut cells);
         table.add_row(cells.into_iter().map(|(name, cell)| (&names[name], cell)));
     }
     table
@@ -105,7 +105,7 @@ fn add_cells<'v>(
     cells: &mut Vec<(Range<usize>, Cell<'v>)>,
 ) {
     // A row that is a list, as from a database, has its columns for fields.
-    if levels == 0 || value.children().next().is_none() || (value.is_array() && levels < MOST_LEVELS) {
+    if levels == 0 || value.children().next().is_none() || (value.is_array() && levels < MAX_LEVELS) {
         return cells.push((
             name,
             match value {

@@ -5,8 +5,9 @@ use std::ops::Range;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
+use super::codes::without_codes;
 use super::ranking::{Ranking, Signature};
-use super::spelling::{CANDIDATE, Strength, is_bad_status, judge, without_escapes};
+use super::spelling::{CANDIDATE, Strength, is_bad_status, judge};
 use crate::json::{Json, recurse};
 use crate::store::lines::{WHOLE_LINE, WINDOW, ceil_boundary, floor_boundary, line_around};
 
@@ -30,7 +31,7 @@ impl Detector {
     /// The failure lines of `text`, the most telling first, each with whether it is a mere repeat.
     pub fn lines(&self, text: &str) -> Vec<(FailureLine, bool)> {
         let mut ranking = Ranking::new();
-        for (pattern, asked) in [(self.keep.as_ref(), true), (CANDIDATE.as_ref(), false)] {
+        for (pattern, asked) in [(self.keep.as_ref(), true), (Some(&*CANDIDATE), false)] {
             let Some(pattern) = pattern else { continue };
             let second = second_half(text);
             let in_second = || first_match_from(pattern, text, second);
@@ -107,11 +108,11 @@ impl Detector {
         if !asked && is_status && is_bad_status(text) {
             return Some(Signature::of(text, Strength::Certain));
         }
-        if !asked && !CANDIDATE.as_ref()?.is_match(text) {
+        if !asked && !CANDIDATE.is_match(text) {
             return None;
         }
         let words = if text.len() <= WINDOW { text } else { &text[self.lines(text).first()?.0.span.clone()] };
-        let strength = if asked { Strength::Asked } else { judge(&without_escapes(words))? };
+        let strength = if asked { Strength::Asked } else { judge(&without_codes(words))? };
         Some(Signature::of(words, if is_status { strength.min(Strength::Certain) } else { strength }))
     }
 }
@@ -133,7 +134,7 @@ fn scan(text: &str, mut from: usize, pattern: &Regex, asked: bool, ranking: &mut
         let whole = Some(line_around(text, mark, WHOLE_LINE + 8)).filter(|span| span.len() <= WHOLE_LINE);
         let span = whole.unwrap_or_else(|| line_around(text, mark, WINDOW));
         from = ceil_boundary(text, span.end.max(mark + 1));
-        let words = without_escapes(&text[span.clone()]);
+        let words = without_codes(&text[span.clone()]);
         if let Some(strength) = if asked { Some(Strength::Asked) } else { judge(&words) } {
             ranking.add(FailureLine { span }, Signature::of(&words, strength));
         }

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::spelling::Strength;
 
 /// Repeats beyond these could never all be shown, so they are not remembered.
-const MOST_REPEATS: usize = 2000;
+const MAX_REPEATS: usize = 2000;
 /// The words by which a failure's kind is told.
 const KIND_WORDS: usize = 16;
 /// A word in this many distinct failures belongs to a message, and a rarer one was filled in.
@@ -71,7 +71,7 @@ impl<T> Ranking<T> {
             self.distinct.push((signature, 0));
         }
         let repeats = &mut self.distinct[place].1;
-        if *repeats < MOST_REPEATS {
+        if *repeats < MAX_REPEATS {
             self.entries.push((item, place, *repeats));
         }
         *repeats += 1;

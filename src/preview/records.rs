@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 /// With fewer rows, nothing is usual.
-const FEWEST_ROWS: usize = 8;
-const MOST_FIELDS: usize = 128;
+const MIN_ROWS: usize = 8;
+const MAX_FIELDS: usize = 128;
 /// A field with more values than this is an identifier or free text.
-const MOST_VALUES: usize = 64;
-const MOST_VALUE_BYTES: usize = 80;
+const MAX_VALUES: usize = 64;
+const MAX_VALUE_BYTES: usize = 80;
 /// A value or a key is rare in at most one row of so many.
 const RARE_ONE_IN: usize = 20;
 /// A number is outlying this many times the spread of the middle eight tenths beyond them.
@@ -52,7 +52,7 @@ impl Table {
         self.rows = row.saturating_add(1);
         for (name, cell) in cells {
             let mut place = self.places.get(name).copied();
-            if place.is_none() && self.fields.len() < MOST_FIELDS {
+            if place.is_none() && self.fields.len() < MAX_FIELDS {
                 place = Some(self.fields.len());
                 self.places.insert(name.to_owned(), self.fields.len());
                 self.fields.push(Field {
@@ -71,7 +71,7 @@ impl Table {
     pub fn unusual(&self) -> Vec<usize> {
         let rows = self.rows as usize;
         let mut scores: FxHashMap<u32, f64> = FxHashMap::default();
-        for field in self.fields.iter().filter(|_| rows >= FEWEST_ROWS) {
+        for field in self.fields.iter().filter(|_| rows >= MIN_ROWS) {
             field.oddities(rows, |odd, weight| {
                 // Each further row that is odd in the same way tells less than the first that is odd in another.
                 for (rank, &row) in odd.iter().enumerate() {
@@ -85,9 +85,8 @@ impl Table {
         scored.into_iter().map(|(row, _)| row as usize).collect()
     }
 
-    /// One line: how many rows are omitted of how many, and for fields with few values, how many have each.
+    /// For fields with few values, how many of the `omitted` rows have each, as in `; state: paid x17, open x2`.
     pub fn summary(&self, omitted: impl Fn(usize) -> bool) -> String {
-        let count = (0..self.rows as usize).filter(|&row| omitted(row)).count();
         let mut fields: Vec<_> = self.fields.iter().filter_map(|field| Some((field, field.values.as_ref()?))).collect();
         let is_brief = |text: &String| text.len() <= SUMMED_VALUE_BYTES;
         fields.retain(|(field, values)| {
@@ -95,7 +94,7 @@ impl Table {
         });
         // Words that vary say the most.
         fields.sort_by_key(|(field, values)| (values.len() == 1, !field.numbers.is_empty()));
-        let counted = fields.iter().filter(|_| self.rows as usize >= FEWEST_ROWS).filter_map(|(field, values)| {
+        let counted = fields.iter().filter(|_| self.rows as usize >= MIN_ROWS).filter_map(|(field, values)| {
             let tally =
                 values.iter().map(|(value, rows)| (rows.iter().filter(|&&row| omitted(row as usize)).count(), value));
             let mut tally: Vec<_> = tally.filter(|(count, _)| *count > 0).collect();
@@ -104,7 +103,7 @@ impl Table {
             let name = if field.name.is_empty() { String::new() } else { format!("{}: ", field.name) };
             (!tally.is_empty()).then(|| format!("; {name}{}", tally.join(", ")))
         });
-        format!("{count} of {} rows omitted{}", self.rows, counted.take(SUMMED_FIELDS).collect::<String>())
+        counted.take(SUMMED_FIELDS).collect()
     }
 }
 
@@ -122,10 +121,10 @@ impl Field {
         };
         self.by_kind[kind].push(row);
         let Some((values, value)) = self.values.as_mut().zip(value) else { return };
-        let value = &value[..crate::store::lines::floor_boundary(value, MOST_VALUE_BYTES)];
+        let value = &value[..crate::store::lines::floor_boundary(value, MAX_VALUE_BYTES)];
         if let Some(rows) = values.get_mut(value) {
             rows.push(row);
-        } else if values.len() < MOST_VALUES {
+        } else if values.len() < MAX_VALUES {
             values.insert(value.to_owned(), vec![row]);
         } else {
             self.values = None;
@@ -159,7 +158,7 @@ impl Field {
 
     /// The rows far below and far above the rest, the farthest first.
     fn outliers(&self) -> [Vec<u32>; 2] {
-        if self.numbers.len() < FEWEST_ROWS {
+        if self.numbers.len() < MIN_ROWS {
             return [Vec::new(), Vec::new()];
         }
         let (mut numbers, tenth) = (self.numbers.clone(), self.numbers.len().div_ceil(10));
@@ -195,6 +194,6 @@ mod tests {
             }));
         }
         assert_eq!(table.unusual(), [70, 90, 110, 50, 51, 52, 53, 54]);
-        assert_eq!(table.summary(|row| row > 50), "149 of 200 rows omitted; state: done x144, held x4");
+        assert_eq!(table.summary(|row| row > 50), "; state: done x144, held x4");
     }
 }

@@ -1,9 +1,6 @@
 //! How programs spell a failure.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::Regex;
+use crate::preview::pattern::pattern;
 
 /// How sure it is that a line tells of a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,35 +10,33 @@ pub(crate) enum Strength {
     Likely,
 }
 
-/// Every line that might be a failure has one of these. Plain words keep the scan fast.
-pub(crate) static CANDIDATE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let pattern = r"(?xm)
+pattern! {
+    /// Every line that might be a failure has one of these. Plain words keep the scan fast.
+    pub(crate) CANDIDATE = r"(?xm)
         (?i-u: err|fail|fatal|panic|exception|traceback|assert|abort|crash|critical|severe|denied|refused|killed
             | timed\ out|timeout|segmentation|segfault|core\ dumped|overflow|deadlock|not\ ok|not\ found|no\ such
             | cannot\ |could\ not|unable\ to|undefined|unresolved|unhandled|uncaught|expected|out\ of\ memory
             | exit(?:(?:ed|ing)\ with)?\ (?:code|status) )
         | SIG[A-Z] | ENOENT | EACCES | EPERM | ENOSPC | EADDR | ECONN | ETIMEDOUT | DATA\ RACE | Bail\ out
         | KeyboardInterrupt | Sanitizer: | rspec\ \. | \.go:[0-9] | [✗✘✕✖×❌●] | \*\*\*\x20
-        | ^[Ee]: | ^E\x20\x20 | ^[EF][0-9]{4}\x20 | ^\x20{2}[0-9]+\)\x20";
-    Regex::new(pattern).ok()
-});
+        | ^[Ee]: | ^E\x20\x20 | ^[EF][0-9]{4}\x20 | ^\x20{2}[0-9]+\)\x20"
+}
 
-/// What test runners, compilers and runtimes write when something did go wrong.
-static CERTAIN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let pattern = r"(?x)
+pattern! {
+    /// What test runners, compilers and runtimes write when something did go wrong.
+    CERTAIN = r"(?x)
         (?-u:\b)(?:FAIL(?:ED|URES?)?|FATAL|PANIC|CRITICAL|SIG(?:SEGV|ABRT|BUS|ILL|FPE|KILL)|Segmentation\ fault|core\ dumped
             |not\ ok|panicked|Traceback|DATA\ RACE|OOMKilled|KeyboardInterrupt|Uncaught|Bail\ out)(?-u:\b)
         | (?-u:\b)(?:error|fatal|panic|Error|Fatal|Failure)(?:\[[A-Z0-9]+\]|\ [A-Z]+[0-9]+|\ error|/Error)?:
         | [A-Za-z](?:Error|Exception)(?:[:)]|$|\ \[) | Exception\ in\ thread | [Aa]ssert(?:ion)?.*failed
         | Assertion(?:Failed)?Error | Unhandled(?:Promise|\ [Rr]ejection|\ [Ee]xception) | Sanitizer:
         | [✗✘✕✖❌] | ^[\ \t]*[●×]\  | ^E\ \  | ^[Ee]:\  | ^F[0-9]{4}\  | ^rspec\ \./ | ^[^\ ]+\.go:[0-9]+:[0-9]+:\x20
-        | npm\ ERR! | make[\[\]0-9]*:\ \*\*\* | undefined\ reference";
-    Regex::new(pattern).ok()
-});
+        | npm\ ERR! | make[\[\]0-9]*:\ \*\*\* | undefined\ reference"
+}
 
-/// Words that healthy logs use too. A match takes in a negation, as in `0 failed` or `errors: 0`.
-static LIKELY: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let pattern = r"(?ix-u)
+pattern! {
+    /// Words that healthy logs use too. A match takes in a negation, as in `0 failed` or `errors: 0`.
+    LIKELY = r"(?ix-u)
         (?:\b(?:0|no|without)\ )?
         \b(?:err|errors?|errored|errno|fail(?:s|ed|ing|ures?)?|fatal|panic|exceptions?|traceback|abort(?:ed)?|crash(?:ed)?
             |denied|refused|timed\ out|timeout\ [\x20-~]*exceeded|killed|segfault|stack\ overflow|deadlock|unresolved|not\ found
@@ -49,37 +44,30 @@ static LIKELY: LazyLock<Option<Regex>> = LazyLock::new(|| {
             |exit(?:(?:ed|ing)\ with)?\ (?:code|status):?\ -?[1-9][0-9]*
             |(?-i:SEVERE|ERR(?:OR)?_[A-Z_]+|ENOENT|EACCES|EPERM|ENOSPC|EADDRINUSE|ECONN[A-Z]+|ETIMEDOUT))\b
         (?:\x22?[:=]\ ?(?:0|null|false|none)\b)?
-        | (?-i:^E[0-9]{4}\x20) | ^\x20{2}[0-9]+\)\x20";
-    Regex::new(pattern).ok()
-});
+        | (?-i:^E[0-9]{4}\x20) | ^\x20{2}[0-9]+\)\x20"
+}
 
-/// How a passing test is reported. It may have any word in its name.
-static PASSING: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let pattern = r"^[ \t]*(?:(?:--- )?PASS(?:ED)?(?:[ :]|$)|ok[ \t]+(?:[0-9]+ -|[^0-9])|ok [0-9]+ [^,]*$|[✓✔√])|\.\.\. ok$|[^0-9] PASSED";
-    Regex::new(pattern).ok()
-});
+pattern! {
+    /// How a passing test is reported. It may have any word in its name.
+    PASSING = r"^[ \t]*(?:(?:--- )?PASS(?:ED)?(?:[ :]|$)|ok[ \t]+(?:[0-9]+ -|[^0-9])|ok [0-9]+ [^,]*$|[✓✔√])|\.\.\. ok$|[^0-9] PASSED"
+}
 
-static ESCAPE_CODE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\x1b(?:\[[0-?]*[@-~]|\(B)").ok());
-
-/// `line` without the codes that colour it or move a terminal's cursor.
-pub(crate) fn without_escapes(line: &str) -> Cow<'_, str> {
-    if !line.contains('\u{1b}') {
-        return line.into();
-    }
-    ESCAPE_CODE.as_ref().map_or(line.into(), |code| code.replace_all(line, ""))
+/// Whether `line` reports a test that passed.
+pub(super) fn is_passing(line: &str) -> bool {
+    PASSING.is_match(line)
 }
 
 /// Whether `line` is worth judging.
 pub(crate) fn is_suspect(line: &str) -> bool {
-    CANDIDATE.as_ref().is_some_and(|pattern| pattern.is_match(line))
+    CANDIDATE.is_match(line)
 }
 
 pub(crate) fn judge(line: &str) -> Option<Strength> {
-    let passing = PASSING.as_ref()?.find(line);
+    let passing = PASSING.find(line);
     if passing.is_some_and(|mark| !(mark.as_str().ends_with(" PASSED") && line.contains("FAILED"))) {
         return None;
     }
-    if CERTAIN.as_ref()?.is_match(line) {
+    if CERTAIN.is_match(line) {
         return Some(Strength::Certain);
     }
     let is_negated = |words: &str| {
@@ -90,7 +78,7 @@ pub(crate) fn judge(line: &str) -> Option<Strength> {
         is_zero && !words.starts_with("expected")
             || ["0 ", "no ", "without "].iter().any(|none| words.starts_with(none)) && !words.starts_with("no such")
     };
-    LIKELY.as_ref()?.find_iter(line).any(|found| !is_negated(found.as_str())).then_some(Strength::Likely)
+    LIKELY.find_iter(line).any(|found| !is_negated(found.as_str())).then_some(Strength::Likely)
 }
 
 /// Whether the value of a field such as `status` names a bad end, in a word that proves nothing in a log.

@@ -62,23 +62,23 @@ pub(crate) fn cost(text: &str) -> usize {
     escaped_len(text.as_bytes())
 }
 
-/// How many bytes from the start of `text` fit in `room`.
-pub(crate) fn affordable(text: &str, room: usize) -> usize {
-    longest_within(text.len(), room, |part| &text.as_bytes()[part])
+/// How many bytes from the start of `text` fit in `budget`.
+pub(crate) fn affordable(text: &str, budget: usize) -> usize {
+    longest_within(text.len(), budget, |part| &text.as_bytes()[part])
 }
 
 /// The same from its end.
-pub(crate) fn affordable_end(text: &str, room: usize) -> usize {
-    longest_within(text.len(), room, |part| &text.as_bytes()[text.len() - part.end..text.len() - part.start])
+pub(crate) fn affordable_end(text: &str, budget: usize) -> usize {
+    longest_within(text.len(), budget, |part| &text.as_bytes()[text.len() - part.end..text.len() - part.start])
 }
 
-fn longest_within<'t>(length: usize, mut room: usize, part: impl Fn(Range<usize>) -> &'t [u8]) -> usize {
+fn longest_within<'t>(length: usize, mut budget: usize, part: impl Fn(Range<usize>) -> &'t [u8]) -> usize {
     let mut taken = 0;
     for step in [512, 32, 1] {
         while taken + step <= length
-            && let Some(left) = room.checked_sub(escaped_len(part(taken..taken + step)))
+            && let Some(left) = budget.checked_sub(escaped_len(part(taken..taken + step)))
         {
-            (taken, room) = (taken + step, left);
+            (taken, budget) = (taken + step, left);
         }
     }
     taken
@@ -103,4 +103,16 @@ pub(crate) fn ceil_boundary(text: &str, offset: usize) -> usize {
 
 pub(crate) fn line_breaks(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
+}
+
+/// What ends the lines of `text`: a line feed, or a carriage return if it has those alone.
+pub(crate) fn line_end(text: &str) -> char {
+    let has = |byte: u8| memchr::memchr(byte, text.trim_end_matches(['\r', '\n']).as_bytes()).is_some();
+    if has(b'\n') || !has(b'\r') || text.ends_with('\n') { '\n' } else { '\r' }
+}
+
+/// How many lines retrieval counts in `text`. An empty text has one.
+pub(crate) fn line_count(text: &str) -> usize {
+    let end = line_end(text);
+    memchr::memchr_iter(end as u8, text.as_bytes()).count() + usize::from(!text.ends_with(end))
 }

@@ -14,6 +14,7 @@ mod originals;
 pub(crate) mod query;
 pub(crate) mod reading;
 mod reference;
+mod rows;
 mod selection;
 pub(crate) mod strings;
 mod sweep;

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use regex::{Regex, RegexBuilder};
 
+use super::lines::floor_boundary;
 use super::reference::Kind;
 use super::selection::Selection;
-use super::{blocks, jq, reading, view};
+use super::{blocks, jq, reading, rows, view};
 use crate::json::{Json, encoding, pointer};
 
 /// Which part of an original to retrieve. The default is all of it, byte for byte.
@@ -23,10 +24,13 @@ pub struct Query {
     pub jq: Option<String>,
     /// Lines of the decoded text, from 1: `7`, `7-20`, or `7-` for all from there.
     pub lines: Option<String>,
-    /// A regular expression. Each line that matches is shown with its number.
+    /// A regular expression. Each line that matches is shown with its number. In a list of records, each row that
+    /// matches is shown whole with its pointer, unless `lines` or `context` is given.
     pub grep: Option<String>,
     /// The lines to show before and after each line that matches.
     pub context: usize,
+    /// The bytes to skip at the start of the answer, to go on within a long line.
+    pub offset: usize,
 }
 
 pub(crate) fn pattern(text: &str) -> Result<Regex, String> {
@@ -39,15 +43,24 @@ pub(crate) fn pattern(text: &str) -> Result<Regex, String> {
 
 impl Query {
     pub(crate) fn is_empty(&self) -> bool {
-        self.pointer.is_none() && self.jq.is_none() && self.lines.is_none() && self.grep.is_none()
+        self.pointer.is_none() && self.jq.is_none() && self.lines.is_none() && self.grep.is_none() && self.offset == 0
     }
 
     /// With nothing asked for, the whole decoded text.
     pub(crate) fn answer(&self, kind: Kind, original: &[u8], jq_program: Option<&Path>) -> Result<String, String> {
+        let mut answer = self.whole_answer(kind, original, jq_program)?;
+        answer.drain(..floor_boundary(&answer, self.offset));
+        Ok(answer)
+    }
+
+    fn whole_answer(&self, kind: Kind, original: &[u8], jq_program: Option<&Path>) -> Result<String, String> {
         let range = self.lines.as_deref().map(line_range).transpose()?;
         let pattern = self.grep.as_deref().map(pattern).transpose()?;
         let text = encoding::decode_lossy(original);
         let is_plain = kind == Kind::Text && self.pointer.is_none();
+        if let Some(rows) = pattern.as_ref().and_then(|pattern| self.matching_rows(&text, is_plain, pattern)) {
+            return Ok(rows);
+        }
         let mut selection = Selection::new(range, pattern, self.context);
         match &self.jq {
             Some(filter) => {
@@ -59,6 +72,19 @@ impl Query {
             None => self.select(&text, &mut selection)?,
         }
         selection.finish()
+    }
+
+    fn matching_rows(&self, text: &str, is_plain: bool, pattern: &Regex) -> Option<String> {
+        if self.jq.is_some() || self.lines.is_some() || self.context > 0 {
+            return None;
+        } else if is_plain {
+            return rows::search(&reading::inner_json(text)?, "", pattern);
+        }
+        let (document, _) = read(text).ok().filter(|(_, hides_text)| !hides_text)?;
+        match &self.pointer {
+            Some(at) => find(&document, at, &mut |value| rows::search(value, at, pattern)).ok()?,
+            None => rows::search(result_of(&document), "", pattern),
+        }
     }
 
     fn jq_input(&self, text: &str, filter: &str) -> Result<String, String> {

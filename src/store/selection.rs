@@ -1,12 +1,12 @@
 //! Keeps the lines that a query asks for, as they go by.
 
 use std::collections::VecDeque;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 use std::ops::RangeInclusive;
 
 use regex::Regex;
 
-use super::lines::{floor_boundary, line_around};
+use super::lines::{floor_boundary, line_around, line_end};
 
 /// The bytes of a huge line that are shown on each side of a match.
 const WINDOW: usize = 500;
@@ -29,7 +29,7 @@ impl Selection {
     }
 
     pub fn add_text(&mut self, text: &str) {
-        for line in text.split_inclusive('\n') {
+        for line in text.split_inclusive(line_end(text)) {
             if self.range.as_ref().is_some_and(|range| self.number >= *range.end()) {
                 break;
             }
@@ -64,7 +64,7 @@ impl Selection {
                 self.out.push_str("--\n");
             }
             self.out.extend(self.before.drain(..));
-            write_matches(line, number, pattern, &mut self.out);
+            write_matches(line, &number, pattern, &mut self.out);
             self.last_match = Some(number);
         } else if since_match.is_some_and(|lines| lines <= context) {
             write_context(line, number, &mut self.out);
@@ -83,7 +83,8 @@ fn write_context(line: &str, number: usize, out: &mut String) {
     let _ = writeln!(out, "{number}-{shown}{}", if shown.len() < line.len() { "..." } else { "" });
 }
 
-fn write_matches(line: &str, number: usize, pattern: &Regex, out: &mut String) {
+/// Writes each part of `line` that has a match, after the line's `number`.
+pub(super) fn write_matches(line: &str, number: &dyn Display, pattern: &Regex, out: &mut String) {
     let mut from = 0;
     while let Some(found) = pattern.find_at(line, from) {
         let mut span = if line.len() <= 2 * WINDOW { 0..line.len() } else { line_around(line, found.start(), WINDOW) };

@@ -14,7 +14,14 @@ pub(crate) fn query_in(arguments: &Json<'_>) -> Result<Query, String> {
     let [pointer, jq, lines, grep, context] =
         ["pointer", "jq", "lines", "grep", "context"].map(|name| argument(arguments, name));
     let context = context.map_or(Some(0.0), |count| count.trim().parse().ok()).filter(|&count: &f64| count >= 0.0);
-    Ok(Query { pointer, jq, lines, grep, context: context.ok_or("`context` is a number of lines.")? as usize })
+    Ok(Query {
+        pointer,
+        jq,
+        lines,
+        grep,
+        offset: 0,
+        context: context.ok_or("`context` is a number of lines.")? as usize,
+    })
 }
 
 /// Models send "" and null for what they mean to leave out, and mix up numbers and strings.

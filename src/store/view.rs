@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::blocks;
-use super::lines::{ceil_boundary, line_breaks};
+use super::lines::{ceil_boundary, line_count, line_end};
 use super::reading::inner_json;
 use super::strings::{SHORT_CHARS, address, is_base64, is_short, long_strings};
 use crate::json::{Json, pointer, recurse};
@@ -19,61 +19,51 @@ pub(crate) fn inner_documents<'v, 'a: 'v>(
     found
 }
 
-/// The texts that come first in the view, and the data whose other values follow them, with its pointers.
-fn parts<'v, 'a>(value: &'v Json<'a>) -> (Vec<&'v str>, Vec<(String, &'v Json<'a>)>) {
-    let (mut texts, mut data) = (Vec::new(), Vec::new());
-    if let Some(blocks) = blocks::blocks(value) {
-        data.extend(value.get("structuredContent").map(|value| ("/structuredContent".to_owned(), value)));
-        for (index, block) in blocks.iter().enumerate() {
-            match blocks::text_of(block) {
-                Some(text) => texts.push(text),
-                None if block.get_str("type") == Some("resource_link") => {
-                    data.push((format!("/content/{index}"), block))
-                }
-                None => {}
-            }
-        }
-        let others = value.members().iter().map(|(key, value)| (key.as_str(), value));
-        let others =
-            others.filter(|(key, _)| !matches!(*key, "content" | "structuredContent" | "isError" | "resultType"));
-        data.extend(others.map(|(key, value)| (pointer::join("", key), value)));
-    } else {
-        data.push((String::new(), value));
-    }
-    for (_, data) in &data {
+/// The texts that come first in the view: those of the blocks, and then the long strings of the data.
+fn texts<'v>(value: &'v Json<'_>) -> Vec<&'v str> {
+    let mut texts: Vec<_> = blocks::blocks(value).into_iter().flatten().filter_map(blocks::text_of).collect();
+    for (_, data) in data(value) {
         long_strings(data, &mut |text| texts.extend((!is_base64(text, false)).then_some(text)));
     }
-    (texts, data)
+    texts
+}
+
+/// The parts of a result that are no text blocks and no media, with their pointers.
+pub(super) fn data<'v, 'a>(value: &'v Json<'a>) -> Vec<(String, &'v Json<'a>)> {
+    let Some(blocks) = blocks::blocks(value) else { return vec![(String::new(), value)] };
+    let structured = value.get("structuredContent").map(|value| ("/structuredContent".to_owned(), value));
+    let links = blocks.iter().enumerate().filter(|(_, block)| block.get_str("type") == Some("resource_link"));
+    let links = links.map(|(index, block)| (format!("/content/{index}"), block));
+    let others = value.members().iter().map(|(key, value)| (key.as_str(), value));
+    let others = others.filter(|(key, _)| !matches!(*key, "content" | "structuredContent" | "isError" | "resultType"));
+    structured.into_iter().chain(links).chain(others.map(|(key, value)| (pointer::join("", key), value))).collect()
 }
 
 /// Each text with the number of its first line, and whether it is new. Copies share their lines.
-fn numbered(texts: Vec<&str>) -> impl Iterator<Item = (&str, usize, bool)> {
+pub(super) fn numbered(texts: Vec<&str>) -> impl Iterator<Item = (&str, usize, bool)> {
     let (mut known, mut next) = (FxHashMap::default(), 1);
     texts.into_iter().map(move |text| {
         let first = if is_short(text) { next } else { *known.entry(text).or_insert(next) };
         let is_new = first == next;
-        next += if is_new { line_breaks(text) + usize::from(!text.ends_with('\n')) } else { 0 };
+        next += if is_new { line_count(text) } else { 0 };
         (text, first, is_new)
     })
 }
 
 /// The number of the first line of each long text, by its address.
 pub(crate) fn first_lines(value: &Json<'_>) -> FxHashMap<usize, usize> {
-    numbered(parts(value).0)
-        .filter(|(text, ..)| !is_short(text))
-        .map(|(text, first, _)| (address(text), first))
-        .collect()
+    numbered(texts(value)).filter(|(text, ..)| !is_short(text)).map(|(text, first, _)| (address(text), first)).collect()
 }
 
 /// Visits the texts of `value`, and then a line `pointer: value` for each other value of its data.
 ///
 /// The lines come without their line feeds. Together they can be several times as long as the value.
 pub(crate) fn lines(value: &Json<'_>, at: &str, visit: &mut dyn FnMut(&str)) {
-    let (texts, mut data) = parts(value);
+    let (texts, mut data) = (texts(value), data(value));
     let is_mirrored = |data: &Json<'_>| texts.iter().any(|text| inner_json(text).as_ref() == Some(data));
     data.retain(|(place, data)| place != "/structuredContent" || !is_mirrored(data));
     for (text, ..) in numbered(texts).filter(|&(.., is_new)| is_new) {
-        text.strip_suffix('\n').unwrap_or(text).split('\n').for_each(&mut *visit);
+        text.split(line_end(text)).take(line_count(text)).for_each(&mut *visit);
     }
     for (place, data) in data {
         list_values(data, &mut format!("{at}{place}"), &mut String::new(), visit);

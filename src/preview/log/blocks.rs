@@ -1,12 +1,9 @@
 //! The lines that belong to a failure: its location, its frames, and what was expected and received.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use crate::preview::pattern::pattern;
 
 use super::steps::RUNNER_MARK;
-use super::templates::Survey;
-use super::{Pattern, matches};
+use super::templates::Groups;
 use crate::store::lines::Line;
 
 /// How far a block reaches below its first line.
@@ -15,21 +12,20 @@ const TRACEBACK_LINES: usize = 4000;
 /// A template with so many lines is the ordinary run of the log.
 const ORDINARY_LINES: usize = 30;
 
-static COMPARISON: Pattern = LazyLock::new(|| {
-    let pattern = r"(?x-u) ^\s*(?: [-+]\s | >\x20+[0-9]+\x20\| | >\x20{3} | E\s\s | -->\s | Caused\ by
-        | (?i: expected|received|actual|got|want|wanted|left|right|found|but\ was|error|messages?|reason )\b[\ a-z]{0,16}[:=] )";
-    Regex::new(pattern).ok()
-});
-static LOCATION: Pattern =
-    LazyLock::new(|| Regex::new(r#"(?-u)\w\.[A-Za-z]{1,6}(?::[0-9]+|\([0-9]+,|", line [0-9]+|:line [0-9]+)"#).ok());
-/// Code that the reader did not write.
-static LIBRARY: Pattern = LazyLock::new(|| {
-    Regex::new(r"node_modules|node:internal|-packages[/\\]|/usr/|/rustc/|/registry/|/gems/|/pkg/mod/|at (?:java|jdk)\.")
-        .ok()
-});
+pattern! {
+    COMPARISON = r"(?x-u) ^\s*(?: [-+]\s | >\x20+[0-9]+\x20\| | >\x20{3} | E\s\s | -->\s | Caused\ by
+        | (?i: expected|received|actual|got|want|wanted|left|right|found|but\ was|error|messages?|reason )\b[\ a-z]{0,16}[:=] )"
+}
+pattern! {
+    LOCATION = r#"(?-u)\w\.[A-Za-z]{1,6}(?::[0-9]+|\([0-9]+,|", line [0-9]+|:line [0-9]+)"#
+}
+pattern! {
+    /// Code that the reader did not write.
+    LIBRARY = r"node_modules|node:internal|-packages[/\\]|/usr/|/rustc/|/registry/|/gems/|/pkg/mod/|at (?:java|jdk)\."
+}
 
 /// The lines around `failure`, each with the share of the failure's worth that it has.
-pub(super) fn block(text: &str, failure: &Line, survey: &Survey) -> Vec<(Line, f32)> {
+pub(super) fn block(text: &str, failure: &Line, groups: &Groups) -> Vec<(Line, f32)> {
     let first = &text[failure.span.clone()];
     if first.trim_end().ends_with("(most recent call last):") {
         return traceback(text, failure);
@@ -46,14 +42,14 @@ pub(super) fn block(text: &str, failure: &Line, survey: &Survey) -> Vec<(Line, f
         }
         let is_inside = indent(words) > indent(first);
         let mut share = if is_inside { nearness } else { nearness * 0.7 };
-        if matches(&COMPARISON, words) {
+        if COMPARISON.is_match(words) {
             share = comparison;
             comparison *= 0.9;
-        } else if !is_inside && survey.lines_like(words) >= ORDINARY_LINES {
+        } else if !is_inside && groups.lines_like(words) >= ORDINARY_LINES {
             break;
-        } else if matches(&LOCATION, words) {
-            share = if matches(&LIBRARY, words) { location * 0.6 } else { location };
-            location *= if matches(&LIBRARY, words) { 0.8 } else { 0.5 };
+        } else if LOCATION.is_match(words) {
+            share = if LIBRARY.is_match(words) { location * 0.6 } else { location };
+            location *= if LIBRARY.is_match(words) { 0.8 } else { 0.5 };
         }
         block.push((line, share));
         nearness = if nearness > 0.2 { nearness * 0.65 } else { nearness * 0.9 };
@@ -70,8 +66,8 @@ fn traceback(text: &str, head: &Line) -> Vec<(Line, f32)> {
     let Some(message) = head.below(text).take(TRACEBACK_LINES).find(is_message) else { return Vec::new() };
     let mut block = frame_above(text, &message);
     let frames = message.above(text).take_while(|line| line.index > head.index);
-    let frames = frames.filter(|line| matches(&LOCATION, &text[line.span.clone()])).skip(1);
-    let own = frames.filter(|line| !matches(&LIBRARY, &text[line.span.clone()]));
+    let frames = frames.filter(|line| LOCATION.is_match(&text[line.span.clone()])).skip(1);
+    let own = frames.filter(|line| !LIBRARY.is_match(&text[line.span.clone()]));
     block.extend(own.zip([0.5, 0.3, 0.2, 0.15]));
     block.push((message, 1.2));
     block

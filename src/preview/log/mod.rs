@@ -1,33 +1,19 @@
-//! Finds out which lines of a long text are worth their room.
+//! The preview of a log: its head, its most telling lines, each kind of message, and its tail.
+//!
+//! `noise` cleans the lines and `templates` groups them. `worth` scores the lines that might be shown, `choice` and
+//! `kinds` pick among them, and `render` writes the result.
 
-mod blobs;
 mod blocks;
 mod choice;
+mod kinds;
 mod noise;
 mod numbers;
+mod render;
+mod signs;
+mod stamps;
 mod steps;
-mod tables;
 mod templates;
-mod wanted;
 mod worth;
 
-pub(super) use choice::{Choice, choose};
-pub(super) use noise::Cleaned;
-pub(super) use tables::Layout;
-pub(super) use worth::Candidates;
-
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-/// A pattern that is compiled on first use.
-type Pattern = LazyLock<Option<Regex>>;
-
-fn matches(pattern: &Pattern, line: &str) -> bool {
-    pattern.as_ref().is_some_and(|pattern| pattern.is_match(line))
-}
-
-/// The runs of letters and digits in `line`.
-fn words(line: &str) -> impl Iterator<Item = &[u8]> {
-    line.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
-}
+pub(super) use render::Log;
+pub(super) use signs::{has_times_or_levels, is_diagnostics, is_repetitive, is_run};

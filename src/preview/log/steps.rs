@@ -1,11 +1,8 @@
 //! Where in a log the work failed. What leads up to that place tells why, and what follows is clean-up.
 
-use std::sync::LazyLock;
+use crate::preview::pattern::pattern;
 
-use regex::Regex;
-
-use super::templates::Survey;
-use super::{Pattern, matches};
+use super::templates::Groups;
 use crate::store::lines::Line;
 
 /// How a CI runner marks its own lines, an error, and the start of a step.
@@ -14,13 +11,13 @@ pub(super) const ERROR_MARK: &str = "##[error]";
 const STEP_MARK: &str = "##[group]Run ";
 const GROUP_END_MARK: &str = "##[endgroup]";
 /// A job that goes on after failures has several ends, of which the first ones count.
-const MOST_ENDS: usize = 6;
+const MAX_ENDS: usize = 6;
 /// At so many lines from the end, half of the favour for being near it is gone.
 const NEAR_LINES: f32 = 120.0;
 
-static EXIT: Pattern = LazyLock::new(|| {
-    Regex::new(r"(?i-u)exit(?:ed|ing)?(?: with)?(?: code| status)?:? '?-?[1-9]|\b(?:job|build) fail(?:ed|ure)\b").ok()
-});
+pattern! {
+    EXIT = r"(?i-u)exit(?:ed|ing)?(?: with)?(?: code| status)?:? '?-?[1-9]|\b(?:job|build) fail(?:ed|ure)\b"
+}
 
 pub(super) struct Step {
     /// The line with its command, if the log marks steps.
@@ -34,24 +31,24 @@ pub(super) struct Step {
 pub(super) struct Steps {
     pub failed: Vec<Step>,
     /// Whether a runner marked them. Else the end is a guess.
-    is_marked: bool,
+    pub is_marked: bool,
 }
 
 impl Steps {
-    pub fn of(text: &str, survey: &Survey) -> Self {
-        let failures = survey.shapes.iter().filter(|shape| shape.strength.is_some());
+    pub fn of(text: &str, groups: &Groups) -> Self {
+        let failures = groups.shapes.iter().filter(|shape| shape.strength.is_some());
         let mut lines: Vec<&Line> = failures.flat_map(|shape| [&shape.first, &shape.last]).collect();
         lines.sort_unstable_by_key(|line| line.span.start);
         lines.dedup();
         let words = |line: &Line| &text[line.span.clone()];
         let marked = || lines.iter().copied().filter(|line| words(line).starts_with(ERROR_MARK));
-        let mut ends: Vec<_> = marked().filter(|line| matches(&EXIT, words(line))).take(MOST_ENDS).collect();
+        let mut ends: Vec<_> = marked().filter(|line| EXIT.is_match(words(line))).take(MAX_ENDS).collect();
         ends.extend(marked().next_back());
         ends.dedup();
         let is_marked = !ends.is_empty();
         if !is_marked {
             let last_tenth = lines.iter().rev().take_while(|line| line.span.end >= text.len() - text.len() / 10);
-            ends.extend(last_tenth.copied().find(|line| matches(&EXIT, words(line))));
+            ends.extend(last_tenth.copied().find(|line| EXIT.is_match(words(line))));
         }
         let step = |end: &Line| {
             let before = &text.as_bytes()[..end.span.start];

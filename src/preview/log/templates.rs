@@ -4,7 +4,6 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::words;
 use crate::preview::spelling::{Strength, is_suspect, judge};
 use crate::store::lines::{Line, ceil_boundary, spans};
 
@@ -64,15 +63,9 @@ pub(super) struct Template {
     previous: Option<usize>,
 }
 
-impl Template {
-    /// Lines made of paths and numbers alone are not alike in any way worth telling.
-    pub fn has_fixed_word(&self) -> bool {
-        self.fields.iter().any(|&field| field != 0)
-    }
-}
-
+/// The lines of a text, by shape and by template.
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct Groups {
     pub shapes: Vec<Shape>,
     pub templates: Vec<Template>,
     /// Failures after the first of their shape, each with that shape.
@@ -82,20 +75,20 @@ pub(super) struct Survey {
     index: FxHashMap<u64, usize>,
 }
 
-impl Survey {
+impl Groups {
     pub fn of(text: &str) -> Self {
-        let (mut survey, mut buffer) = (Self::default(), [0; LONGEST_LINE]);
+        let (mut groups, mut buffer) = (Self::default(), [0; LONGEST_LINE]);
         for (index, mut span) in spans(text).enumerate() {
             let is_long = span.len() > LONGEST_LINE;
             while !span.is_empty() {
                 let end = if is_long { piece_end(text, span.start, span.end) } else { span.end };
-                survey.add(text, Line { span: span.start..end, index }, &mut buffer);
+                groups.add(text, Line { span: span.start..end, index }, &mut buffer);
                 span.start = end;
             }
         }
-        survey.group(text);
-        survey.find_rare_words(text);
-        survey
+        groups.group(text);
+        groups.find_rare_words(text);
+        groups
     }
 
     fn add(&mut self, text: &str, line: Line, buffer: &mut [u8; LONGEST_LINE]) {
@@ -222,4 +215,9 @@ fn piece_end(text: &str, start: usize, end: usize) -> usize {
     let least = end.min(start + PIECE_BYTES);
     let space = memchr::memchr(b' ', &text.as_bytes()[least..end.min(least + PIECE_BYTES / 4)]);
     space.map_or_else(|| ceil_boundary(text, least), |at| least + at)
+}
+
+/// The runs of letters and digits in `line`.
+pub(super) fn words(line: &str) -> impl Iterator<Item = &[u8]> {
+    line.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
 }

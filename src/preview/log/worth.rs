@@ -2,51 +2,45 @@
 
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use crate::preview::pattern::pattern;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::blocks::block;
-use super::noise::Cleaned;
+use super::kinds::COMMON_LINES;
 use super::steps::{ERROR_MARK, RUNNER_MARK, Steps};
-use super::tables::{Layout, Rows};
-use super::templates::Survey;
-use super::{Pattern, matches, numbers, wanted, words};
+use super::templates::{Groups, words};
 use crate::preview::failure::Detector;
 use crate::preview::spelling::{CANDIDATE, Strength, judge};
+use crate::preview::wanted::{self, Wanted};
 use crate::store::lines::{Line, WHOLE_LINE, WINDOW, floor_boundary, line_around, line_breaks};
 
 /// What a line that was asked for is worth at least.
 pub(super) const WANTED: f32 = 1000.0;
 /// How many failures are scored in full, and how many of those get their blocks.
-const MOST_FAILURES: usize = 1500;
-const MOST_BLOCKS: usize = 200;
-const MOST_RARE: usize = 300;
+const MAX_FAILURES: usize = 1500;
+const MAX_BLOCKS: usize = 200;
+const MAX_RARE: usize = 300;
 /// Up to so many rare lines are each a surprise. The more there are, the less each says.
 const SURPRISES: f32 = 12.0;
 /// How many lines before the end of a failed step are candidates for that alone.
 const LAST_WORDS: usize = 60;
-/// A template is common if it has so many lines, and a fiftieth of all.
-const COMMON_LINES: usize = 10;
-const MOST_COMMON: usize = 8;
 
-/// Commands and source code name failures that did not happen.
-static QUOTED_CODE: Pattern = LazyLock::new(|| {
-    let pattern = r#"(?x-u) ^\s*(?: \++\x20 | \$\x20 | \[command\] | \#\#\[group\] | \#\x20 | // | [0-9]+\x20+\|
+pattern! {
+    /// Commands and source code name failures that did not happen.
+    QUOTED_CODE = r#"(?x-u) ^\s*(?: \++\x20 | \$\x20 | \[command\] | \#\#\[group\] | \#\x20 | // | [0-9]+\x20+\|
         | (?:if|elif|echo|raise|except|throw|catch|return|def|fn|let|const|import|from|with|assert)\x20 )
-        | \x20-W(?:no-)?error | \x20--[a-z-]*(?:fail|error)"#;
-    Regex::new(pattern).ok()
-});
-static HARMLESS: Pattern = LazyLock::new(|| {
-    let pattern = r"(?i-u)\b(?:warn(?:ing)?|debug|info|note|notice|skip(?:ped|ping)?|xfail|ignored|ignoring)\b";
-    Regex::new(pattern).ok()
-});
-static NAME: Pattern = LazyLock::new(|| Regex::new(r"(?-u)\w+(?:[-./\\@]{1,2}\w+)+").ok());
-static TALLY: Pattern = LazyLock::new(|| {
-    let pattern = r"(?i-u)\b[1-9][0-9]* (?:[a-z]+ )?(?:failed|failing|failures?|errors?)\b|\b(?:failures|errors|failed)[:=] ?[1-9]|\.\.\. ?failed";
-    Regex::new(pattern).ok()
-});
+        | \x20-W(?:no-)?error | \x20--[a-z-]*(?:fail|error)"#
+}
+pattern! {
+    HARMLESS = r"(?i-u)\b(?:warn(?:ing)?|debug|info|note|notice|skip(?:ped|ping)?|xfail|ignored|ignoring)\b"
+}
+pattern! {
+    NAME = r"(?-u)\w+(?:[-./\\@]{1,2}\w+)+"
+}
+pattern! {
+    TALLY = r"(?i-u)\b[1-9][0-9]* (?:[a-z]+ )?(?:failed|failing|failures?|errors?)\b|\b(?:failures|errors|failed)[:=] ?[1-9]|\.\.\. ?failed"
+}
 
 pub(super) struct Candidate {
     pub line: Line,
@@ -63,57 +57,44 @@ pub(super) struct Candidate {
 }
 
 #[derive(Default)]
-pub(crate) struct Candidates {
+pub(super) struct Candidates {
     pub(super) all: Vec<Candidate>,
-    /// The first line of each common template and how many it has, the commonest first.
-    pub common: Vec<(Line, usize)>,
-    /// If the text is a table.
-    pub rows: Option<Rows>,
     places: FxHashMap<usize, usize>,
 }
 
 impl Candidates {
-    pub fn of(original: &str, cleaned: &Cleaned, detector: &Detector, layout: Option<Layout>) -> Self {
-        let text = cleaned.text(original);
-        let survey = Survey::of(text);
-        let steps = Steps::of(text, &survey);
+    /// `text` is `original` without its noise. `odd_numbers` are the lines that stand out by a number.
+    pub fn of(
+        original: &str,
+        text: &str,
+        groups: &Groups,
+        steps: &Steps,
+        odd_numbers: Vec<Line>,
+        detector: &Detector,
+    ) -> Self {
         let mut found = Self::default();
-        for (line, mark, count) in wanted::lines(original, cleaned, detector) {
-            let is_failure = survey.shape_of(&text[line.span.clone()]).is_some_and(|shape| shape.strength.is_some());
-            let rarity = if count == 0 { 8.0 } else { 2.0 / count as f32 };
-            found.add(text, &survey, line, Some(mark), WANTED * (1.0 + rarity + f32::from(is_failure)));
+        for Wanted { line, mark, rivals } in wanted::lines(original, text, detector) {
+            let is_failure = groups.shape_of(&text[line.span.clone()]).is_some_and(|shape| shape.strength.is_some());
+            let rarity = if rivals == 0 { 8.0 } else { 2.0 / rivals as f32 };
+            found.add(text, groups, line, Some(mark), WANTED * (1.0 + rarity + f32::from(is_failure)));
         }
-        found.add_failures(text, &survey, &steps);
-        found.add_blocks(text, &survey);
-        if let Some(rows) = layout.map(|layout| layout.read(text)) {
-            found.add(text, &survey, rows.header.clone(), Some(rows.header.span.start), 20.0 * WANTED);
-            for (row, rank) in &rows.unusual {
-                found.add(text, &survey, row.clone(), None, 12.0 / (4 + rank) as f32);
-            }
-            found.rows = Some(rows);
-        }
-        found.add_last_words(text, &survey, &steps);
-        found.add_rare(text, &survey, &steps);
-
-        let least = COMMON_LINES.max(survey.lines / 50);
-        let common = survey.templates.iter().filter(|template| template.lines >= least && template.has_fixed_word());
-        found.common = common.map(|kind| (survey.shapes[kind.first_shape].first.clone(), kind.lines)).collect();
-        found.common.retain(|(line, _)| line.is_whole(text) && text[line.span.clone()].contains(char::is_alphanumeric));
-        found.common.sort_by_key(|&(_, lines)| Reverse(lines));
-        found.common.truncate(MOST_COMMON);
-        for line in [numbers::outlying(&survey), numbers::bad_statuses(text, &found.common)].concat() {
+        found.add_failures(text, groups, steps);
+        found.add_blocks(text, groups);
+        found.add_last_words(text, groups, steps);
+        found.add_rare(text, groups, steps);
+        for line in odd_numbers {
             let worth = if steps.failed.is_empty() { 0.8 } else { 0.1 } * steps.weight(&line);
-            found.add(text, &survey, line, None, worth);
+            found.add(text, groups, line, None, worth);
         }
         found
     }
 
     /// A line that is there already gets the greater worth.
-    fn add(&mut self, text: &str, survey: &Survey, mut line: Line, mark: Option<usize>, worth: f32) -> usize {
+    fn add(&mut self, text: &str, groups: &Groups, mut line: Line, mark: Option<usize>, worth: f32) -> usize {
         let whole = &text[line.span.clone()];
-        let shape = survey.shape_of(whole);
+        let shape = groups.shape_of(whole);
         let failures = shape.filter(|shape| shape.strength.is_some()).map_or(0, |shape| shape.count);
-        let telling_word = || CANDIDATE.as_ref().filter(|_| failures > 0)?.find(whole).map(|word| word.start());
+        let telling_word = || (failures > 0).then(|| CANDIDATE.find(whole))?.map(|word| word.start());
         let mark = mark.unwrap_or_else(|| line.span.start + telling_word().unwrap_or(0));
         if failures > 0 && !line.is_whole(text) || mark > line.span.start + WHOLE_LINE - WINDOW {
             line.span = line_around(text, mark, WINDOW);
@@ -138,12 +119,12 @@ impl Candidates {
         place
     }
 
-    fn add_failures(&mut self, text: &str, survey: &Survey, steps: &Steps) {
-        let shapes = survey.shapes.iter().filter(|shape| shape.strength.is_some());
+    fn add_failures(&mut self, text: &str, groups: &Groups, steps: &Steps) {
+        let shapes = groups.shapes.iter().filter(|shape| shape.strength.is_some());
         let lasts = shapes.clone().filter(|shape| shape.count > 1).map(|shape| (&shape.last, shape));
-        let repeats = survey.repeats.iter().map(|(line, shape)| (line, &survey.shapes[*shape]));
+        let repeats = groups.repeats.iter().map(|(line, shape)| (line, &groups.shapes[*shape]));
         // Templates take turns, so that no kind of failure can crowd out another.
-        let mut turns = vec![0_u32; survey.templates.len()];
+        let mut turns = vec![0_u32; groups.templates.len()];
         let mut failures = Vec::new();
         for (line, shape) in shapes.map(|shape| (&shape.first, shape)).chain(lasts).chain(repeats) {
             let worth = steps.weight(line) * if shape.strength == Some(Strength::Certain) { 1.0 } else { 0.7 };
@@ -153,22 +134,22 @@ impl Candidates {
             failures.push((worth / (4.0 + turns[shape.template] as f32), worth, line));
         }
         failures.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (_, worth, line) in failures.into_iter().take(MOST_FAILURES) {
+        for (_, worth, line) in failures.into_iter().take(MAX_FAILURES) {
             let words = &text[line.span.clone()];
-            let telling_word = CANDIDATE.as_ref().and_then(|pattern| pattern.find(words)).map_or(0, |at| at.start());
+            let telling_word = CANDIDATE.find(words).map_or(0, |at| at.start());
             let worth = match () {
                 () if words.starts_with(ERROR_MARK) => 1.5,
-                () if matches(&QUOTED_CODE, words) => worth * 0.2,
+                () if QUOTED_CODE.is_match(words) => worth * 0.2,
                 () if is_only_named(words) => worth * 0.1,
-                () if matches(&TALLY, words) => steps.weight(line) * 1.2,
-                () if matches(&HARMLESS, &words[..telling_word]) => worth * 0.6,
+                () if TALLY.is_match(words) => steps.weight(line) * 1.2,
+                () if HARMLESS.is_match(&words[..telling_word]) => worth * 0.6,
                 () => worth,
             };
-            self.add(text, survey, line.clone(), None, worth);
+            self.add(text, groups, line.clone(), None, worth);
         }
     }
 
-    fn add_blocks(&mut self, text: &str, survey: &Survey) {
+    fn add_blocks(&mut self, text: &str, groups: &Groups) {
         let mut turns: FxHashMap<Option<usize>, f32> = FxHashMap::default();
         let mut heads: Vec<usize> = (0..self.all.len()).collect();
         heads.sort_by(|&a, &b| self.all[b].worth.total_cmp(&self.all[a].worth));
@@ -178,58 +159,58 @@ impl Candidates {
             *turn += 1.0;
             Reverse((self.all[head].worth / *turn).to_bits())
         });
-        for head in heads.into_iter().take(MOST_BLOCKS) {
+        for head in heads.into_iter().take(MAX_BLOCKS) {
             let line = self.all[head].line.clone();
             // What follows the end of a step is the next step.
             if line.is_whole(text) && !text[line.span.clone()].starts_with(ERROR_MARK) {
-                let template = |line: &Line| survey.shape_of(&text[line.span.clone()]).map(|shape| shape.template);
-                let mut lines = block(text, &line, survey);
+                let template = |line: &Line| groups.shape_of(&text[line.span.clone()]).map(|shape| shape.template);
+                let mut lines = block(text, &line, groups);
                 // In a list of failures, each stands for itself.
                 lines.retain(|(other, share)| *share >= 0.05 && template(other) != template(&line));
                 let lines = lines.into_iter();
                 self.all[head].block =
-                    lines.map(|(line, share)| (self.add(text, survey, line, None, 0.0), share)).collect();
+                    lines.map(|(line, share)| (self.add(text, groups, line, None, 0.0), share)).collect();
             }
         }
     }
 
     /// A step's command and its last lines often tell why it failed without a word for failure.
-    fn add_last_words(&mut self, text: &str, survey: &Survey, steps: &Steps) {
+    fn add_last_words(&mut self, text: &str, groups: &Groups, steps: &Steps) {
         for command in steps.failed.iter().filter_map(|step| step.command.clone()) {
-            self.add(text, survey, command, None, 0.45);
+            self.add(text, groups, command, None, 0.45);
         }
-        let has_failures = self.all.iter().any(|candidate| candidate.failures > 0) && self.rows.is_none();
+        let has_failures = self.all.iter().any(|candidate| candidate.failures > 0);
         let end_of_text = (has_failures && steps.failed.is_empty())
             .then(|| Line { span: text.len()..text.len(), index: line_breaks(text) });
         for end in steps.failed.iter().map(|step| &step.end).chain(&end_of_text) {
             let is_output = |words: &str| words.contains(char::is_alphabetic) && !words.starts_with(RUNNER_MARK);
             let lines = end.above(text).take(4 * LAST_WORDS).filter(|line| is_output(&text[line.span.clone()]));
             for (distance, line) in lines.take(LAST_WORDS).enumerate() {
-                let lines_like = survey.lines_like(&text[line.span.clone()]);
+                let lines_like = groups.lines_like(&text[line.span.clone()]);
                 // The tail shows the ordinary run of a log without numbers.
                 if end_of_text.is_none() || lines_like < COMMON_LINES {
                     let commonness = (lines_like as f32 / 8.0).clamp(1.0, 3.0).sqrt();
                     let worth = steps.weight(&line) * 3.0 / (4.0 + distance as f32) / commonness;
-                    self.add(text, survey, line, None, worth);
+                    self.add(text, groups, line, None, worth);
                 }
             }
         }
     }
 
     /// A line is rare if its template is, or if few others of its template have a rare word.
-    fn add_rare(&mut self, text: &str, survey: &Survey, steps: &Steps) {
+    fn add_rare(&mut self, text: &str, groups: &Groups, steps: &Steps) {
         let mut rare = Vec::new();
-        for shape in &survey.shapes {
-            let template = &survey.templates[shape.template];
+        for shape in &groups.shapes {
+            let template = &groups.templates[shape.template];
             let by_word = if shape.has_rare_word { template.rare_shapes } else { usize::MAX };
             let rivals = by_word.min(template.lines);
-            if rivals <= 3 || rivals <= survey.lines / 100 {
+            if rivals <= 3 || rivals <= groups.lines / 100 {
                 rare.push((1.0 / rivals as f32, &shape.first));
             }
         }
         // In prose and source code most lines are unlike the others, and the start says more than a scattering.
         let total: f32 = rare.iter().map(|(rarity, _)| rarity).sum();
-        if total * 3.0 > survey.lines as f32 && steps.failed.is_empty() {
+        if total * 3.0 > groups.lines as f32 && steps.failed.is_empty() {
             return;
         }
         let surprise = (SURPRISES / total).clamp(0.06, 1.0);
@@ -240,14 +221,13 @@ impl Candidates {
             *worth = worth.sqrt() * surprise * length * steps.weight(line);
         }
         rare.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (worth, line) in rare.into_iter().take(MOST_RARE) {
-            self.add(text, survey, line.clone(), None, worth);
+        for (worth, line) in rare.into_iter().take(MAX_RARE) {
+            self.add(text, groups, line.clone(), None, worth);
         }
     }
 }
 
 /// Whether the word for failure is only part of a path or a name, as in `src/errors.c` or `fail-fast`.
 fn is_only_named(line: &str) -> bool {
-    let others = NAME.as_ref().map(|name| name.replace_all(line, "_"));
-    judge(line) == Some(Strength::Likely) && others.is_some_and(|others| judge(&others).is_none())
+    judge(line) == Some(Strength::Likely) && judge(&NAME.replace_all(line, "_")).is_none()
 }

@@ -1,4 +1,4 @@
-//! What the preview of a text keeps.
+//! What the preview of a log or a table keeps.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -8,7 +8,7 @@ use crate::support::seeded;
 
 const PARTS: [&str; 7] = ["oven", "mixer", "scale", "proofer", "slicer", "fridge", "till"];
 
-fn focused(text: &str, bytes: usize, focus: &[&str]) -> String {
+pub(super) fn focused(text: &str, bytes: usize, focus: &[&str]) -> String {
     let mut options = CapOptions::default();
     (options.limit, options.store) = (Limit::bytes(bytes), None);
     options.focus = focus.iter().map(|&term| term.to_owned()).collect();
@@ -30,13 +30,13 @@ fn log(middle: &str) -> String {
     lines(middle, |n| format!("polled the {} in {} ms, reading {n}", PARTS[n % 7], n % 90 + 10))
 }
 
-fn base64(length: usize) -> String {
+pub(super) fn base64(length: usize) -> String {
     let alphabet = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     (0..length).map(|n| char::from(alphabet[(n * 37 + n / 64) % 64])).collect()
 }
 
 #[track_caller]
-fn assert_has(preview: &str, parts: &[&str]) {
+pub(super) fn assert_has(preview: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(preview.contains(part), "no {part:?} in {preview}"));
 }
 
@@ -47,9 +47,46 @@ fn noise_goes_and_is_named() {
     let kept = preview(&log("copying 5%\rcopying 60%\rcopied all").lines().enumerate().map(noisy).collect::<String>());
     assert_has(
         &kept,
-        &["[without timestamps, colour codes, redrawn lines, the prefix \"shop |\"]", "1000: copied all\n"],
+        &[
+            "[without the date 2031-01-02, the zone Z, colour codes, redrawn lines, the prefix \"shop |\"]",
+            "1000: 03:04:39.999 copied all\n",
+        ],
     );
-    assert!(!kept.contains(['\x1b', '\r', '%']) && !kept.contains("2031"), "{kept}");
+    assert!(!kept.contains(['\x1b', '\r', '%']) && kept.matches("2031").count() == 1, "{kept}");
+}
+
+#[test]
+fn a_runners_stamps_go_only_to_make_way_for_a_failure() {
+    let stamped = |middle: &str| {
+        log(middle).lines().map(|line| format!("2031-01-02T03:04:05.1234567Z {line}\n")).collect::<String>()
+    };
+    assert_has(&preview(&stamped("FAIL the oven")), &["[without timestamps]", "1000: FAIL the oven"]);
+    assert_has(&preview(&stamped("the door opened")), &["1000: 03:04:05.123 the door opened"]);
+}
+
+#[test]
+fn a_prefix_that_one_line_lacks_stays() {
+    let kept = preview(&lines("10.0.0.0", |n| format!("DENY: 10.0.{}.{}", n / 250, n % 250)));
+    assert_has(&kept, &["DENY: 10.0.0.1\n", "1000: 10.0.0.0\n", "[1999 lines like: DENY: <*>]"]);
+}
+
+#[test]
+fn a_value_after_a_time_is_no_part_of_it() {
+    assert_has(&preview(&lines("", |n| format!("2031-01-02 03:{:02}:00,{n}.25", n % 60))), &["03:01:00,1.25\n"]);
+}
+
+#[test]
+fn each_kind_of_message_of_a_service_is_shown_with_its_time() {
+    let text = lines("", |n| {
+        format!("Jan  2 03:{:02}:00 INFO {} {} today", n / 40, PARTS[n / 300], ["was cleaned", "is in use"][n % 2])
+    });
+    let kept = preview(&text);
+    for (place, part) in PARTS.into_iter().enumerate() {
+        assert_has(
+            &kept,
+            &[&format!("03:{:02}:00 INFO {part} was cleaned", place * 300 / 40), &format!("{part} is in use")],
+        );
+    }
 }
 
 #[test]
@@ -60,7 +97,13 @@ fn a_timestamp_that_few_lines_have_stays() {
 #[test]
 fn a_rare_line_stays_and_a_common_one_is_counted() {
     let kept = preview(&log("the thermostat was set to manual"));
-    assert_has(&kept, &["1000: the thermostat was set to manual", "[1999 lines like: polled the mixer in 11 ms"]);
+    assert_has(
+        &kept,
+        &[
+            "1000: the thermostat was set to manual",
+            "polled the mixer in 11 ms, reading 1\n[1999 lines like: polled the <*> in <*> ms, reading <*>]",
+        ],
+    );
     assert_has(&preview(&log("polled the doorbell in 12 ms, reading 1000")), &["1000: polled the doorbell"]);
 }
 
@@ -160,6 +203,8 @@ proptest! {
             "\n", "\r", "\r\n", "\x1b[", "\x1b]", "^[[1", "é深", " ", "  ", "a,b\n", "\"", "1\t2\n", "FAIL ", "error: é",
             "03:04:05 ", "[Jan 1", "##[error]exit code 1\n", "##[group]Run é\n", "##[endgroup]\n", ";base64,", "QUJDxyz09",
             "Traceback (most recent call last):\n", "  File \"a.py\", line 1\n", "x | ", "\u{feff}",
+            "diff --git a/é b/é\n", "--- a\n+++ b\n", "@@ -1 +1,9 @@\n", "+é\n", "-\n", "commit abcdef012\nAuthor: é\n", "# é\n\n",
+            "<h1>é", "</h1>", "<div>\n", "- button \"é\" [ref=e1]\n", "é/a.c:1:x\n", "b/é/c\n", "def é(:\n  x\n", "é:\n - a\n", "7\t",
         ]), select(vec![1, 1, 1, 2, 30, 400_usize])), 0..40),
         bytes in 600..3000_usize,
     ) {

@@ -1,3 +1,5 @@
 //! Previews of text.
 
 mod logs;
+mod pages;
+mod truth;

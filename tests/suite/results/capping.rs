@@ -107,14 +107,20 @@ fn json_text_stays_json_with_its_failing_row_and_its_cursor() {
     assert_eq!(data["nextCursor"], cursor);
     assert!(kept.contains(&json!({"id": 1500, "state": "failed"})) && kept[0]["id"] == 0);
     let notice = result["content"][1]["text"].as_str().unwrap();
-    assert!(notice.contains(&format!("{} from /content/0/text/rows", 3000 - kept.len())), "{notice}");
+    assert!(
+        notice.contains(&format!("{} of 3000 rows omitted from /content/0/text/rows", 3001 - kept.len())),
+        "{notice}"
+    );
 }
 
 #[test]
 fn short_strings_are_never_cut() {
     let item = "é".repeat(200);
     let result = capped(json!({"items": vec![&item; 50]}), 2000);
-    assert!(result["items"].as_array().unwrap().iter().all(|kept| *kept == item) && result["items"][2] == item);
+    assert!(
+        result["items"].as_array().unwrap().iter().all(|kept| *kept == item || *kept == "[46 of 50 items omitted]")
+            && result["items"][2] == item
+    );
 }
 
 #[test]

@@ -33,7 +33,10 @@ fn the_ends_and_each_kind_of_unusual_record_stay() {
 fn the_notice_counts_what_the_omitted_records_hold() {
     let preview = capped(&pods(), &[]);
     let [running, done] = ["Running", "Done"].map(|phase| 250 - preview.matches(&format!("\"{phase}\"")).count());
-    assert!(preview.contains(&format!("{} of 500 rows omitted; status.phase: ", running + done)), "{preview}");
+    assert!(
+        preview.contains(&format!("{} of 500 rows omitted from /items; status.phase: ", running + done)),
+        "{preview}"
+    );
     assert!(
         preview.contains(&format!("Running x{running}")) && preview.contains(&format!("Done x{done}")),
         "{preview}"
@@ -97,4 +100,93 @@ fn a_large_result_is_retrieved_as_a_small_one_is() {
         assert!(small[0].as_ref().is_some_and(|found| !found.is_empty()));
         assert_eq!(large, small);
     }
+}
+
+fn data_at(bytes: usize, data: &Value) -> Value {
+    let mut options = CapOptions::default();
+    (options.limit, options.store) = (Limit::bytes(bytes), None);
+    Capper::new(options).unwrap().cap_value(json!({"rows": data}))
+}
+
+fn books() -> Vec<Value> {
+    let book = |n: usize| {
+        json!({"id": n, "title": format!("Book {n}"), "link": format!("https://example.com/books/{n}"), "shelf": "top",
+            "by": {"name": format!("Writer {n}"), "home": format!("https://example.com/writers/{n}")},
+            "blurb": format!("Part {n} goes on. ").repeat(60), "sold": n * 7 % 40})
+    };
+    (0..40).map(book).collect()
+}
+
+#[test]
+fn urls_shared_values_and_the_ends_of_long_strings_go_before_rows() {
+    let (books, cut) = (books(), data_at(12_000, &json!(books())));
+    assert!(cut["_schemacap"].as_str().unwrap().contains(r#"fields left out: link, shelf="top", by.home."#), "{cut}");
+    assert_eq!(cut["rows"].as_array().unwrap().len(), 40);
+    for (row, book) in cut["rows"].as_array().unwrap().iter().zip(&books) {
+        assert_eq!(
+            [&row["title"], &row["sold"], &row["by"]["name"]],
+            [&book["title"], &book["sold"], &book["by"]["name"]]
+        );
+        assert!(book["blurb"].as_str().unwrap().starts_with(row["blurb"].as_str().unwrap().strip_suffix('…').unwrap()));
+    }
+}
+
+#[test]
+fn a_field_stays_if_the_schema_requires_it_or_a_row_is_known_by_it() {
+    let schema = json!({"properties": {"rows": {"items": {"required": ["link"]}}}});
+    let mut options = CapOptions::default();
+    (options.limit, options.store) = (Limit::bytes(6000), None);
+    let schema = schemacap::cap::OutputSchema::parse("schema", schema.to_string()).unwrap();
+    let cut = Capper::new(options).unwrap().with_output_schema(schema).cap_value(json!({"rows": books()}));
+    assert!(cut["rows"].as_array().unwrap().iter().all(|row| row["link"].is_string() && row["shelf"].is_null()));
+
+    let hits: Value = books()
+        .iter()
+        .map(|book| json!({"title": book["title"], "url": book["link"], "text": book["blurb"]}))
+        .collect();
+    assert_eq!(data_at(12_000, &hits)["rows"][39]["url"], "https://example.com/books/39");
+}
+
+#[test]
+fn a_list_says_in_place_how_many_items_it_lost() {
+    let cut = data_at(1500, &json!(pods()));
+    let (markers, rows): (Vec<_>, Vec<_>) =
+        cut["rows"].as_array().unwrap().iter().partition(|row| row["name"].is_null());
+    assert_eq!(markers, [&json!({"_schemacap": format!("{} of 500 items omitted", 500 - rows.len())})]);
+}
+
+#[test]
+fn the_fields_of_a_wide_record_are_not_counted_as_rows() {
+    let record: Value = (0..900).map(|n| (format!("field{n}"), json!(n))).collect();
+    let notice = data_at(1500, &record)["_schemacap"].to_string();
+    assert!(notice.contains("of 900 members omitted") && !notice.contains(" rows omitted"), "{notice}");
+}
+
+#[test]
+fn a_tree_keeps_its_upper_levels() {
+    let node = |name: String, children: Vec<Value>| json!({"name": name, "kind": "folder", "children": children});
+    let files = || (0..80).map(|n| json!({"name": format!("file{n}"), "kind": "file"})).collect();
+    let folders = |top: usize| (0..1 + top * 4).map(|sub| node(format!("sub{top}-{sub}"), files())).collect();
+    let cut = data_at(4500, &(0..4).map(|top| node(format!("top{top}"), folders(top))).collect()).to_string();
+    assert_eq!((cut.matches("\"top").count(), cut.matches("\"sub").count()), (4, 28), "{cut}");
+}
+
+#[test]
+fn a_search_in_records_gives_whole_rows() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, mut options) = (Store::at(folder.path()), CapOptions::default());
+    (options.limit, options.store) = (Limit::bytes(3000), Some(store.clone()));
+    let data = json!({"books": books(), "note": "Book 7 is lent"});
+    let mut result = text_result(&format!("{data:#}"));
+    result["structuredContent"] = data;
+    let reference =
+        Capper::new(options).unwrap().cap_json("result", result.to_string().as_bytes()).unwrap().reference.unwrap();
+    let grep = |pattern: &str| {
+        let mut query = Query::default();
+        query.grep = Some(pattern.to_owned());
+        String::from_utf8(store.retrieve(&reference, &query).unwrap()).unwrap()
+    };
+    let row = format!("/content/0/text/books/7: {}\n", books()[7]);
+    assert_eq!(grep("Book 7"), format!("{row}/content/0/text/note: \"Book 7 is lent\"\n"));
+    assert_eq!([r#""id": 7,"#, r#""id":7,"#, "^Writer 7$"].map(grep), [row.as_str(); 3]);
 }

@@ -1,0 +1,34 @@
+//! Tells a log, a table and the kinds of other text apart. When in doubt, text is no log.
+
+use super::log;
+use super::page::Structure;
+use super::sample::Sample;
+use super::table::Layout;
+
+pub(super) enum Kind {
+    Log,
+    Table(Layout),
+    Page(Structure),
+}
+
+impl Kind {
+    /// The surest signs are tried first.
+    pub fn of(text: &str, sample: &Sample) -> Self {
+        let structure = Structure::of(sample);
+        let layout = || Layout::of(text, sample).map(Self::Table);
+        match structure {
+            Structure::Changes | Structure::Snapshot | Structure::Html => Self::Page(structure),
+            Structure::Matches if log::is_diagnostics(sample) => Self::Log,
+            Structure::Matches | Structure::Sections => Self::Page(structure),
+            _ => layout().unwrap_or_else(|| {
+                let is_log = match structure {
+                    Structure::Paths | Structure::Tree => false,
+                    Structure::Document => log::has_times_or_levels(sample),
+                    Structure::Code | Structure::Data => log::has_times_or_levels(sample) || log::is_run(sample),
+                    _ => log::has_times_or_levels(sample) || log::is_run(sample) || log::is_repetitive(sample),
+                };
+                if is_log { Self::Log } else { Self::Page(structure) }
+            }),
+        }
+    }
+}
