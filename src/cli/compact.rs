@@ -1,4 +1,4 @@
-//! `schemacap compact`.
+//! `schemacap compact`: prints the view of a log, or what the log costs under each policy.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use super::config::Config;
 use super::flags::Format;
 use super::input::Source;
 use super::{Outcome, Status, output};
-use crate::compact::{Log, Policy};
+use crate::compact::Log;
 use crate::report;
 
 #[derive(clap::Args)]
@@ -39,12 +39,8 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     if view.dropped_turns > 0 {
         output::say("note", &format!("oldest turns left out: {}", view.dropped_turns));
     }
-    if !view.fits {
-        let largest: Vec<_> = view.largest.iter().map(|(what, tokens)| format!("{what} {tokens}")).collect();
-        let hint = if options.policy < Policy::Full { "; only --policy full and cache drop turns" } else { "" };
-        let (name, tokens, window, largest) = (source.name(), view.tokens, options.window, largest.join(", "));
-        let size = format!("the view's {tokens} tokens do not fit the window of {window}");
-        output::say("error", &format!("{name}: {size}; the most go to {largest}{hint}"));
+    if let Some(excess) = view.excess(&options) {
+        output::say("error", &format!("{}: {excess}", source.name()));
     }
     Ok(Status::attention_if(!view.fits))
 }

@@ -12,7 +12,7 @@ const CACHE_MARKS: &[&str] = &["cache_control", "prompt_cache_breakpoint", "prov
 /// Where the result of a provider's own tool has its free text.
 const OUTPUT_KEYS: &[&str] = &["stdout", "stderr", "logs", "output", "text", "content", "data"];
 
-/// The room for the short arguments, such as a path, that stay beside a stub.
+/// The most bytes of the short arguments, such as a path, that stay beside a stub.
 const KEPT_ARGUMENT_BYTES: usize = 240;
 
 impl<'a> Message<'a> {
@@ -101,16 +101,19 @@ fn stubbed_arguments<'a>(arguments: &Json<'a>, stub: &str) -> Json<'a> {
 }
 
 fn with_stub<'a>(arguments: &Json<'a>, stub: &str) -> Json<'a> {
-    let mut room = KEPT_ARGUMENT_BYTES;
+    let mut left = KEPT_ARGUMENT_BYTES;
     let short = arguments
         .members()
         .iter()
-        .filter(|(key, value)| room.checked_sub(key.compact_len() + value.bytes()).map(|left| room = left).is_some());
+        .filter(|(key, value)| left.checked_sub(key.compact_len() + value.bytes()).map(|rest| left = rest).is_some());
     Json::object(short.cloned()).with("elided", Json::string(stub))
 }
 
-/// A text part of the form that `like` is in.
+/// A text part of the form that `like` is in. In pydantic-ai's, whose files have a `kind`, that is a string.
 fn text_part<'a>(like: &Json<'a>, text: &str) -> Json<'a> {
+    if like.has("kind") && !like.has("type") {
+        return Json::string(text);
+    }
     let kind = like
         .get_str("type")
         .map(|kind| if matches!(kind, "input_image" | "input_file") { "input_text" } else { "text" });

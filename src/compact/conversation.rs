@@ -2,16 +2,28 @@
 
 use std::collections::HashMap;
 
-use super::form;
-use super::message::{Fixed, Message, Role};
+use super::form::{self, FormError, pydantic_ai};
+use super::loading;
+use super::message::{Fixed, Message, Role, given};
 use crate::cap::Tokenizer;
 use crate::json::{Json, Layout, Reader, Syntax};
 
 /// A replay makes a call for every turn number, so a number cannot be just anything.
-const MOST_TURNS: f64 = 100_000.0;
+const MAX_TURNS: f64 = 100_000.0;
 
 /// Where a request keeps its messages.
-const LIST_KEYS: [&str; 4] = ["messages", "input", "contents", "prompt"];
+const LIST_KEYS: [&str; 5] = ["messages", "input", "contents", "prompt", "steps"];
+
+/// Why a text is no conversation log.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum LogError {
+    #[error("invalid JSON: {0}")]
+    Syntax(String),
+    #[error("empty; expected a conversation log")]
+    Empty,
+    #[error("message {0} {1}")]
+    Message(usize, #[source] FormError),
+}
 
 pub(super) struct Conversation<'a> {
     /// The array of messages or the request around it; `None` for JSON Lines.
@@ -22,14 +34,14 @@ pub(super) struct Conversation<'a> {
 }
 
 impl<'a> Conversation<'a> {
-    pub fn read(text: &'a str) -> Result<Self, String> {
+    pub fn read(text: &'a str) -> Result<Self, LogError> {
         let mut reader = Reader::new(text, Syntax::Relaxed);
         let mut values = Vec::new();
         while reader.peek().is_some() {
-            values.push(reader.value().map_err(|error| format!("invalid JSON: {}", error.describe(text)))?);
+            values.push(reader.value().map_err(|error| LogError::Syntax(error.describe(text)))?);
         }
         let (document, values) = match values.as_slice() {
-            [] => return Err("empty; expected a conversation log".into()),
+            [] => return Err(LogError::Empty),
             [only] if only.is_array() => (Some(only.clone()), only.items().to_vec()),
             [only] => match list_key(only) {
                 Some(key) => (Some(only.clone()), only.get_items(key).to_vec()),
@@ -37,12 +49,20 @@ impl<'a> Conversation<'a> {
             },
             _ => (None, values),
         };
-        let head = document.as_ref().map(head).unwrap_or_default();
+        let mut head = document.as_ref().map(head).unwrap_or_default();
+        // pydantic-ai keeps the instructions on each request, and sends the latest.
+        let mut requests = values.iter().rev().filter(|value| pydantic_ai::is_message(value));
+        head.extend(requests.find_map(|request| given(request, &["instructions"])).map(counted));
         Ok(Self { messages: read_messages(&values)?, document, head })
     }
 
     pub fn head_tokens(&self, tokenizer: Tokenizer) -> Vec<(String, usize)> {
         self.head.iter().map(|(key, fixed)| (format!("`{key}`"), fixed.tokens(tokenizer))).collect()
+    }
+
+    /// The key under which a request holds its messages.
+    pub fn list_key(&self) -> Option<&'static str> {
+        self.document.as_ref().and_then(list_key)
     }
 
     pub fn last_turn(&self) -> usize {
@@ -84,26 +104,27 @@ fn head(request: &Json<'_>) -> Vec<(String, Fixed)> {
     let list = list_key(request).filter(|key| request.get_str(key).is_none());
     let members = request.members().iter().map(|(key, value)| (key.as_str(), value));
     let read = members.filter(|(key, _)| Some(*key) != list && !["model", "metadata", "user"].contains(key));
-    read.map(|(key, value)| {
-        let mut fixed = Fixed::default();
-        fixed.add(value);
-        (key.to_owned(), fixed)
-    })
-    .collect()
+    read.map(counted).collect()
 }
 
-fn read_messages<'a>(values: &[Json<'a>]) -> Result<Vec<Message<'a>>, String> {
+fn counted((key, value): (&str, &Json<'_>)) -> (String, Fixed) {
+    let mut fixed = Fixed::default();
+    fixed.add(&if key == "tools" { loading::without_deferred(value) } else { value.clone() });
+    (key.to_owned(), fixed)
+}
+
+fn read_messages<'a>(values: &[Json<'a>]) -> Result<Vec<Message<'a>>, LogError> {
     let mut messages: Vec<Message<'a>> = Vec::with_capacity(values.len());
     let mut tools: HashMap<String, String> = HashMap::new();
     let (mut turn, mut is_answering) = (0, false);
     for (number, value) in (1..).zip(values) {
-        let mut message = form::read(value).map_err(|cause| format!("message {number} {cause}"))?;
+        let mut message = form::read(value).map_err(|cause| LogError::Message(number, cause))?;
+        loading::keep_loaded(&mut message);
         turn = match value.get("turn") {
             Some(given) => {
                 let given = given.as_f64().or_else(|| given.as_str()?.trim().parse().ok());
-                let valid = given.filter(|given| given.fract() == 0.0 && (0.0..=MOST_TURNS).contains(given));
-                valid.ok_or_else(|| format!("the `turn` of message {number} is no whole number from 0 to 100,000"))?
-                    as usize
+                let valid = given.filter(|given| given.fract() == 0.0 && (0.0..=MAX_TURNS).contains(given));
+                valid.ok_or(LogError::Message(number, FormError::Turn))? as usize
             }
             None => turn + usize::from(message.role == Role::Assistant && !is_answering),
         };
@@ -118,10 +139,16 @@ fn read_messages<'a>(values: &[Json<'a>]) -> Result<Vec<Message<'a>>, String> {
         }
         messages.push(message);
     }
-    let is_foreign =
-        |message: &Message<'_>| message.holds_turn && !message.value.has("role") && !message.value.has("parts");
-    if !messages.is_empty() && messages.iter().all(is_foreign) {
-        return Err("message 1 has no `role`, and is in no other form of a conversation log".into());
+    // Any content passes for a system prompt or a result, so those tell nothing of the form.
+    let is_telling = |message: &Message<'_>| match message.role {
+        Role::System => false,
+        Role::Tool => message.has_unknown_part || message.answers.iter().any(|answer| answer.call.id.is_some()),
+        Role::User | Role::Assistant => true,
+    };
+    match messages.iter().position(Message::is_foreign) {
+        Some(index) if messages.iter().filter(|message| is_telling(message)).all(Message::is_foreign) => {
+            Err(LogError::Message(index + 1, FormError::NoKnownPart))
+        }
+        _ => Ok(messages),
     }
-    Ok(messages)
 }

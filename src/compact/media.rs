@@ -4,7 +4,7 @@ use super::message::given;
 use crate::json::Json;
 
 /// About what the large providers charge for a screenshot or a photograph.
-const IMAGE_TOKENS: usize = 1600;
+pub(super) const IMAGE_TOKENS: usize = 1600;
 
 /// A page of a PDF costs some 2,000 tokens, and takes some 64 KB.
 const BASE64_CHARS_PER_TOKEN: usize = 43;
@@ -36,6 +36,7 @@ const PAYLOAD_KEYS: &[&str] = &[
     "image",
     "image_url",
     "url",
+    "uri",
     "file",
     "file_id",
     "fileId",
@@ -45,6 +46,9 @@ const PAYLOAD_KEYS: &[&str] = &[
     "result",
 ];
 const GEMINI_KEYS: &[&str] = &["inlineData", "inline_data", "fileData", "file_data"];
+const BEDROCK_KEYS: &[&str] = &["image", "audio", "video", "document"];
+const BEDROCK_TEXT_FORMATS: &[&str] = &["txt", "md", "csv", "html"];
+const PYDANTIC_AI_KINDS: &[&str] = &["binary", "image-url", "audio-url", "video-url", "document-url", "uploaded-file"];
 const MIME_KEYS: &[&str] = &["mediaType", "mimeType", "mime_type", "media_type"];
 
 pub(super) struct Media {
@@ -56,18 +60,25 @@ pub(super) fn of(part: &Json<'_>) -> Option<Media> {
     let (kind, payload) = match part.get_str("type") {
         Some(kind) if PART_TYPES.contains(&kind) => (kind, given(part, PAYLOAD_KEYS)?.1),
         Some(_) => return None,
-        None => ("", given(part, GEMINI_KEYS).filter(|(_, payload)| payload.is_object())?.1),
+        None => match (part.get_str("kind"), given(part, BEDROCK_KEYS)) {
+            (Some(kind), _) if PYDANTIC_AI_KINDS.contains(&kind) && part.has("media_type") => (kind, part),
+            (_, Some((kind, payload))) if payload.get("source").is_some_and(Json::is_object) => (kind, payload),
+            _ => ("", given(part, GEMINI_KEYS).filter(|(_, payload)| payload.is_object())?.1),
+        },
     };
-    if matches!(payload.get_str("type"), Some("text" | "content")) {
+    let has_text_source = payload.get("source").is_some_and(|source| source.has("text") || source.has("content"));
+    if has_text_source || matches!(payload.get_str("type"), Some("text" | "content")) {
         return None;
     }
     let mime = [part, payload].into_iter().find_map(|holder| MIME_KEYS.iter().find_map(|key| holder.get_str(key)));
     let mime = mime.unwrap_or_default();
     let is_image = kind.contains("image") || kind == "computer_screenshot" || mime.starts_with("image");
+    let is_text = mime.starts_with("text/")
+        || payload.get_str("format").is_some_and(|format| BEDROCK_TEXT_FORMATS.contains(&format));
     let tokens = match is_image {
         true => IMAGE_TOKENS,
         // A model reads a text file as text: base64 takes four characters for three bytes.
-        false if mime.starts_with("text/") => part.bytes() * 3 / 16,
+        false if is_text => part.bytes() * 3 / 16,
         false => IMAGE_TOKENS.max(part.bytes() / BASE64_CHARS_PER_TOKEN),
     };
     Some(Media { is_image, tokens })

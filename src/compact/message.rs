@@ -15,6 +15,12 @@ const FRAME: &[&str] = &[
     "tool_call_id",
     "tool_use_id",
     "toolCallId",
+    "toolUseId",
+    "callId",
+    "part_kind",
+    "timestamp",
+    "provider_name",
+    "provider_details",
     "approvalId",
     "status",
     "signature",
@@ -134,7 +140,7 @@ impl Fixed {
 }
 
 fn is_sealed(holder: &Json<'_>, key: &str) -> bool {
-    matches!(key, "encrypted_content" | "encryptedContent")
+    matches!(key, "encrypted_content" | "encryptedContent" | "redactedContent")
         || key == "data" && holder.get_str("type") == Some("redacted_thinking")
 }
 
@@ -151,10 +157,13 @@ pub(super) struct Message<'a> {
     pub thinking: Fixed,
     /// How many of the pieces stand before a signed thinking block.
     pub signed_pieces: usize,
-    /// It has text that is no tool's result.
-    pub has_words: bool,
-    /// It has a summary of the conversation or a part that is not known, so its turn is never dropped.
+    /// The parts with text that is no tool's result.
+    pub words: Vec<Json<'a>>,
+    /// True if it has a summary, loads a tool or has a part that is not known, so that its turn is never dropped.
     pub holds_turn: bool,
+    pub has_unknown_part: bool,
+    /// True if it carries a system prompt under another role.
+    pub is_pinned: bool,
 }
 
 impl<'a> Message<'a> {
@@ -170,20 +179,38 @@ impl<'a> Message<'a> {
             thoughts: Vec::new(),
             thinking: Fixed::default(),
             signed_pieces: 0,
-            has_words: false,
+            words: Vec::new(),
+            has_unknown_part: false,
+            is_pinned: false,
             holds_turn: false,
         }
     }
 
-    /// What an error calls it.
+    /// What an error calls the message.
     pub fn label(&self) -> &'static str {
         match self.role {
-            _ if self.holds_turn => "a summary or an unknown part, which stays",
+            _ if self.holds_turn => "a summary, a loaded tool or an unknown part, which stays",
             _ if self.has_results() => "tool results",
             Role::System => "system",
             Role::User => "user",
             Role::Assistant | Role::Tool => "assistant",
         }
+    }
+
+    pub fn has_words(&self) -> bool {
+        !self.words.is_empty()
+    }
+
+    /// Whether the user wrote some of it. Such words outlast the rest of their turn.
+    pub fn has_users_words(&self) -> bool {
+        self.role == Role::User && self.has_words()
+    }
+
+    /// Whether it has parts, and none of them is known.
+    pub fn is_foreign(&self) -> bool {
+        let has_known_part =
+            self.has_words() || self.has_results() || !self.pieces.is_empty() || !self.calls.is_empty();
+        self.has_unknown_part && !has_known_part && self.thoughts.is_empty()
     }
 
     pub fn has_results(&self) -> bool {
@@ -219,14 +246,19 @@ impl<'a> Message<'a> {
     }
 
     pub fn thought(&mut self, block: &Json<'_>) {
+        self.thought_in(block, block);
+    }
+
+    /// Reads a signed thinking block whose text and signature stand in `body`.
+    pub fn thought_in(&mut self, block: &Json<'_>, body: &Json<'_>) {
         self.thoughts.push(block.id());
-        self.thinking.add_members(block, &["extras"]);
+        self.thinking.add_members(body, &["extras"]);
         self.signed_pieces = self.pieces.len();
     }
 
     pub fn unknown(&mut self, part: &Json<'_>) {
         self.prose.add(part);
-        self.holds_turn = true;
+        (self.holds_turn, self.has_unknown_part) = (true, true);
     }
 }
 

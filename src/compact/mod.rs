@@ -19,9 +19,12 @@
 mod content;
 mod conversation;
 mod form;
+mod loading;
 mod media;
 mod message;
+mod order;
 mod replay;
+mod shares;
 mod shown;
 mod turns;
 mod view;
@@ -29,16 +32,17 @@ mod view;
 use serde::{Deserialize, Serialize};
 
 pub use replay::Replay;
+pub(crate) use shares::ResultLimits;
 
-use crate::InputError;
 use crate::cap::{CapOptions, Capper, Limit, OptionsError, Store, StoreError, Tokenizer};
 use crate::json::encoding::{self, Encoding};
-use conversation::Conversation;
+use crate::{InputError, InputErrorKind};
+use conversation::{Conversation, LogError};
 use shown::Renderer;
 use view::Viewer;
 
 /// How many of the largest things in a view are named.
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 /// How much is done to a log. Each policy includes the one before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -98,6 +102,7 @@ pub struct CompactOptions {
     pub store: Option<Store>,
     /// The tool through which the model retrieves. With `None` the notices name the command.
     pub retrieve_tool: Option<String>,
+    pub(crate) result_limits: Option<ResultLimits>,
 }
 
 impl Default for CompactOptions {
@@ -114,11 +119,36 @@ impl Default for CompactOptions {
             keep: Vec::new(),
             store: Some(Store::in_user_cache()),
             retrieve_tool: None,
+            result_limits: None,
         }
     }
 }
 
 impl CompactOptions {
+    /// Sets [`policy`](Self::policy).
+    #[must_use]
+    pub fn with_policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
+    }
+
+    /// Sets [`window`](Self::window).
+    #[must_use]
+    pub fn with_window(self, tokens: usize) -> Self {
+        Self { window: tokens, ..self }
+    }
+
+    /// Sets [`store`](Self::store).
+    #[must_use]
+    pub fn with_store(self, store: Option<Store>) -> Self {
+        Self { store, ..self }
+    }
+
+    /// Sets [`retrieve_tool`](Self::retrieve_tool).
+    #[must_use]
+    pub fn with_retrieve_tool(self, name: impl Into<String>) -> Self {
+        Self { retrieve_tool: Some(name.into()), ..self }
+    }
+
     /// A preview is never larger than a result that needs one.
     fn preview_tokens(&self) -> usize {
         self.preview.min(self.cap_above.max(Limit::MIN_TOKENS))
@@ -150,14 +180,30 @@ pub struct View {
     pub dropped_turns: usize,
     /// Whether the window holds the view.
     pub fits: bool,
-    /// What takes the most room, largest first: a key of the request, or a message by its number in the log.
+    /// What takes the most tokens, largest first: a key of the request, or a message by its number in the log.
     pub largest: Vec<(String, usize)>,
     /// Why a result could not be stored.
     pub store_error: Option<StoreError>,
+    /// The key under which a request holds the messages.
+    pub(crate) list_key: Option<&'static str>,
+    /// For each message, its index in the log if it is unchanged.
+    pub(crate) unchanged: Vec<Option<usize>>,
 }
 
-/// A full conversation, in the form of OpenAI chat or Responses, Anthropic, Gemini, the Vercel AI SDK
-/// or LangChain, or as `{turn, role, text}` records.
+impl View {
+    /// Says why the window does not hold the view, if it does not.
+    pub(crate) fn excess(&self, options: &CompactOptions) -> Option<String> {
+        let largest: Vec<_> = self.largest.iter().map(|(what, tokens)| format!("{what} {tokens}")).collect();
+        let hint = if options.policy < Policy::Full { "; only the policies full and cache drop turns" } else { "" };
+        let (tokens, window, largest) = (self.tokens, options.window, largest.join(", "));
+        (!self.fits).then(|| {
+            format!("the view's {tokens} tokens do not fit the window of {window}; the most go to {largest}{hint}")
+        })
+    }
+}
+
+/// A full conversation, in the form of OpenAI chat or Responses, Anthropic, Bedrock, Gemini, Ollama, the Vercel AI SDK,
+/// the OpenAI Agents SDK, pydantic-ai or LangChain, or as `{turn, role, text}` records.
 #[derive(Clone, Debug)]
 pub struct Log {
     text: String,
@@ -168,13 +214,22 @@ impl Log {
     /// Reads an array of messages, a request that holds one, or JSON Lines.
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
         let (text, encoding) = encoding::decode(bytes.into()).map_err(|cause| InputError::new(name, cause))?;
-        Conversation::read(&text).map_err(|cause| InputError::new(name, cause))?;
+        Conversation::read(&text).map_err(|error| {
+            let kind =
+                if matches!(error, LogError::Syntax(_)) { InputErrorKind::Syntax } else { InputErrorKind::Invalid };
+            InputError::caused_by(kind, name, error)
+        })?;
         Ok(Self { text, encoding })
+    }
+
+    /// The log is read anew, since a conversation borrows from its text. [`Self::parse`] has shown that it can be.
+    fn conversation(&self) -> Result<Conversation<'_>, OptionsError> {
+        Conversation::read(&self.text).map_err(|error| OptionsError::Invalid(error.to_string()))
     }
 
     /// The view for the next call.
     pub fn compact(&self, options: &CompactOptions) -> Result<View, OptionsError> {
-        let conversation = Conversation::read(&self.text).map_err(OptionsError::Invalid)?;
+        let conversation = self.conversation()?;
         let mut renderer = Renderer::new(&conversation.messages, options, options.capper()?);
         let mut sizes = conversation.head_tokens(options.tokenizer);
         let mut viewer = Viewer::new(&mut renderer, options.policy, &sizes);
@@ -187,14 +242,20 @@ impl Log {
             let unstored = batch.as_mut().and_then(|batch| viewer.renderer.store(batch, index, &entry.shown).err());
             let shown = unstored.as_ref().map_or(&*entry.shown, |unstored| &unstored.0);
             let message = &conversation.messages[index];
-            messages.extend(shown::write(message, shown, entry.keeps_thinking));
+            messages.extend(shown::write(message, shown, entry.keeps_thinking).map(|value| (index, value)));
             sizes.push((format!("message {} ({})", index + 1, message.label()), shown.tokens(entry.keeps_thinking)));
             store_error = unstored.map(|unstored| unstored.1).or(store_error);
         }
         let tokens = sizes.iter().map(|(_, tokens)| tokens).sum();
         sizes.sort_by_key(|(_, tokens)| std::cmp::Reverse(*tokens));
-        sizes.truncate(MOST_NAMED);
+        sizes.truncate(MAX_NAMED);
+        let ordered = order::restore(&conversation.messages, messages).into_iter();
+        let (unchanged, messages) = ordered
+            .map(|(index, value)| (value.is(&conversation.messages[index].value).then_some(index), value))
+            .unzip();
         Ok(View {
+            list_key: conversation.list_key(),
+            unchanged,
             bytes: self.encoding.encode(conversation.write(&self.text, messages)),
             tokens,
             dropped_turns: viewer.dropped_turns(),
@@ -206,7 +267,7 @@ impl Log {
 
     /// What every call of the log would have cost under each policy. Nothing is stored.
     pub fn replay(&self, options: &CompactOptions) -> Result<Vec<Replay>, OptionsError> {
-        let conversation = Conversation::read(&self.text).map_err(OptionsError::Invalid)?;
+        let conversation = self.conversation()?;
         let mut renderer = Renderer::new(&conversation.messages, options, options.capper()?);
         let head = conversation.head_tokens(options.tokenizer);
         let policies = [Policy::Naive, Policy::Cap, Policy::CapErrors, Policy::Full, Policy::Cache];

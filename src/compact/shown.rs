@@ -1,9 +1,10 @@
-//! One message as a view shows it: whole, with previews, or with stubs.
+//! One message as a view shows it: whole, with previews, with stubs, or as the user's words alone.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::message::{Kind, Message, Piece};
+use super::message::{Fixed, Kind, Message, Piece};
+use super::shares::Shares;
 use super::{CompactOptions, Policy};
 use crate::cap::{self, Bounds, Capper, Job, Limit, StoreError};
 use crate::json::{Json, recurse};
@@ -12,7 +13,7 @@ use crate::store::Batch;
 /// Shorter arguments stay, since they tell the model what it has done.
 const LARGE_ARGUMENT_TOKENS: usize = 250;
 
-const MOST_NAME_CHARS: usize = 64;
+const MAX_NAME_CHARS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Form {
@@ -20,6 +21,8 @@ pub(super) enum Form {
     /// `Full` shows what `CapErrors` does.
     Preview(Policy),
     Stub,
+    /// What the user wrote beside results whose calls have left.
+    Words,
 }
 
 pub(super) struct Shown {
@@ -31,6 +34,11 @@ pub(super) struct Shown {
 }
 
 impl Shown {
+    /// What tells it from another showing of the same message.
+    pub fn looks(&self) -> (bool, &[Option<String>]) {
+        (self.form == Form::Words, &self.replacements)
+    }
+
     pub fn tokens(&self, with_thinking: bool) -> usize {
         self.tokens + if with_thinking { self.thinking_tokens } else { 0 }
     }
@@ -41,22 +49,28 @@ pub(super) struct Renderer<'v, 'a> {
     pub options: &'v CompactOptions,
     capper: Capper,
     shown: HashMap<(usize, Form), Rc<Shown>>,
+    /// By turn, the limits that an agent's budget gives its results.
+    shares: HashMap<usize, Shares>,
     /// The most telling failure line of each piece of each message.
     failures: HashMap<usize, Vec<Option<&'v str>>>,
 }
 
 impl<'v, 'a> Renderer<'v, 'a> {
     pub fn new(messages: &'v [Message<'a>], options: &'v CompactOptions, capper: Capper) -> Self {
-        Self { messages, options, capper, shown: HashMap::new(), failures: HashMap::new() }
+        Self { messages, options, capper, shown: HashMap::new(), shares: HashMap::new(), failures: HashMap::new() }
     }
 
     /// Stores nothing: a reference depends only on what it refers to.
     pub fn show(&mut self, index: usize, form: Form) -> Rc<Shown> {
-        let form = if self.messages[index].pieces.is_empty() { Form::Whole } else { form };
+        let form = if self.messages[index].pieces.is_empty() && form != Form::Words { Form::Whole } else { form };
         if let Some(shown) = self.shown.get(&(index, form)) {
             return shown.clone();
         }
-        let shown = Rc::new(self.build(&self.messages[index], form, self.options.store.is_some()));
+        if let (Some(limits), Form::Preview(_)) = (&self.options.result_limits, form) {
+            let turn = self.messages[index].turn;
+            self.shares.entry(turn).or_insert_with(|| limits.share_out(self.messages, turn, self.options.tokenizer));
+        }
+        let shown = Rc::new(self.build(index, form, self.options.store.is_some()));
         self.shown.insert((index, form), shown.clone());
         shown
     }
@@ -66,7 +80,7 @@ impl<'v, 'a> Renderer<'v, 'a> {
         let message = &self.messages[index];
         let mut cut = message.pieces.iter().zip(&shown.replacements).filter(|(_, new)| new.is_some());
         cut.try_for_each(|(piece, _)| store.put(cap::Kind::Text, piece.text.as_bytes()).map(drop))
-            .map_err(|error| (self.build(message, shown.form, false), error))
+            .map_err(|error| (self.build(index, shown.form, false), error))
     }
 
     /// Whether a message still shows the most telling failure line of one of its results.
@@ -82,15 +96,23 @@ impl<'v, 'a> Renderer<'v, 'a> {
         })
     }
 
-    fn build(&self, message: &Message<'a>, form: Form, is_stored: bool) -> Shown {
-        let tokenizer = self.options.tokenizer;
+    fn build(&self, index: usize, form: Form, is_stored: bool) -> Shown {
+        let (message, tokenizer) = (&self.messages[index], self.options.tokenizer);
+        if form == Form::Words {
+            let mut words = Fixed::default();
+            message.words.iter().for_each(|part| words.add_members(part, &[]));
+            return Shown { form, replacements: Vec::new(), tokens: words.tokens(tokenizer), thinking_tokens: 0 };
+        }
         let replacement = |(at, piece): (usize, &Piece<'a>)| {
             let reference = || is_stored.then(|| cap::Kind::Text.reference(piece.text.as_bytes()));
             match form {
                 Form::Stub => self.stub(piece, message.turn, reference),
                 // The model had read such a result whole when it signed the thinking after it.
                 Form::Preview(policy) if piece.kind == Kind::Result && at >= message.signed_pieces => {
-                    self.preview(&piece.text, policy, reference)
+                    match self.shares.get(&message.turn) {
+                        Some(shares) => self.within(*shares.get(&(index, at))?, &piece.text, reference),
+                        None => self.preview(&piece.text, policy, reference),
+                    }
                 }
                 _ => None,
             }
@@ -109,7 +131,7 @@ impl<'v, 'a> Renderer<'v, 'a> {
 
     fn stub(&self, piece: &Piece<'a>, turn: usize, reference: impl Fn() -> Option<String>) -> Option<String> {
         let (tokenizer, text) = (self.options.tokenizer, &piece.text);
-        let tool = piece.call.tool.iter().flat_map(|name| name.chars().take(MOST_NAME_CHARS).chain(", ".chars()));
+        let tool = piece.call.tool.iter().flat_map(|name| name.chars().take(MAX_NAME_CHARS).chain(", ".chars()));
         let what = if matches!(piece.kind, Kind::Media { .. }) { " of media" } else { "" };
         let stub = format!(
             "[{}turn {turn}: {} bytes{what} elided: {}]",
@@ -123,6 +145,16 @@ impl<'v, 'a> Renderer<'v, 'a> {
             Kind::Authored | Kind::Echo => !tokenizer.fits(text, LARGE_ARGUMENT_TOKENS),
         };
         saves.then_some(stub)
+    }
+
+    /// A preview within a result's share of its reply's budget, unless the result fits that.
+    fn within(&self, share: Limit, text: &str, reference: impl Fn() -> Option<String>) -> Option<String> {
+        let (limit, tokenizer) = (share.with_room_for_notice(), self.options.tokenizer);
+        if limit.admits(text, tokenizer) {
+            return None;
+        }
+        let (detector, retrieval) = (Some(&self.capper.detector), &self.capper.retrieval(reference()));
+        Some(Job { bounds: Bounds::new(limit, tokenizer), detector, retrieval, is_spent: share.is_spent() }.text(text))
     }
 
     fn preview(&self, text: &str, policy: Policy, reference: impl Fn() -> Option<String>) -> Option<String> {
@@ -143,6 +175,11 @@ impl<'v, 'a> Renderer<'v, 'a> {
 
 /// The JSON of `message` as it is shown; `None` if it held nothing but thinking that must go.
 pub(super) fn write<'a>(message: &Message<'a>, shown: &Shown, keeps_thinking: bool) -> Option<Json<'a>> {
+    if shown.form == Form::Words {
+        let with_words = |holder: &Json<'a>| holder.with(parts_key(holder), Json::array(message.words.iter().cloned()));
+        let value = &message.value;
+        return Some(value.get("data").map_or_else(|| with_words(value), |data| value.with("data", with_words(data))));
+    }
     let mut edits = Edits { pieces: HashMap::new(), removed: if keeps_thinking { &[] } else { &message.thoughts } };
     for (piece, text) in message.pieces.iter().zip(&shown.replacements) {
         if let Some(text) = text {
@@ -151,8 +188,12 @@ pub(super) fn write<'a>(message: &Message<'a>, shown: &Shown, keeps_thinking: bo
     }
     let value = edits.apply(&message.value);
     let body = value.get("data").unwrap_or(&value);
-    let is_empty = body.get_items("content").is_empty() && body.get_items("tool_calls").is_empty();
+    let is_empty = body.get_items(parts_key(body)).is_empty() && body.get_items("tool_calls").is_empty();
     (edits.removed.is_empty() || !is_empty).then_some(value)
+}
+
+fn parts_key(message: &Json<'_>) -> &'static str {
+    if message.has("parts") { "parts" } else { "content" }
 }
 
 struct Edits<'e, 'a> {

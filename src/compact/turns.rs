@@ -37,7 +37,7 @@ impl Turns {
         self.last = self.last.max(message.turn);
         let turn = self.turns.entry(message.turn).or_default();
         turn.messages.push(index);
-        turn.is_held |= message.holds_turn;
+        turn.is_held |= message.holds_turn || message.is_pinned && message.role == Role::Assistant;
         for call in &message.calls {
             let Some(id) = &call.id else { continue };
             let is_echo = self.made.insert(id.clone(), (index, message.turn)).is_some_and(|(at, _)| at == index);
@@ -58,9 +58,9 @@ impl Turns {
         if self.is_at_request {
             self.first_request.get_or_insert(index);
         }
-        if self.is_at_request && message.has_words {
+        if self.is_at_request && message.has_words() {
             (self.request, self.aside) = (Some(index), None);
-        } else if self.is_at_request || is_user && message.has_words {
+        } else if self.is_at_request || is_user && message.has_words() {
             self.aside = Some(index);
         }
         self.follows_result = is_aside && message.role != Role::Assistant;
@@ -88,7 +88,7 @@ impl Turns {
 
     /// A system prompt or a request that stays when its turn leaves.
     pub fn stays(&self, index: usize, message: &Message<'_>) -> bool {
-        message.role == Role::System || self.is_request(index) && !message.has_results()
+        message.role == Role::System || (message.is_pinned || self.is_request(index)) && !message.has_results()
     }
 
     /// The first request, or one that is current.
@@ -112,7 +112,10 @@ impl Turns {
     }
 
     pub fn is_held(&self, turn: usize, messages: &[Message<'_>]) -> bool {
-        let holds = |&index: &usize| self.is_running(index) || self.is_request(index) && messages[index].has_results();
+        let holds = |&index: &usize| {
+            let message = &messages[index];
+            self.is_running(index) || (message.is_pinned || self.is_request(index)) && message.has_results()
+        };
         self.turns.get(&turn).is_some_and(|turn| turn.is_held || turn.messages.iter().any(holds))
     }
 }

@@ -17,7 +17,7 @@ pub(super) const CACHE_WRITE: usize = 125;
 const CALLS_AHEAD: usize = 2;
 
 /// Half of the smallest limit that a provider puts on one request.
-const MOST_OLD_MEDIA_BYTES: usize = 10_000_000;
+const MAX_OLD_MEDIA_BYTES: usize = 10_000_000;
 
 pub(super) struct Entry {
     pub shown: Rc<Shown>,
@@ -26,8 +26,8 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    fn looks(&self) -> (&[Option<String>], bool) {
-        (&self.shown.replacements, self.keeps_thinking)
+    fn looks(&self) -> ((bool, &[Option<String>]), bool) {
+        (self.shown.looks(), self.keeps_thinking)
     }
 
     pub fn tokens(&self) -> usize {
@@ -55,6 +55,8 @@ pub(super) struct Viewer<'r, 'v, 'a> {
     /// The turns that left, in the steps that they left in.
     dropped: Vec<Vec<usize>>,
     is_dropped: BTreeSet<usize>,
+    /// The user's messages that have followed their turns out of the view.
+    forgotten: BTreeSet<usize>,
     /// What reading the old text from the cache has cost since the last stubs.
     wasted: usize,
     /// What the last call saw of each message that was set since.
@@ -82,6 +84,7 @@ impl<'r, 'v, 'a> Viewer<'r, 'v, 'a> {
             thinking: BTreeSet::new(),
             dropped: Vec::new(),
             is_dropped: BTreeSet::new(),
+            forgotten: BTreeSet::new(),
             wasted: 0,
             sent: BTreeMap::new(),
             entries: BTreeMap::new(),
@@ -163,11 +166,19 @@ impl<'r, 'v, 'a> Viewer<'r, 'v, 'a> {
             self.stub(&old);
         }
         if !self.is_steady {
+            self.recall_words(target);
             while self.tokens <= target && self.restore() {}
         }
         if self.tokens > target {
-            // Room for some calls, since each drop ends the cache and the signatures.
-            self.drop_to(if self.is_steady { target / 4 * 3 } else { target });
+            // A steady view frees space for some calls, since each drop ends the cache and the signatures.
+            let low = if self.is_steady { target / 4 * 3 } else { target };
+            self.drop_to(low);
+            if !self.is_steady {
+                self.recall_words(target);
+            }
+            if self.tokens > target {
+                self.forget_words(low);
+            }
         }
     }
 
@@ -190,11 +201,11 @@ impl<'r, 'v, 'a> Viewer<'r, 'v, 'a> {
         self.unstubbed.iter().copied().filter(may_change).collect()
     }
 
-    /// Whether to change old messages although the window has room.
+    /// Whether to change old messages although the window is not full.
     fn should_stub(&mut self, old: &[usize], first_new: usize) -> bool {
         let (mut first, mut saved, mut media_bytes) = (None, 0, 0);
         for &index in old {
-            let Some(entry) = self.entries.get(&index) else { continue };
+            let Some(entry) = self.entries.get(&index).filter(|entry| !entry.shown.looks().0) else { continue };
             let stub = self.renderer.show(index, Form::Stub);
             if stub.replacements != entry.shown.replacements {
                 first.get_or_insert(index);
@@ -209,7 +220,7 @@ impl<'r, 'v, 'a> Viewer<'r, 'v, 'a> {
             let rewritten = self.tokens_from(first).saturating_sub(self.tokens_from(first_new) + saved);
             self.wasted + CALLS_AHEAD * saved * CACHE_READ >= rewritten * (CACHE_WRITE - CACHE_READ)
         };
-        media_bytes > MOST_OLD_MEDIA_BYTES || pays && (self.turns.is_at_request || !self.is_signed_after(first))
+        media_bytes > MAX_OLD_MEDIA_BYTES || pays && (self.turns.is_at_request || !self.is_signed_after(first))
     }
 
     fn stub(&mut self, old: &[usize]) {
@@ -235,12 +246,36 @@ impl<'r, 'v, 'a> Viewer<'r, 'v, 'a> {
             group.iter().for_each(|&turn| self.refresh_turn(turn));
             if turn % self.renderer.options.elide_batch.max(1) == 0 {
                 self.dropped.extend((!step.is_empty()).then(|| std::mem::take(&mut step)));
-                if self.tokens <= target {
+                if self.tokens <= target && (self.is_steady || self.forgotten.is_empty()) {
                     break;
                 }
             }
         }
         self.dropped.extend((!step.is_empty()).then_some(step));
+    }
+
+    /// Takes out the user's words from the turns that have left, oldest first. They are the last to go.
+    fn forget_words(&mut self, target: usize) {
+        let may_go = |&index: &usize| {
+            let message = &self.messages[index];
+            self.is_dropped.contains(&message.turn) && !self.turns.stays(index, message)
+        };
+        for index in self.entries.keys().copied().filter(may_go).collect::<Vec<_>>() {
+            if self.tokens <= target {
+                break;
+            }
+            self.forgotten.insert(index);
+            self.refresh(index);
+        }
+    }
+
+    /// Brings back the user's words, newest first, until the view is above `target`.
+    fn recall_words(&mut self, target: usize) {
+        while self.tokens <= target
+            && let Some(index) = self.forgotten.pop_last()
+        {
+            self.refresh(index);
+        }
     }
 
     /// Brings back the turns that left last, if any have.
@@ -269,16 +304,18 @@ impl<'r, 'v, 'a> Viewer<'r, 'v, 'a> {
     /// Shows a message as it should be now, or takes it out.
     fn refresh(&mut self, index: usize) {
         let message = &self.messages[index];
-        let is_in_view = !self.is_dropped.contains(&message.turn) || self.turns.stays(index, message);
+        let has_left = self.is_dropped.contains(&message.turn) && !self.turns.stays(index, message);
+        let is_in_view = !has_left || message.has_users_words() && !self.forgotten.contains(&index);
         let form = match self.policy {
+            _ if has_left && message.has_results() => Form::Words,
             Policy::Naive => Form::Whole,
             _ if !self.unstubbed.contains(&index) => Form::Stub,
             Policy::Full => Form::Preview(Policy::CapErrors),
             policy => Form::Preview(policy),
         };
         let shown = is_in_view.then(|| self.renderer.show(index, form));
-        let before = self.entries.get(&index).map(|entry| &entry.shown.replacements);
-        if before == shown.as_ref().map(|shown| &shown.replacements) {
+        let before = self.entries.get(&index).map(|entry| entry.shown.looks());
+        if before == shown.as_ref().map(|shown| shown.looks()) {
             return;
         }
         let was_sent = before.is_some() || self.entries.last_key_value().is_some_and(|(&last, _)| last > index);

@@ -83,6 +83,7 @@ impl Settings {
             keep: self.keep.clone(),
             store: (!self.no_store).then(|| self.store()),
             retrieve_tool: self.retrieve_tool.clone(),
+            ..defaults
         }
     }
 

@@ -1,21 +1,38 @@
-//! Messages with a `role`: OpenAI chat and `{turn, role, text}` records, and the frame of other forms.
+//! Messages with a `role`: OpenAI chat, Ollama and `{turn, role, text}` records, and the frame of other forms.
 
-use super::{ai_sdk, content};
+use super::{FormError, ai_sdk, content};
+use crate::compact::media::IMAGE_TOKENS;
 use crate::compact::message::{Call, Kind, Message, Role, given};
 use crate::json::Json;
 
 const CALL_KEYS: [&str; 4] = ["tool_calls", "function_call", "reasoning_content", "reasoning"];
 
-pub(super) fn message<'a>(value: &Json<'a>, role: Role) -> Result<Message<'a>, String> {
-    let has_body = ["text", "content", "refusal", "audio", "tools"].iter().chain(&CALL_KEYS).any(|key| value.has(key));
+pub(super) fn message<'a>(value: &Json<'a>, role: Role) -> Result<Message<'a>, FormError> {
+    let has_body =
+        ["text", "content", "refusal", "audio", "tools", "images"].iter().chain(&CALL_KEYS).any(|key| value.has(key));
     if !has_body {
-        return Err("has neither `content` nor `text`".into());
+        return Err(FormError::NoContent);
     }
     let mut message = Message::new(value, role);
     body(&mut message, value);
     calls(&mut message, value);
-    message.prose.add_members(value, &[[body_key(value)].as_slice(), &CALL_KEYS].concat());
+    let images = if ollama_images(&mut message, value) { "images" } else { "" };
+    message.prose.add_members(value, &[[body_key(value), images].as_slice(), &CALL_KEYS].concat());
     Ok(message)
+}
+
+/// Ollama has images as bare base64 beside the text. That list can hold no stub, so the stub joins the text.
+fn ollama_images<'a>(message: &mut Message<'a>, value: &Json<'a>) -> bool {
+    let has_parts = value.get("content").is_some_and(Json::is_array);
+    let Some(images) = value.get("images").filter(|images| !images.items().is_empty() && !has_parts) else {
+        return false;
+    };
+    let kind = Kind::Media { tokens: images.items().len() * IMAGE_TOKENS };
+    message.piece(kind, images.compact(), &Call::default(), value, |old, stub| {
+        let text = format!("{}\n{stub}", old.get_str("content").unwrap_or_default());
+        old.retain(|key, _| key != "images").with("content", Json::string(text.trim_start_matches('\n')))
+    });
+    true
 }
 
 fn body_key(value: &Json<'_>) -> &'static str {

@@ -1,11 +1,11 @@
 //! Gemini's `contents`, with the REST API's keys or the Python SDK's.
 
-use super::role;
+use super::{FormError, role};
 use crate::compact::media;
 use crate::compact::message::{Call, Kind, Message, given};
 use crate::json::Json;
 
-pub(super) fn message<'a>(value: &Json<'a>) -> Result<Message<'a>, String> {
+pub(super) fn message<'a>(value: &Json<'a>) -> Result<Message<'a>, FormError> {
     let mut message = Message::new(value, role(value.get_str("role").unwrap_or("user"))?);
     for part in value.get_items("parts") {
         if let Some((_, made)) = given(part, &["functionCall", "function_call"]) {
@@ -17,7 +17,7 @@ pub(super) fn message<'a>(value: &Json<'a>) -> Result<Message<'a>, String> {
             message.typed_result(&Call::new(None, Some("code_execution")), result);
         } else if given(part, &["text", "executableCode", "executable_code"]).is_some() {
             message.prose.add_members(part, &[]);
-            message.has_words = true;
+            message.words.push(part.clone());
         } else if media::of(part).is_none() {
             message.unknown(part);
         } else if given(part, &["thoughtSignature", "thought_signature"]).is_some() {

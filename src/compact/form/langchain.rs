@@ -1,10 +1,10 @@
 //! LangChain's `messages_to_dict`. Metadata and artifacts never reach a model, so they are not counted.
 
-use super::{chat, role};
+use super::{FormError, chat, role};
 use crate::compact::message::{Call, Message, given};
 use crate::json::Json;
 
-pub(super) fn message<'a>(value: &Json<'a>, kind: &str, data: &Json<'a>) -> Result<Message<'a>, String> {
+pub(super) fn message<'a>(value: &Json<'a>, kind: &str, data: &Json<'a>) -> Result<Message<'a>, FormError> {
     let name = kind.strip_suffix("MessageChunk").unwrap_or(kind);
     let mut message = Message::new(value, role(data.get_str("role").unwrap_or(name))?);
     chat::body(&mut message, data);

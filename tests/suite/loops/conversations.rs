@@ -8,7 +8,18 @@ use serde_json::{Value, json};
 
 use crate::support::{Sandbox, seeded, test_log};
 
-const FORMS: [&str; 6] = ["chat", "responses", "anthropic", "gemini", "ai-sdk", "langchain"];
+const FORMS: [&str; 10] = [
+    "chat",
+    "responses",
+    "anthropic",
+    "gemini",
+    "ai-sdk",
+    "langchain",
+    "bedrock",
+    "pydantic-ai",
+    "agents-js",
+    "interactions",
+];
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -25,6 +36,9 @@ fn pixels(turn: usize) -> String {
 fn request(form: &str, text: String) -> Value {
     match form {
         "gemini" => json!({"role": "user", "parts": [{"text": text}]}),
+        "bedrock" => json!({"role": "user", "content": [{"text": text}]}),
+        "pydantic-ai" => json!({"kind": "request", "parts": [{"part_kind": "user-prompt", "content": text}]}),
+        "interactions" => json!({"type": "user_input", "content": [{"type": "text", "text": text}]}),
         "langchain" => json!({"type": "human", "data": {"content": text}}),
         _ => json!({"role": "user", "content": text}),
     }
@@ -67,6 +81,27 @@ fn exchange(form: &str, turn: usize, input: Value, text: String, image: Option<S
             json!({"role": "tool", "content": [{"type": "tool-result", "toolCallId": id, "toolName": "run", "output": {
                 "type": if image.is_some() { "content" } else { "text" },
                 "value": parts("text", image.map(|data| json!({"type": "image-data", "data": data, "mediaType": "image/png"})))}}]}),
+        ],
+        "bedrock" => vec![
+            json!({"role": "assistant", "content": [{"toolUse": {"toolUseId": id, "name": "run", "input": input}}]}),
+            json!({"role": "user", "content": [{"toolResult": {"toolUseId": id, "content": Vec::from_iter([json!({"text": text})].into_iter()
+                .chain(image.map(|data| json!({"image": {"format": "png", "source": {"bytes": data}}}))))}}]}),
+        ],
+        "pydantic-ai" => vec![
+            json!({"kind": "response", "parts": [{"part_kind": "tool-call", "tool_call_id": id, "tool_name": "run", "args": input}]}),
+            json!({"kind": "request", "parts": [{"part_kind": "tool-return", "tool_call_id": id, "tool_name": "run",
+                "content": image.map_or(json!(text), |data| json!([text, {"kind": "binary", "media_type": "image/png", "data": data}]))}]}),
+        ],
+        "agents-js" => vec![
+            json!({"type": "function_call", "callId": id, "name": "run", "arguments": input.to_string()}),
+            json!({"type": "function_call_result", "callId": id, "name": "run",
+                "output": url.map_or(json!({"type": "text", "text": text}), |url| json!({"type": "image", "image": url}))}),
+        ],
+        "interactions" => vec![
+            json!({"type": "thought", "signature": "c2ln"}),
+            json!({"type": "function_call", "id": id, "name": "run", "arguments": input}),
+            json!({"type": "function_result", "call_id": id,
+                "result": parts("text", image.map(|data| json!({"type": "image", "mime_type": "image/png", "data": data})))}),
         ],
         _ => vec![
             json!({"type": "ai", "data": {"content": "", "tool_calls": [{"id": id, "name": "run", "args": input}]}}),
@@ -196,7 +231,7 @@ fn a_reasoning_item_leaves_with_its_call_across_an_item_that_stays() {
 }
 
 #[test]
-fn an_error_names_what_took_the_room() {
+fn an_error_names_what_took_the_tokens() {
     let bulk = "word ".repeat(4000);
     let asked = json!({"role": "user", "content": "Go."});
     for (log, what) in [
@@ -204,14 +239,67 @@ fn an_error_names_what_took_the_room() {
         (json!({"instructions": bulk, "input": "Go."}), "`instructions` 5000"),
         (json!([asked, {"role": "assistant", "content": "", "reasoning_content": bulk}]), "message 2 (assistant) 5000"),
         (json!([{"role": "user", "content": [{"type": "image", "image": "AAAA"}]}]), "message 1 (user) 1600"),
-        (json!([{"role": "user", "content": [{"toolResult": {"text": bulk}}]}]), "unknown part"),
+        (json!([asked, {"role": "user", "content": [{"hologram": bulk}]}]), "unknown part"),
     ] {
         let log = log.to_string();
         let run = Sandbox::new().pipe("compact --tokenizer chars4 --window 1000", &log);
         assert!(run.code == 1 && run.stderr.contains(what) && run.stdout == log, "{}", run.stderr);
     }
-    let foreign = json!([{"kind": "request", "parts": [{"part_kind": "user-prompt"}]}]);
-    Sandbox::new().pipe("compact", foreign.to_string()).assert_refused(&["pydantic-ai"]);
+    let foreign =
+        json!([{"role": "system", "content": "Be brief."}, {"role": "user", "content": [{"utterance": "Go."}]}]);
+    Sandbox::new().pipe("compact", foreign.to_string()).assert_refused(&["message 2", "no part of a known form"]);
+}
+
+#[test]
+fn the_users_words_are_the_last_to_go() {
+    let steps: Vec<Step> = (0..20).flat_map(|_| [Step::Call(30, 0), Step::Request]).collect();
+    for (form, policy) in FORMS.into_iter().flat_map(|form| [(form, Policy::Full), (form, Policy::Cache)]) {
+        let (wide, text) = view(conversation(form, &steps), &options(policy, 700));
+        assert!(wide.fits && text.matches("Request ").count() == 21 && !text.contains("call_1_"), "{form}");
+        let (narrow, text) = view(conversation(form, &steps), &options(policy, 220));
+        assert!(narrow.fits && text.contains("Request 0.") && !text.contains("Request 2."), "{form}: {text}");
+    }
+}
+
+#[test]
+fn words_beside_a_result_outlast_it() {
+    let mut log = conversation("anthropic", &[vec![Step::Call(30, 30); 9], vec![Step::Request]].concat());
+    let rule = json!({"type": "text", "text": "Never touch prod."});
+    log[2]["content"].as_array_mut().unwrap().push(rule.clone());
+    let shown: Value = serde_json::from_str(&view(log, &options(Policy::Full, 600)).1).unwrap();
+    assert_eq!(shown[1], json!({"role": "user", "content": [rule]}));
+}
+
+#[test]
+fn roles_stay_in_an_order_that_the_provider_takes() {
+    let roles = |log: Vec<Value>| {
+        let shown: Vec<Value> = serde_json::from_str(&view(log, &options(Policy::Full, 400)).1).unwrap();
+        shown.iter().map(|message| &message["role"].as_str().unwrap()[..1]).collect::<String>()
+    };
+    let steps = [vec![Step::Call(30, 0), Step::Request], vec![Step::Call(30, 0); 9]].concat();
+    let mut log = conversation("anthropic", &steps);
+    log.insert(1, json!({"role": "system", "content": "Be brief."}));
+    assert!(roles(log).starts_with("uusa"));
+    assert!(roles(conversation("bedrock", &steps)).starts_with("uaua"));
+}
+
+#[test]
+fn a_deferred_tool_costs_nothing_and_a_loaded_one_stays() {
+    let mut log = conversation("anthropic", &vec![Step::Call(30, 30); 9]);
+    log[2]["content"][0]["content"] = json!([{"type": "tool_reference", "tool_name": "deploy"}]);
+    let tools = json!([{"name": "deploy", "description": "word ".repeat(4000), "defer_loading": true}]);
+    let (view, text) = view(json!({"messages": log, "tools": tools}), &options(Policy::Full, 700));
+    assert!(view.fits && text.contains("tool_reference") && !text.contains("call_2_"));
+}
+
+#[test]
+fn an_ollama_image_counts_as_an_image_and_its_stub_joins_the_text() {
+    let seen = json!({"role": "user", "content": "This?", "images": [pixels(1).repeat(99)]});
+    assert_eq!(view(vec![seen.clone()], &options(Policy::Full, 32_000)).0.tokens / 100, 16);
+    let mut log = conversation("chat", &[vec![Step::Call(0, 1); 4], vec![Step::Request]].concat());
+    log.insert(3, seen);
+    let (_, text) = view(log, &options(Policy::Full, 32_000));
+    assert!(text.contains("This?\\n[turn 1: ") && !text.contains("images"), "{text}");
 }
 
 #[test]
