@@ -1,33 +1,43 @@
-//! An agent loop whose tools share one budget for each reply.
+//! An agent loop whose tools share one budget for each reply, and whose model reads a compact view.
 //!
-//! Run it with `cargo run --example agent_loop`.
+//! Run it with `cargo run --example agent_loop`. A script stands in for the model.
 
 use schemacap::cap::{CapOptions, Capper, Limit, ReplyBudget};
+use schemacap::compact::{CompactOptions, Log};
 use serde_json::{Value, json};
 
 fn run_tests(suite: &str) -> Value {
     let line = |case: usize| format!("{} {suite} > case {case}\n", if case == 2500 { "FAIL" } else { "PASS" });
-    json!({"content": [{"type": "text", "text": (0..5000).map(line).collect::<String>()}]})
+    (0..5000).map(line).collect::<String>().into()
 }
 
-async fn list_orders(count: usize) -> Value {
-    json!({"orders": (0..count).map(|id| json!({"id": id, "state": "paid"})).collect::<Vec<_>>()})
+/// A real loop sends the view and `tools` to a provider here, and reads the calls from its reply.
+fn ask_the_model(view: &[u8], _tools: &[Value]) -> [&'static str; 3] {
+    println!(
+        "the model reads {} bytes, with a failure: {}",
+        view.len(),
+        String::from_utf8_lossy(view).contains("FAIL")
+    );
+    ["cart", "coupon", "tax"]
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    // No result above 1,000 tokens, and no reply above 2,500.
-    let mut options = CapOptions::default();
-    options.limit = Limit::tokens(1000);
-    let budget = ReplyBudget::new(Capper::new(options)?, Limit::tokens(2500));
+    let capper = Capper::new(CapOptions::default().with_limit(Limit::tokens(1000)).with_retrieve_tool("read_more"))?;
+    let tools = Vec::from_iter(capper.retrieve_tool());
+    let budget = ReplyBudget::new(capper, Limit::tokens(2500));
     let run_tests = budget.wrap(run_tests);
-    let list_orders = budget.wrap_async(list_orders);
+    let compaction = CompactOptions::default().with_window(8000).with_retrieve_tool("read_more");
 
-    for reply in 1..=2 {
+    let mut log = vec![json!({"role": "user", "content": "Why do the tests fail?"})];
+    for turn in 1..=6 {
+        let view = Log::parse("the log", serde_json::to_vec(&log)?)?.compact(&compaction)?;
+        let suites = ask_the_model(&view.bytes, &tools);
         budget.reset();
-        let orders = futures_lite::future::block_on(list_orders(9000));
-        for result in [orders, run_tests("cart"), run_tests("coupon"), run_tests("tax")] {
-            let text = result.to_string();
-            println!("reply {reply}: {:>4} bytes, failure kept: {}", text.len(), text.contains("FAIL"));
+        let call =
+            |suite| json!({"id": format!("{suite}_{turn}"), "function": {"name": "run_tests", "arguments": "{}"}});
+        log.push(json!({"role": "assistant", "tool_calls": suites.map(call)}));
+        for suite in suites {
+            log.push(json!({"role": "tool", "tool_call_id": format!("{suite}_{turn}"), "content": run_tests(suite)}));
         }
     }
     Ok(())

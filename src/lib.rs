@@ -109,6 +109,6 @@ pub mod unstable {
 
     pub mod embed {
         pub use crate::cap::files::{FileInfo, Files};
-        pub use crate::embed::{Exchange, Guard, Host, LogFile, Native, Output, run};
+        pub use crate::embed::{Budget, EmbedError, Exchange, Guard, Host, LogFile, Native, Output, RunningCall, run};
     }
 }

@@ -165,6 +165,23 @@ impl ReplyBudget {
 }
 
 impl Claim {
+    /// As [`Capper::cap_text`], within this call's share.
+    pub fn cap_text(self, text: &str) -> Capped<'_> {
+        self.spend(|capper, share| {
+            let capped = capper.within(share.limit).cap_text(text.as_bytes());
+            let counted = String::from_utf8_lossy(&capped.bytes).into_owned();
+            (capped, counted)
+        })
+    }
+
+    /// Charges the text that `read` makes with a capper whose limit is this call's share.
+    pub fn page(self, read: impl FnOnce(&Capper) -> String) -> String {
+        self.spend(|capper, share| {
+            let page = read(&capper.within(share.limit));
+            (page.clone(), page)
+        })
+    }
+
     pub fn cap_value(self, value: Value) -> Value {
         self.spend(|capper, share| capper.value_in_budget(value, share.limit, share.is_spent))
     }

@@ -67,6 +67,26 @@ impl Default for CapOptions {
     }
 }
 
+impl CapOptions {
+    /// Sets [`limit`](Self::limit).
+    #[must_use]
+    pub fn with_limit(self, limit: Limit) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// Sets [`store`](Self::store).
+    #[must_use]
+    pub fn with_store(self, store: Option<Store>) -> Self {
+        Self { store, ..self }
+    }
+
+    /// Sets [`retrieve_tool`](Self::retrieve_tool).
+    #[must_use]
+    pub fn with_retrieve_tool(self, name: impl Into<String>) -> Self {
+        Self { retrieve_tool: Some(name.into()), ..self }
+    }
+}
+
 /// Why options cannot be used.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -170,6 +190,12 @@ impl Capper {
     /// A capper for a provider with a limit on the side of an image, and a client with one on a whole message.
     pub(crate) fn with_media_limits(self, max_image_side: Option<usize>, max_message_bytes: Option<usize>) -> Self {
         Self { max_image_side, max_message_bytes, ..self }
+    }
+
+    /// This capper, held also to a `share` of a budget.
+    pub(super) fn within(&self, share: Limit) -> Self {
+        let limit = share.with_room_for_notice().and(self.options.limit);
+        Self { options: Arc::new(CapOptions { limit, ..CapOptions::clone(&self.options) }), ..self.clone() }
     }
 
     pub(super) fn bounds(&self) -> Bounds {

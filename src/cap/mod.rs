@@ -41,7 +41,7 @@ pub use crate::store::jq::serve_jq;
 pub use crate::store::{Query, Store, StoreError};
 pub use crate::tokens::Tokenizer;
 pub use budget::ReplyBudget;
-pub(crate) use budget::{Share, Spending};
+pub(crate) use budget::{Claim, Share, Spending};
 pub use capper::{CapOptions, Capped, Capper, OptionsError};
 pub use limit::Limit;
 pub use output_schema::OutputSchema;

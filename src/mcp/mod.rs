@@ -16,6 +16,8 @@ mod framing;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]
 pub(crate) mod http;
 #[cfg(not(target_family = "wasm"))]
+pub(crate) mod in_process;
+#[cfg(not(target_family = "wasm"))]
 mod listing;
 #[cfg(not(target_family = "wasm"))]
 mod process;

@@ -174,19 +174,24 @@ impl Server {
 /// What stands behind the connection to a server.
 pub(crate) enum Running {
     Process(Process),
+    InProcess(super::in_process::StreamTasks),
     #[cfg(feature = "http")]
     Remote(http::Task),
 }
 
 impl Running {
     pub fn is_remote(&self) -> bool {
-        !matches!(self, Self::Process(_))
+        !matches!(self, Self::Process(_) | Self::InProcess(_))
     }
 
     /// The exit status, once the server has ended of itself. A remote one's is 0. May be cancelled and called again.
     pub async fn wait(&mut self) -> i32 {
         match self {
             Self::Process(process) => process.wait().await,
+            Self::InProcess(tasks) => {
+                tasks.input_ended().await;
+                0
+            }
             #[cfg(feature = "http")]
             Self::Remote(task) => {
                 task.wait().await;
@@ -199,6 +204,7 @@ impl Running {
     pub async fn shut_down(&mut self) {
         match self {
             Self::Process(process) => process.shut_down().await,
+            Self::InProcess(tasks) => tasks.stop_reading().await,
             #[cfg(feature = "http")]
             Self::Remote(task) => task.shut_down().await,
         }

@@ -39,6 +39,8 @@ mod routing;
 mod blocking;
 #[cfg(not(target_family = "wasm"))]
 mod drive;
+#[cfg(not(target_family = "wasm"))]
+mod in_process;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]
 mod listen;
 #[cfg(not(target_family = "wasm"))]

@@ -25,7 +25,7 @@ pub enum Job {
     Protect,
     /// The class `Budget`.
     Budget,
-    /// What the packages' line for an agent framework takes beside the options of `Rewrite`, `Budget` and `Compact`.
+    /// The packages' line for an agent framework.
     Agent,
     /// The table of one tool under `tools`.
     Tool,

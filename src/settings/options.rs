@@ -83,19 +83,19 @@ options! {
     }
     "Schema limits" {
         /// The providers that must load the tools: names from `schemacap profiles`, or files.
-        profile: Vec<String> = Profiles, [Check, Doctor, Rewrite, Proxy, Protect], key "profiles";
+        profile: Vec<String> = Profiles, [Check, Doctor, Rewrite, Proxy, Protect, Agent], key "profiles";
         /// The most levels that a schema may have.
-        max_depth: Option<usize> = Number(1), [Check, Doctor, Rewrite, Proxy, Protect], key "max-depth",
+        max_depth: Option<usize> = Number(1), [Check, Doctor, Rewrite, Proxy, Protect, Agent], key "max-depth",
             default "10, unless a profile is given";
         /// What counts as a level.
-        count: Option<Count> = Choice(&["json", "written", "containers"]), [Check, Doctor, Rewrite, Stats, Proxy, Protect],
+        count: Option<Count> = Choice(&["json", "written", "containers"]), [Check, Doctor, Rewrite, Stats, Proxy, Protect, Agent],
             key "count", default "json";
         /// The most bytes that a schema may have, as compact JSON.
-        max_schema_bytes: Option<usize> = Number(1), [Check, Doctor, Rewrite, Proxy, Protect], key "max-schema-bytes";
+        max_schema_bytes: Option<usize> = Number(1), [Check, Doctor, Rewrite, Proxy, Protect, Agent], key "max-schema-bytes";
         /// The most characters in the description of a tool.
-        max_description_chars: Option<usize> = Number(1), [Check, Doctor, Rewrite, Proxy, Protect], key "max-description-chars";
+        max_description_chars: Option<usize> = Number(1), [Check, Doctor, Rewrite, Proxy, Protect, Agent], key "max-description-chars";
         /// The most tokens in all names, descriptions and input schemas together.
-        max_catalog_tokens: Option<usize> = Number(1), [Check, Doctor, Rewrite, Proxy, Protect], key "max-catalog-tokens";
+        max_catalog_tokens: Option<usize> = Number(1), [Check, Doctor, Rewrite, Proxy, Protect, Agent], key "max-catalog-tokens";
         /// Keep only the tools whose names match.
         only: Vec<String> = Globs, [Check, Doctor, Rewrite, Proxy, Protect], key "only";
         /// Leave out the tools whose names match.
@@ -105,18 +105,18 @@ options! {
     }
     "Widening" {
         /// What becomes of a subschema that cannot be kept whole.
-        cut: Option<Cut> = Choice(&["portable", "keep", "any", "types"]), [Check, Rewrite, Proxy, Protect], key "cut",
+        cut: Option<Cut> = Choice(&["portable", "keep", "any", "types"]), [Check, Rewrite, Proxy, Protect, Agent], key "cut",
             default "portable";
         /// The most bytes for the sketch that describes a cut subschema; 0 for none.
-        hint_bytes: Option<usize> = Number(0), [Check, Rewrite, Proxy, Protect], key "hint-bytes", default "160";
+        hint_bytes: Option<usize> = Number(0), [Check, Rewrite, Proxy, Protect, Agent], key "hint-bytes", default "160";
         /// Prove that each changed schema accepts every call that the original accepts.
-        prove: bool = Switch, [Rewrite, Proxy, Protect];
+        prove: bool = Switch, [Rewrite, Proxy, Protect, Agent];
     }
     "Proxy" {
         /// The server's name, which keeps this server's retrieval tool apart from those of others.
         name: Option<String> = Text("NAME"), [Proxy, Protect];
         /// What to do with a call that the original schema rejects.
-        calls: Option<CallMode> = Choice(&["pass", "repair", "check"]), [Proxy, Protect, Agent], key "calls", default "pass";
+        calls: Option<CallMode> = Choice(&["pass", "repair", "check"]), [Proxy, Protect], key "calls", default "pass";
         /// Let results and output schemas pass, and add no tool.
         no_result_cap: bool = Switch, [Proxy, Protect];
         /// Also cap the text of `resources/read`.
@@ -126,7 +126,7 @@ options! {
         /// Write no log.
         no_log: bool = Switch, [Proxy];
         /// By the name of a tool, the options for that tool alone.
-        tools: BTreeMap<String, Settings> = Tools, [Protect], key "tools";
+        tools: BTreeMap<String, Settings> = Tools, [Protect, Agent], key "tools";
     }
     "One tool" {
         /// The rules that do not apply to this tool: ids, globs for them, or `*` for all.
@@ -136,10 +136,10 @@ options! {
     }
     "Result limits" {
         /// The most tokens in a result.
-        max_result_tokens: Option<usize> = Number(Limit::MIN_TOKENS), [Cap, Proxy, Protect, Budget, Tool],
+        max_result_tokens: Option<usize> = Number(Limit::MIN_TOKENS), [Cap, Proxy, Protect, Budget, Tool, Agent],
             key "results.max-tokens", default "10000 unless a limit in bytes is given; a proxy follows its client";
         /// The most bytes in a result.
-        max_result_bytes: Option<usize> = Number(Limit::MIN_BYTES), [Cap, Proxy, Protect, Budget, Tool],
+        max_result_bytes: Option<usize> = Number(Limit::MIN_BYTES), [Cap, Proxy, Protect, Budget, Tool, Agent],
             key "results.max-bytes";
         /// The most bytes in an image, a sound or a PDF, which count toward no other limit. A larger image is scaled down.
         max_media_bytes: Option<usize> = Number(0), [Cap, Proxy, Protect, Budget], key "results.max-media-bytes", default "1 MiB";
@@ -149,22 +149,23 @@ options! {
         /// Put the lines and records that contain this text first.
         focus: Vec<String> = Texts("TEXT"), [Cap, Proxy, Protect, Budget];
         /// Keep the lines that match, as if they were failures. The syntax is that of Rust's `regex` crate.
-        keep: Vec<String> = Texts("REGEX"), [Cap, Compact, Proxy, Protect, Budget], key "results.keep";
+        keep: Vec<String> = Texts("REGEX"), [Cap, Compact, Proxy, Protect, Budget, Agent], key "results.keep";
         /// How tokens are counted.
-        tokenizer: Option<Tokenizer> = Choice(&["o200k", "chars4"]), [Stats, Cap, Compact, Proxy, Protect, Budget],
+        tokenizer: Option<Tokenizer> = Choice(&["o200k", "chars4"]), [Stats, Cap, Compact, Proxy, Protect, Budget, Agent],
             key "results.tokenizer", default "o200k";
         /// Take the input as plain text, such as a test log.
         text: Option<bool> = Switch, [Cap], default "in the packages, true for a string";
         /// The tool's output schema, which `structuredContent` must go on satisfying.
         output_schema: Option<serde_json::Value> = Json, [Cap];
         /// Have notices tell the model to call the tool of this name, instead of running `schemacap retrieve`.
-        retrieve_tool: Option<String> = Name, [Cap, Compact, Budget];
+        retrieve_tool: Option<String> = Name, [Cap, Compact, Budget, Agent];
     }
     "Reply budget" {
         /// The most tokens that all the results of one model reply may have.
-        reply_tokens: Option<usize> = Number(1), [Proxy, Budget], key "results.reply-tokens";
+        reply_tokens: Option<usize> = Number(1), [Proxy, Budget, Agent], key "results.reply-tokens",
+            default "none in a proxy, 30000 in a `Budget`, and for an agent a quarter of its window up to 30000";
         /// The most bytes that all the results of one model reply may have.
-        reply_bytes: Option<usize> = Number(1), [Proxy, Budget], key "results.reply-bytes";
+        reply_bytes: Option<usize> = Number(1), [Proxy, Budget, Agent], key "results.reply-bytes";
         /// A dotted path in `_meta` to the id that the calls of one reply share.
         reply_id: Option<String> = Text("PATH"), [Proxy], key "results.reply-id";
         /// Without an id, a pause this long starts a new reply. A bare number is seconds.
@@ -174,19 +175,19 @@ options! {
     }
     "View" {
         /// How much is done to the conversation.
-        policy: Option<Policy> = Choice(&["naive", "cap", "cap+errors", "full", "cache"]), [Compact], default "full";
+        policy: Option<Policy> = Choice(&["naive", "cap", "cap+errors", "full", "cache"]), [Compact, Agent], default "full";
         /// The model's context window, in tokens.
-        window: Option<usize> = Number(1), [Compact], default "32000";
+        window: Option<usize> = Number(1), [Compact, Agent], default "32000";
         /// A result with more tokens than this becomes a preview.
         cap_above: Option<usize> = Number(0), [Compact], default "1500";
         /// The most tokens in a preview.
         preview: Option<usize> = Number(0), [Compact], default "750";
         /// How many of the last turns always stay and keep their results.
-        recent_turns: Option<usize> = Number(1), [Compact], default "2";
+        recent_turns: Option<usize> = Number(1), [Compact, Agent], default "2";
         /// Above this percentage of the window, the oldest turns go.
-        drop_above: Option<usize> = Percent, [Compact], default "85";
+        drop_above: Option<usize> = Percent, [Compact, Agent], default "85";
         /// Shorten this many turns at a time, so that a prompt cache lasts between the steps.
-        elide_batch: Option<usize> = Number(1), [Compact], default "1";
+        elide_batch: Option<usize> = Number(1), [Compact, Agent], default "1";
     }
     "Selection" {
         /// Only the value at this JSON Pointer.
@@ -200,13 +201,13 @@ options! {
     }
     "Store" {
         /// The folder that keeps the originals of what is cut.
-        store: Option<PathBuf> = Path("DIR"), [Cap, Retrieve, Compact, Proxy, Protect, Budget], key "results.store",
+        store: Option<PathBuf> = Path("DIR"), [Cap, Retrieve, Compact, Proxy, Protect, Budget, Agent], key "results.store",
             default "schemacap/store in the user's cache folder";
         /// How long an original is kept, such as 12h or 30d.
-        store_max_age: Option<Duration> = Age, [Cap, Retrieve, Compact, Proxy, Protect, Budget],
+        store_max_age: Option<Duration> = Age, [Cap, Retrieve, Compact, Proxy, Protect, Budget, Agent],
             key "results.store-max-age", default "7d";
         /// Above this size, the oldest originals go.
-        store_max_bytes: Option<u64> = Number(1), [Cap, Retrieve, Compact, Proxy, Protect, Budget],
+        store_max_bytes: Option<u64> = Number(1), [Cap, Retrieve, Compact, Proxy, Protect, Budget, Agent],
             key "results.store-max-bytes", default "1 GiB";
         /// Store nothing, so that what is cut cannot be retrieved.
         no_store: bool = Switch, [Cap, Compact, Proxy, Protect, Budget];

@@ -6,6 +6,7 @@ mod completions;
 mod config;
 mod docs;
 mod generate;
+mod generated;
 mod loops;
 mod previews;
 mod proxying;

@@ -12,10 +12,23 @@ export interface Guard {
   free(): void;
 }
 
+export interface RunningCall {
+  cap(result: string): string[];
+  free(): void;
+}
+
+export interface Budget {
+  reset(): void;
+  begin(): RunningCall;
+  retrieveTool(): string;
+  retrieve(args: string): string;
+}
+
 export interface Exports {
   setSystem(system: System): void;
   run(job: string, input: string, options: string): [json: string, ...warnings: string[]];
   isGuarded(method: string): boolean;
+  Budget: new (options: string) => Budget;
   Guard: new (options: string) => Guard;
 }
 

@@ -7,11 +7,61 @@ use wasm_bindgen::prelude::*;
 
 use host::JsHost;
 
-/// A job's value as JSON, followed by its warnings.
+/// The value as JSON, or an empty text for the input itself, followed by the warnings.
+fn answer(output: embed::Output) -> Vec<String> {
+    [output.json.unwrap_or_default()].into_iter().chain(output.warnings).collect()
+}
+
+/// See [`embed::run`].
 #[wasm_bindgen]
 pub fn run(job: &str, input: &str, options: &str) -> Result<Vec<String>, JsError> {
-    let output = embed::run(job, input, options, &JsHost).map_err(|cause| JsError::new(&cause))?;
-    Ok([output.json].into_iter().chain(output.warnings).collect())
+    Ok(answer(embed::run(job, input, options, &JsHost)?))
+}
+
+/// See [`embed::Budget`].
+#[wasm_bindgen]
+pub struct Budget(embed::Budget);
+
+#[wasm_bindgen]
+impl Budget {
+    /// Fails on a bad option.
+    #[wasm_bindgen(constructor)]
+    pub fn new(options: &str) -> Result<Self, JsError> {
+        Ok(Self(embed::Budget::new(options, &JsHost)?))
+    }
+
+    /// Starts the next reply.
+    pub fn reset(&self) {
+        self.0.reset();
+    }
+
+    /// Notes that a tool has begun to run.
+    pub fn begin(&self) -> RunningCall {
+        RunningCall(Some(self.0.begin()))
+    }
+
+    /// The retrieval tool's definition.
+    #[wasm_bindgen(js_name = retrieveTool)]
+    pub fn retrieve_tool(&self) -> String {
+        self.0.retrieve_tool()
+    }
+
+    /// The retrieval tool's answer.
+    pub fn retrieve(&self, call: &str) -> String {
+        self.0.retrieve(call)
+    }
+}
+
+/// See [`embed::RunningCall`].
+#[wasm_bindgen]
+pub struct RunningCall(Option<embed::RunningCall>);
+
+#[wasm_bindgen]
+impl RunningCall {
+    /// Caps the call's result.
+    pub fn cap(&mut self, result: &str) -> Result<Vec<String>, JsError> {
+        Ok(answer(self.0.take().ok_or_else(|| JsError::new("the call has ended"))?.cap(result)?))
+    }
 }
 
 /// Whether a guard must see requests with this method.

@@ -2,7 +2,10 @@
 import { Server as ServerV1 } from "@modelcontextprotocol/sdk/server/index.js";
 import { McpServer as McpServerV1 } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { type CallToolResult, McpServer, Server, type Tool } from "@modelcontextprotocol/server";
-import { cap, check, protect, retrieve, rewrite } from "schemacap";
+import { generateText, type LanguageModel, type ModelMessage, tool } from "ai";
+import { Budget, cap, check, compact, protect, retrieve, rewrite } from "schemacap";
+import { capped } from "schemacap/ai";
+import { z } from "zod";
 
 declare const tools: Tool[];
 declare const result: CallToolResult;
@@ -16,6 +19,15 @@ rewrite(tools, { cut: "keep" }) satisfies Tool[];
 cap(result) satisfies CallToolResult;
 check(tools).findings[0].severity satisfies "error" | "warning";
 retrieve("offload://0", { lines: "1-2" }) satisfies string;
+
+declare const model: LanguageModel;
+declare const messages: ModelMessage[];
+const search = tool({ inputSchema: z.object({ query: z.string() }), execute: ({ query }) => query.length });
+compact(messages, { window: 8000 }) satisfies ModelMessage[];
+new Budget({ replyTokens: 900 }).wrap(async (query: string) => query)("a") satisfies Promise<string>;
+generateText(capped({ model, tools: { search }, messages }, { profile: "openai" })).then(
+  ({ staticToolResults }) => staticToolResults[0].output satisfies number,
+);
 
 // @ts-expect-error: a misspelled option
 check(tools, { maxDept: 5 });

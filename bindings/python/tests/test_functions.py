@@ -63,7 +63,7 @@ def test_what_fits_comes_back_equal(value):
     assert schemacap.cap(value) == value
 
 
-def test_what_cannot_be_mended_is_logged(caplog):
+def test_what_cannot_be_fixed_is_logged(caplog):
     schemacap.rewrite([{"name": "a", "inputSchema": {"type": "object"}}] * 2, profile="mcp", hide="b*")
     assert [message.split(":")[0] for message in caplog.messages] == ["`b*` matches no tool", "`a`"]
 
@@ -88,6 +88,7 @@ def test_a_bad_option_is_named(options, cause):
         (schemacap.check, schemacap.SchemaOptions),
         (schemacap.cap, schemacap.CapOptions),
         (schemacap.retrieve, schemacap.RetrieveOptions),
+        (schemacap.compact, schemacap.CompactOptions),
         (schemacap.protect, schemacap.ProtectOptions),
     ],
 )

@@ -145,7 +145,7 @@ fn options_in_any_spelling_do_what_the_flags_do() {
     let command = Sandbox::new().pipe("rewrite --max-depth 4 --cut keep --profile openai", EXAMPLE).stdout;
     for key in ["max_depth", "maxDepth", "max-depth"] {
         let options = json!({key: 4, "cut": "keep", "profile": ["OpenAI"], "count": null}).to_string();
-        assert_eq!(embed::run("rewrite", EXAMPLE, &options, &Native).unwrap().json, command);
+        assert_eq!(embed::run("rewrite", EXAMPLE, &options, &Native).unwrap().json.unwrap(), command);
     }
 }
 
@@ -167,7 +167,7 @@ fn a_mistake_in_the_options_is_named_in_their_spelling() {
         ("[]", "must be an object"),
     ];
     for (options, cause) in mistakes {
-        let error = embed::run("check", EXAMPLE, options, &Native).unwrap_err();
+        let error = embed::run("check", EXAMPLE, options, &Native).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 }
