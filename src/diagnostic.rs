@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::schema::Count;
+
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
@@ -53,6 +55,10 @@ pub struct Finding {
     pub tool: Option<String>,
     /// The place, as a JSON Pointer into the tool's input schema, or into the field that the message starts with.
     pub pointer: String,
+    /// The same place as an author names it, such as `steps[].action(Webhook).retry`. For `max-depth` it is the whole
+    /// route to the deepest place. `None` outside an input schema, and for a place that no argument reaches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
     /// The line of that place in the catalog, from 1.
     pub line: usize,
     /// Its column in characters, from 1.
@@ -72,6 +78,12 @@ pub struct Finding {
     pub(crate) field: Field,
     #[serde(skip)]
     pub(crate) span: Range<usize>,
+    /// The span of the whole schema in which the place lies.
+    #[serde(skip)]
+    pub(crate) schema_span: Option<Range<usize>>,
+    /// For `max-depth`, the limit and how it is counted.
+    #[serde(skip)]
+    pub(crate) depth_limit: Option<(usize, Count)>,
     /// The line and column just past the place.
     #[serde(skip)]
     pub(crate) end: (usize, usize),

@@ -57,6 +57,7 @@ mod rewrite;
 mod stats;
 mod verify;
 
+mod advice;
 mod served;
 
 mod store;
@@ -90,7 +91,9 @@ pub use limits::Limits;
 pub use mcp::server::Server;
 pub use profile::Profile;
 pub use proof::Verdict;
-pub use rewrite::{Change, Presentation, RewriteOptions, RewriteStep, Rewritten, Size, ToolRewrite, Unfixed, rewrite};
+pub use rewrite::{
+    Change, Loss, Presentation, RewriteOptions, RewriteStep, Rewritten, Size, ToolRewrite, Unfixed, rewrite,
+};
 pub use rule::Rule;
 pub use schema::Count;
 pub use stats::{ToolCost, stats};

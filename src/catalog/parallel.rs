@@ -14,11 +14,16 @@ const STACK_BYTES: usize = 8 << 20;
 impl Catalog {
     /// What `work` makes of each tool, in the catalog's order.
     pub(crate) fn map_tools<'c, T: Send>(&'c self, work: impl Fn(&'c Tool) -> T + Sync) -> Vec<T> {
+        self.map_indices(|index| work(&self.tools[index]))
+    }
+
+    /// The same by the index of each tool.
+    pub(crate) fn map_indices<T: Send>(&self, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
         let mut threads = (self.text().len() / BYTES_PER_THREAD).min(self.tools.len()).min(MAX_THREADS);
         if threads > 1 {
             threads = threads.min(std::thread::available_parallelism().map_or(1, usize::from));
         }
-        map(&self.tools, threads, STACK_BYTES, work)
+        map(&Vec::from_iter(0..self.tools.len()), threads, STACK_BYTES, |&index| work(index))
     }
 }
 

@@ -20,6 +20,11 @@ pub(crate) struct Tool {
 }
 
 impl Tool {
+    /// The span of each input schema that it carries.
+    pub fn input_spans(&self) -> impl Iterator<Item = &Range<usize>> {
+        self.schema_span.iter().chain(self.other_schemas.iter().map(|(_, span)| span))
+    }
+
     /// Whether it stands in a list, from which it can be left out.
     pub fn is_listed(&self) -> bool {
         self.entry.is_some()

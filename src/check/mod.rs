@@ -1,5 +1,6 @@
 //! Measures each tool and reports the rules that it breaks.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use serde::Serialize;
@@ -9,7 +10,9 @@ use crate::diagnostic::{Field, Finding, Severity};
 use crate::json::{Cursor, pointer};
 use crate::limits::Limits;
 use crate::rule_set::{Diagnostic, RuleSet};
-use crate::schema::{Count, Schema, depth::deeper};
+use crate::schema::depth::{DepthMeter, deeper};
+use crate::schema::path::{Link, Routes, path_of};
+use crate::schema::{Count, Schema};
 
 /// The outcome of [`check`].
 #[derive(Clone, Debug, Default, Serialize)]
@@ -106,16 +109,29 @@ fn check_tool(catalog: &Catalog, tool: &Tool, rules: &RuleSet<'_>, count: Count)
     let mut findings = Vec::new();
     let mut check_schema = |field: Field, span: Option<&Range<usize>>| {
         let schema = Schema::new(catalog.value_at(span));
+        let routes = OnceCell::new();
         for diagnostic in rules.for_tool(tool, field).check(&schema) {
-            let span = match span {
+            let place = match span {
                 Some(whole) if schema.source.levels() > 0 => {
                     let inside = pointer::locate(&schema.source, &diagnostic.violation.pointer, catalog.syntax);
                     whole.start + inside.start..whole.start + inside.end
                 }
                 other => other.unwrap_or(&tool.name_span).clone(),
             };
-            findings.push(finding(catalog, Some(tool), diagnostic, span));
+            let at = &diagnostic.violation.pointer;
+            let path = match deepest_route(&schema, diagnostic.rule, diagnostic.violation.depth_limit, at) {
+                _ if !field.is_input_schema() || span.is_none() => None,
+                Some(route) => Some(path_of(&schema, &route)),
+                None if at.is_empty() => Some(String::new()),
+                None => routes.get_or_init(|| Routes::new(&schema)).path_to(at),
+            };
+            findings.push(Finding {
+                path,
+                schema_span: span.cloned(),
+                ..finding(catalog, Some(tool), diagnostic, place)
+            });
         }
+        drop(routes);
         schema
     };
     let mut measure = |span: Option<&Range<usize>>| {
@@ -150,6 +166,18 @@ fn check_tool(catalog: &Catalog, tool: &Tool, rules: &RuleSet<'_>, count: Count)
     Checked { tools: vec![measurement], findings }
 }
 
+/// For a finding about depth or recursion, the route from the root to its place `at`.
+pub(crate) fn deepest_route<'s, 'a>(
+    schema: &'s Schema<'a>,
+    rule: &str,
+    depth_limit: Option<(usize, Count)>,
+    at: &str,
+) -> Option<Vec<Link<'s, 'a>>> {
+    let count = depth_limit.map(|(_, count)| count).or((rule == "recursion").then_some(Count::Json))?;
+    let (deepest, route) = DepthMeter::new(schema, count).deepest_route();
+    route.filter(|_| deepest == at)
+}
+
 fn finding(catalog: &Catalog, tool: Option<&Tool>, diagnostic: Diagnostic, span: Range<usize>) -> Finding {
     Finding {
         message: diagnostic.message(),
@@ -158,6 +186,9 @@ fn finding(catalog: &Catalog, tool: Option<&Tool>, diagnostic: Diagnostic, span:
         source: catalog.name().to_owned(),
         tool: tool.map(|tool| tool.name.clone()),
         pointer: diagnostic.violation.pointer,
+        path: None,
+        schema_span: None,
+        depth_limit: diagnostic.violation.depth_limit,
         line: 0,
         column: 0,
         more: diagnostic.violation.more,

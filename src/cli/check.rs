@@ -7,10 +7,10 @@ use super::capped::CappedCopy;
 use super::config::Config;
 use super::input::{InputFlags, Source};
 use super::{Outcome, Status, output, shell};
-use crate::report::findings::{findings_text, summary_text};
+use crate::report::findings::{FindingsText, summary_text};
 use crate::report::github::check_github;
 use crate::report::json::check_json;
-use crate::{Checked, report};
+use crate::{Checked, Profile, report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,6 +38,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     let mut inputs = arguments.input.inputs(config)?;
     let mut baseline = arguments.baseline.as_ref().map(|path| Baseline::read(path, inputs.sources())).transpose()?;
     let (mut all, mut has_tools, mut has_stale_copy) = (Checked::default(), false, false);
+    let mut text = FindingsText::new(&limits, &options, output::wants_color());
     inputs.each_within(&limits, |source, catalog| {
         has_tools |= !catalog.is_empty();
         let catalog = match CappedCopy::of(source, &catalog, &limits, &options)? {
@@ -55,17 +56,14 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
             baseline.excuse(&mut checked);
         }
         if arguments.format == Format::Text {
-            let color = output::wants_color();
-            output::styled(&findings_text(
-                &catalog,
-                &checked.findings,
-                &|flags| fix_command(source, catalog.name(), flags),
-                color,
-            ))?;
+            output::styled(
+                &text.add(&catalog, &checked.findings, &|flags| ways_to_fix(source, catalog.name(), flags)),
+            )?;
         }
         all.extend(checked);
         Ok(())
     });
+    output::styled(&text.finish())?;
     if !has_tools {
         inputs.refuse_as_empty();
     }
@@ -78,7 +76,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         Format::Text | Format::Github if inputs.status == Status::Failed && all.tools.is_empty() => {}
         Format::Text => {
             output::data(summary_text(&all, inputs.skipped))?;
-            let several = limits.profiles.len() > 1 || limits.profiles.iter().any(|profile| profile.name() == "all");
+            let several = limits.profiles.len() > 1 || limits.profiles.iter().any(Profile::is_guess);
             // A provider refuses a tool whether or not the baseline knows why.
             if several && excused == 0 {
                 output::data(format!("\n{}", report::providers_text(&all, &limits.profiles)))?;
@@ -89,6 +87,13 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         Format::Json => output::data(check_json(&all, inputs.skipped))?,
     }
     Ok(inputs.status.max(Status::attention_if(all.has_errors() || has_stale_copy)))
+}
+
+/// The lines of help for a finding that `flags` fix.
+fn ways_to_fix(source: &Source, catalog: &str, flags: &str) -> Vec<String> {
+    let in_code = "or call `protect(server)` with the same options in the server's own Python or TypeScript";
+    let in_code = matches!(source, Source::Live(..)).then(|| in_code.to_owned());
+    [fix_command(source, catalog, flags)].into_iter().chain(in_code).collect()
 }
 
 /// The command that applies `flags` to this source, safe to paste into a shell.

@@ -26,6 +26,7 @@ mod server;
 mod shell;
 mod signals;
 mod stats;
+mod tree;
 mod verify;
 mod wrap;
 
@@ -52,6 +53,7 @@ const EXIT_CODES: &str = "Exit codes: 0 all is well, 1 a finding or a change nee
 const JOBS: &[(&str, Job)] = &[
     ("check", Job::Check),
     ("rewrite", Job::Rewrite),
+    ("tree", Job::Check),
     ("stats", Job::Stats),
     ("doctor", Job::Doctor),
     ("cap", Job::Cap),
@@ -89,6 +91,8 @@ enum Command {
     Check(check::Arguments),
     /// Widen the input schemas that break a limit; every valid call stays valid
     Rewrite(rewrite::Arguments),
+    /// Draw a tool's arguments, with their levels and tokens, and what a rewrite would keep
+    Tree(tree::Arguments),
     /// Say for each tool whether NEW accepts every call that OLD accepts, or breaks its callers
     Verify(verify::Arguments),
     /// Show what each tool adds to every request, worst first
@@ -169,6 +173,7 @@ fn dispatch(Arguments { command, config }: Arguments) -> Outcome<u8> {
     let status = match command {
         Command::Check(arguments) => check::run(&arguments, &config.load()?),
         Command::Rewrite(arguments) => rewrite::run(&arguments, &config.load()?),
+        Command::Tree(arguments) => tree::run(&arguments, &config.load()?),
         Command::Verify(arguments) => verify::run(&arguments, &config),
         Command::Stats(arguments) => stats::run(&arguments, &config.load()?),
         Command::Profiles(arguments) => profiles::run(&arguments),

@@ -1,11 +1,11 @@
 //! `schemacap rewrite`.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::config::Config;
 use super::input::{InputFlags, Inputs, Source};
 use super::{Failure, Outcome, Status, capped, files, output};
+use crate::report::diff::diff_text;
 use crate::report::rewrites::rewrite_text;
 use crate::{Catalog, Limits, Rewritten, report};
 
@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         inputs.pass_over(capped::is_copy);
     }
     arguments.validate(&inputs)?;
-    let (limits, options) = (arguments.limits(config, &inputs), config.settings.rewrite_options());
+    let (limits, options) = (arguments.limits(config, &inputs), config.settings.rewrite_options().with_losses(true));
     let mut tools = Vec::new();
     let mut catalog_errors = Vec::new();
     let mut differs = false;
@@ -101,7 +101,7 @@ impl Arguments {
     fn deliver(&self, source: &Source, catalog: &Catalog, rewritten: Rewritten) -> Outcome<bool> {
         match (source, &self.output) {
             _ if (self.diff || self.in_place) && !rewritten.is_changed() => return Ok(false),
-            _ if self.diff => output::data(diff(catalog, rewritten.text()))?,
+            _ if self.diff => output::data(diff_text(catalog, &rewritten))?,
             (Source::File(path), _) if self.in_place => files::replace(path, &rewritten.into_bytes())?,
             (Source::File(path), _) if self.beside => return capped::update(path, rewritten),
             (_, Some(path)) if path.as_os_str() != "-" => files::replace(path, &rewritten.into_bytes())?,
@@ -120,11 +120,4 @@ fn is_report(path: &Path) -> bool {
     let read = || serde_json::from_slice::<serde_json::Value>(&std::fs::read(path).ok()?).ok();
     path.is_file()
         && read().is_some_and(|json| ["version", "proved", "tools"].iter().all(|key| json.get(key).is_some()))
-}
-
-fn diff(catalog: &Catalog, new: &str) -> String {
-    let name = report::printable(catalog.name());
-    // Past the deadline the diff is still right, only longer than it need be.
-    let lines = similar::TextDiff::configure().timeout(Duration::from_secs(5)).diff_lines(catalog.text(), new);
-    lines.unified_diff().header(&name, &name).to_string()
 }

@@ -47,6 +47,16 @@ pub(crate) fn get<'v, 'a>(root: &'v Json<'a>, pointer: &str) -> Option<&'v Json<
     tokens(pointer).try_fold(root, |value, token| step(value, &token))
 }
 
+/// `root` with the value at `pointer` changed. A pointer that leads nowhere changes nothing.
+pub(crate) fn edit<'a>(root: &Json<'a>, pointer: &str, change: &dyn Fn(&Json<'a>) -> Json<'a>) -> Json<'a> {
+    let Some(token) = tokens(pointer).next() else { return change(root) };
+    let (wanted, rest) = (step(root, &token), pointer[1..].find('/').map_or("", |end| &pointer[end + 1..]));
+    root.map_children(|_, child| match wanted.is_some_and(|wanted| std::ptr::eq(wanted, child)) {
+        true => super::recurse(|| edit(child, rest, change)),
+        false => child.clone(),
+    })
+}
+
 /// Where `pointer` leads in the source text of `root`, relative to the start of that text.
 /// A pointer that leads nowhere gives the last container on its way.
 pub(crate) fn locate(root: &Json<'_>, pointer: &str, syntax: super::Syntax) -> Range<usize> {

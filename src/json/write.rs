@@ -22,6 +22,9 @@ impl<'t> Layout<'t> {
     pub const COMPACT: Layout<'static> =
         Layout { newline: "", margin: "", indent: "", colon: ":", comma: ",", copies: false, respells: false };
 
+    /// One member or item to a line.
+    pub const INDENTED: Layout<'static> = Layout { newline: "\n", indent: "  ", colon: ": ", ..Layout::COMPACT };
+
     /// The layout of `source`, the text of one object.
     pub fn of(source: &'t str) -> Self {
         let after_key = source.find("\":").map_or("", |at| &source[at + 2..]);

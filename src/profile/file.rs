@@ -144,7 +144,7 @@ pub(crate) enum Topic {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct RuleEntry {
-    rule: String,
+    pub(super) rule: String,
     pub field: Field,
     pub severity: Option<Severity>,
     /// The provider's own words, in which `…` stands for what varies. Findings quote the first text.

@@ -53,6 +53,9 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "gpt-oss"
 );
 
+/// The name of a built-in profile, and some of its lints.
+type NamedLints = (&'static str, Vec<Arc<Lint>>);
+
 /// The `mcp` profile, whose rules every profile includes.
 pub(crate) static MCP: LazyLock<Option<Profile>> = LazyLock::new(|| Profile::builtin("mcp"));
 
@@ -115,6 +118,24 @@ impl Profile {
         let known: Vec<&str> = BUILT_IN.iter().map(|(name, _)| *name).collect();
         let found = names::find("profile", name, &known)?;
         Self::builtin(found).ok_or_else(|| UnknownName::new("profile", name, &known))
+    }
+
+    /// The built-in providers that refuse a schema for its depth or its recursion, each with its lints for that.
+    ///
+    /// Only those rules are built, since whole profiles take longer to load than a small catalog takes to check.
+    pub(crate) fn depth_lints() -> &'static [NamedLints] {
+        const IDS: [&str; 3] = ["max-depth", "recursion", "required-loop"];
+        static LINTS: LazyLock<Vec<NamedLints>> = LazyLock::new(|| {
+            let lints_of = |text: &str| {
+                let entries = File::read(&Json::parse(text).ok()?).ok()?.rules.into_iter();
+                let errors =
+                    entries.filter(|it| IDS.contains(&it.rule.as_str()) && it.severity != Some(Severity::Warning));
+                errors.map(|mut entry| Some(entry.configure(&mut Vec::new()).ok()?.1)).collect::<Option<Vec<_>>>()
+            };
+            let limiting = BUILT_IN.iter().filter(|(_, text)| IDS.iter().any(|id| text.contains(id)));
+            limiting.filter_map(|(name, text)| Some((*name, lints_of(text)?))).collect()
+        });
+        &LINTS
     }
 
     /// All built-in profiles.

@@ -76,6 +76,11 @@ pub(crate) fn same_keyword<'a>(name: &str, old: (&Schema<'a>, &Json<'a>), new: (
     same::Sameness::new(old.0, new.0).keyword(name, old.1, new.1)
 }
 
+/// Whether a subschema of the old schema and one of the new say the very same.
+pub(crate) fn is_same<'a>(old: &Schema<'a>, old_node: &Json<'a>, new: &Schema<'a>, new_node: &Json<'a>) -> bool {
+    same::Sameness::new(old, new).schemas(old_node, new_node)
+}
+
 /// Whether `node` is quickly proved to accept any value.
 pub(crate) fn accepts_anything<'a>(schema: &Schema<'a>, node: &Json<'a>) -> bool {
     Prover::quick(schema).covers(node, &Case::of(schema, &[]))

@@ -2,7 +2,10 @@
 //!
 //! Coloured text holds ANSI escapes of our own. Text from a catalog never does.
 
+mod advice;
 mod diagnosis;
+#[cfg(feature = "cli")]
+pub(crate) mod diff;
 pub(crate) mod findings;
 pub(crate) mod github;
 pub(crate) mod json;
@@ -16,6 +19,7 @@ mod sarif;
 #[cfg(feature = "cli")]
 pub(crate) mod savings;
 pub(crate) mod stats;
+pub(crate) mod tree;
 mod verdicts;
 
 use std::borrow::Cow;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
+use super::plain::lost_paths;
 use super::{brief, counted, depth_text, grouped, printable};
 use crate::{Presentation, ToolRewrite, Verdict};
 
@@ -40,6 +41,12 @@ pub fn rewrite_text(tools: &[ToolRewrite], skipped: usize) -> String {
                     (true, _) => Some(format!("depth {from} -> {to}, bytes {old} -> {new}")),
                     (false, true) => Some(format!("bytes {old} -> {new}")),
                     (false, false) => None,
+                },
+                match tool.lossless.filter(|_| tool.step.is_some()) {
+                    Some(true) => Some("lossless".to_owned()),
+                    Some(false) if tool.lost.is_empty() => Some("it may accept more".to_owned()),
+                    Some(false) => Some(format!("checks lost at {}", lost_paths(&tool.lost))),
+                    None => None,
                 },
             ];
             let _ = writeln!(

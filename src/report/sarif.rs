@@ -62,7 +62,7 @@ fn result(finding: &Finding, seen: &mut HashMap<String, usize>) -> Value {
             "region": {"startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1},
         }}],
         "partialFingerprints": {"schemacap/v1": fingerprint(finding, seen)},
-        "properties": {"tool": finding.tool, "pointer": finding.pointer, "profiles": finding.profiles},
+        "properties": {"tool": finding.tool, "pointer": finding.pointer, "path": finding.path, "profiles": finding.profiles},
     });
     if let Some(index) = Rule::all().iter().position(|rule| rule.id == finding.rule) {
         result["ruleIndex"] = index.into();

@@ -113,6 +113,7 @@ impl Budget<'_> {
             let (old, new) = (Schema::new(self.original.schema_of(old)), Schema::new(written.schema_of(new)));
             match self_check::examine(&old, &new, self.options.prove) {
                 Ok(verdict) => {
+                    chosen.keep_true_changes(&old.source);
                     chosen.verdict = verdict.map(|it| if it == Verdict::Same { Verdict::Proved } else { it })
                 }
                 Err(defect) => {

@@ -9,6 +9,7 @@ mod fixes;
 mod forms;
 mod goal;
 mod growth;
+mod losses;
 mod options;
 mod outcome;
 mod plan;
@@ -21,14 +22,17 @@ mod tool;
 mod trim;
 mod widened;
 
+pub use losses::Loss;
+pub(crate) use losses::checks_nothing;
 pub use options::RewriteOptions;
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unfixed};
 pub use widened::RewriteStep;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Tool};
 use crate::json::splice;
 use crate::limits::Limits;
 use crate::rule_set::RuleSet;
+use crate::schema::Schema;
 use budget::Budget;
 use tool::{Edit, ToolRewriter};
 
@@ -54,10 +58,30 @@ pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> 
         budget.fit(catalog.with_text(text.clone()), &mut tools)
     });
     written.iter().for_each(|written| written.text().clone_into(&mut text));
+    if options.losses {
+        record_losses(catalog, &text, &mut tools);
+    }
     let mut errors = Vec::new();
     for (index, diagnostic) in rules.check_catalog(written.as_ref().unwrap_or(catalog)) {
         let tool = index.and_then(|index| tools.get_mut(index));
         tool.map_or(&mut errors, |tool| &mut tool.errors).extend(Unfixed::of(diagnostic));
     }
     Rewritten { text, encoding: catalog.encoding(), tools, errors, hidden }
+}
+
+/// Compares each input schema of `old` that changed with the one in `text`, the new catalog.
+fn record_losses(old: &Catalog, text: &str, outcomes: &mut Vec<ToolRewrite>) {
+    if outcomes.iter().all(|outcome| outcome.step.is_none()) {
+        return outcomes.iter_mut().for_each(|outcome| outcome.lossless = Some(true));
+    }
+    let new = old.with_text(text.to_owned());
+    *outcomes = old.map_indices(|index| {
+        let mut outcome = outcomes[index].clone();
+        outcome.lossless = Some(true);
+        let changed = new.tools.get(index).filter(|_| outcome.step.is_some());
+        for (was, now) in old.tools[index].input_spans().zip(changed.into_iter().flat_map(Tool::input_spans)) {
+            outcome.record_losses(&Schema::new(old.value_at(Some(was))), &Schema::new(new.value_at(Some(now))));
+        }
+        outcome
+    });
 }

@@ -19,6 +19,8 @@ pub struct RewriteOptions {
     pub hint_bytes: usize,
     /// Whether each changed schema is put through [`verify`](crate::verify).
     pub prove: bool,
+    /// Whether each [`ToolRewrite`](crate::ToolRewrite) says what was lost, or that nothing was. That takes time.
+    pub losses: bool,
     /// The proxy's own tool, which no budget cuts, and through which the model gets what a budget did cut.
     pub(crate) own_tool: Option<String>,
     /// Gives the text in which a schema will be served, if the proxy translates it. A budget counts that text.
@@ -43,10 +45,16 @@ impl RewriteOptions {
     pub fn with_proof(self, prove: bool) -> Self {
         Self { prove, ..self }
     }
+
+    /// Sets [`losses`](Self::losses).
+    #[must_use]
+    pub fn with_losses(self, losses: bool) -> Self {
+        Self { losses, ..self }
+    }
 }
 
 impl Default for RewriteOptions {
     fn default() -> Self {
-        Self { cut: Cut::default(), hint_bytes: 160, prove: false, own_tool: None, served_as: None }
+        Self { cut: Cut::default(), hint_bytes: 160, prove: false, losses: false, own_tool: None, served_as: None }
     }
 }

@@ -3,11 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::losses::{self, Loss};
 use super::widened::{RewriteStep, Widened};
 use crate::diagnostic::{Field, Severity};
 use crate::json::encoding::Encoding;
 use crate::json::{Json, pointer, recurse};
-use crate::proof::Verdict;
+use crate::proof::{self, Verdict};
 use crate::rule_set::Diagnostic;
 use crate::schema::{Count, Schema, depth};
 use crate::widen::Note;
@@ -76,6 +77,11 @@ pub struct ToolRewrite {
     pub fixed: Vec<&'static str>,
     /// What was dropped or respelled, and where.
     pub changes: Vec<Change>,
+    /// Whether the old and the new input schema are proved to accept the same calls. `None` unless the options ask.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lossless: Option<bool>,
+    /// Each place at which a check was given up, if the options ask, and at most 2,000.
+    pub lost: Vec<Loss>,
     /// The errors that are left.
     pub errors: Vec<Unfixed>,
     /// Whether the change was proved a widening; `None` unless it changed and a proof was asked for.
@@ -109,6 +115,11 @@ pub struct Change {
 }
 
 impl Change {
+    fn is_true_of(&self, original: Option<&Json<'_>>) -> bool {
+        let makes_keyword = matches!(self.action, "added" | "hoisted");
+        original.is_some_and(|node| makes_keyword || node.has(&self.keyword))
+    }
+
     /// A change to a field of the tool as a whole.
     pub(super) fn of_field(field: Field, action: &'static str) -> Self {
         Self { pointer: String::new(), keyword: field.name().to_owned(), action, field }
@@ -159,6 +170,8 @@ impl ToolRewrite {
             after: size,
             fixed: Vec::new(),
             changes: Vec::new(),
+            lossless: None,
+            lost: Vec::new(),
             errors: Vec::new(),
             verdict: None,
             warning: None,
@@ -176,6 +189,25 @@ impl ToolRewrite {
         self.errors.extend(other.errors);
         self.verdict = self.verdict.filter(|verdict| *verdict != Verdict::Proved).or(other.verdict).or(self.verdict);
         self.warning = self.warning.take().or(other.warning);
+    }
+
+    /// Adds the account of what `new` no longer checks.
+    pub(super) fn record_losses<'a>(&mut self, old: &Schema<'a>, new: &Schema<'a>) {
+        let lost = losses::between(old, new);
+        let is_proved =
+            || proof::is_wider(new, old) && (self.verdict == Some(Verdict::Proved) || proof::is_wider(old, new));
+        self.lossless = Some(self.lossless != Some(false) && lost.is_empty() && is_proved());
+        for loss in lost {
+            // A tool may carry the same schema under two keys.
+            if self.lost.len() < losses::MAX_LOSSES && !self.lost.contains(&loss) {
+                self.lost.push(loss);
+            }
+        }
+    }
+
+    /// Forgets each change to a keyword that `original` lacks there. One pass may undo what another has added.
+    pub(super) fn keep_true_changes(&mut self, original: &Json<'_>) {
+        self.changes.retain(|change| change.is_true_of(pointer::get(original, &change.pointer)));
     }
 
     pub(super) fn add_fixed(&mut self, rule: &'static str) {
@@ -211,24 +243,24 @@ impl ToolRewrite {
         find_origins(&original.source, &mut String::new(), &mut pointers);
         let mut seen = FxHashSet::default();
         for Note { origin, keyword, action } in &widened.notes {
-            if let Some(Some(pointer)) = pointers.get(origin)
+            if let Some(Some((pointer, node))) = pointers.get(origin)
                 && seen.insert((origin, keyword.as_str(), action))
             {
-                self.changes.push(Change {
-                    pointer: pointer.clone(),
-                    keyword: keyword.as_str().to_owned(),
-                    action,
-                    field,
-                });
+                let change = Change { pointer: pointer.clone(), keyword: keyword.as_str().to_owned(), action, field };
+                self.changes.extend(Some(change).filter(|change| change.is_true_of(Some(node))));
             }
         }
     }
 }
 
-/// Fills in the pointer to each container whose source text starts at one of the addresses.
-fn find_origins(value: &Json<'_>, at: &mut String, pointers: &mut FxHashMap<usize, Option<String>>) {
+/// Fills in each container, with the pointer to it, whose source text starts at one of the addresses.
+fn find_origins<'v, 'a>(
+    value: &'v Json<'a>,
+    at: &mut String,
+    pointers: &mut FxHashMap<usize, Option<(String, &'v Json<'a>)>>,
+) {
     if let Some(wanted) = pointers.get_mut(&value.origin().as_ptr().addr()) {
-        *wanted = Some(at.clone());
+        *wanted = Some((at.clone(), value));
     }
     for (index, child) in value.children().enumerate().filter(|(_, child)| child.levels() > 0) {
         let length = at.len();

@@ -64,6 +64,14 @@ impl<'l> RuleSet<'l> {
         fixes.filter_map(|fix| if let Fix::FitCatalog(tokens) = fix { Some(tokens) } else { None }).min()
     }
 
+    /// The first limit on depth that applies, as a cut would meet it.
+    pub fn depth_limit(&self) -> Option<(usize, Count)> {
+        let mut errors = self.rules.iter().filter(|enabled| enabled.severity == Severity::Error);
+        errors.find_map(
+            |enabled| if let Fix::Cut(limit) = enabled.lint.fix() { Some((limit.levels, limit.count)) } else { None },
+        )
+    }
+
     /// Whether some provider refuses a list of so many tools.
     pub fn refuses_count(&self, count: usize) -> bool {
         let tools = ToolList { names: &vec![""; count], ..ToolList::EMPTY };

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::walk::{self, Holding, Step};
+use super::path::{Link, Way};
+use super::walk::{self, Holding};
 use super::{Schema, Types};
 use crate::json::{Json, pointer, recurse};
 
@@ -69,6 +70,11 @@ impl Count {
             Self::Containers | Self::Objects => self.own(node),
             Self::Properties => usize::from(keyword == "properties"),
         }
+    }
+
+    /// The levels that one link of a route goes down.
+    pub(crate) fn levels_of(self, link: Link<'_, '_>) -> usize {
+        if let Way::Down(step) = link.way { self.step(link.from, step.keyword, step.holding()) } else { 0 }
     }
 
     /// The depth of `node` if its subschemas and references are taken to add nothing.
@@ -175,7 +181,7 @@ impl<'s, 'a> DepthMeter<'s, 'a> {
             self.known.insert(node.id(), (node.clone(), UNBOUNDED));
         }
         let mut depth = own;
-        recurse(|| self.below(node, |_, _, _, through| depth = depth.max(through)));
+        recurse(|| self.below(node, |_, through| depth = depth.max(through)));
         // Without references a node is met once, and a low one is cheaper to measure again than to keep.
         if self.follows || node.levels() > 8 {
             self.known.insert(node.id(), (node.clone(), depth));
@@ -183,50 +189,53 @@ impl<'s, 'a> DepthMeter<'s, 'a> {
         depth
     }
 
-    /// Visits each subschema and target: its step or its pointer, itself, and the depth through it.
-    fn below<'n>(&mut self, node: &'n Json<'a>, mut visit: impl FnMut(Option<Step<'n>>, &str, &Json<'a>, usize)) {
-        walk::subschemas(node, |step, child| {
-            if child.is_object() && !step.is_definition() {
-                let through = self.count.step(node, step.keyword, step.holding()).saturating_add(self.of(child));
-                visit(Some(step), "", child, through);
-            }
+    /// Visits each link from `node` that can add depth, with the depth through it.
+    fn below<'n>(&mut self, node: &'n Json<'a>, mut visit: impl FnMut(Link<'n, 'a>, usize))
+    where
+        's: 'n,
+    {
+        Link::each(self.schema, node, |link| {
+            let above = match link.way {
+                Way::Down(_) if link.to.is_object() => self.count.levels_of(link),
+                Way::Reference(_) if self.follows => self.padding.above_target(node),
+                _ => return,
+            };
+            visit(link, above.saturating_add(self.of(link.to)));
         });
-        if self.follows {
-            for target in self.schema.targets_of(node) {
-                let through = self.padding.above_target(node).saturating_add(self.of(&target.node));
-                visit(None, &target.pointer, &target.node, through);
-            }
-        }
     }
 
     /// The pointer to the deepest place, or to the reference that closes a cycle.
     pub fn deepest(&mut self) -> String {
-        let (mut node, mut at) = (self.schema.root.clone(), String::new());
-        let total = self.total();
-        if total > self.of(&node) {
-            return deepest_as_written(&node, at);
+        self.deepest_route().0
+    }
+
+    /// The same, with the route from the root to there. A place that is deepest only as it is written has no route.
+    pub fn deepest_route(&mut self) -> (String, Option<Vec<Link<'s, 'a>>>) {
+        let schema = self.schema;
+        let (mut node, mut at, mut route) = (&schema.root, String::new(), Vec::new());
+        if self.total() > self.of(node) {
+            return (deepest_as_written(node, at), None);
         }
         let mut visited = rustc_hash::FxHashSet::default();
         loop {
             visited.insert(node.id());
-            let depth = self.of(&node);
-            let mut next = None;
-            self.below(&node, |step, target, child, through| {
-                if next.is_none() && through == depth {
-                    let mut pointer = if step.is_some() { at.clone() } else { target.to_owned() };
-                    step.inspect(|step| step.append_to(&mut pointer));
-                    next = Some((child.clone(), pointer));
-                }
-            });
+            let (depth, mut next) = (self.of(node), None);
+            self.below(node, |link, through| next = next.or((through == depth).then_some(link)));
             match next {
-                Some((child, _)) if visited.contains(&child.id()) => return at,
-                Some((child, _)) if !self.count.counts_text() && self.of(&child) == 0 => return at,
-                Some(deeper) => (node, at) = deeper,
-                None if self.count.counts_text() => {
-                    return deepest_as_written(&node.retain(|key, _| !walk::is_table(key)), at);
+                Some(link) if visited.contains(&link.to.id()) => route.push(link),
+                Some(link) if !self.count.counts_text() && self.of(link.to) == 0 => {}
+                Some(link) => {
+                    link.advance(&mut at);
+                    route.push(link);
+                    node = link.to;
+                    continue;
                 }
-                None => return at,
+                None if self.count.counts_text() => {
+                    at = deepest_as_written(&node.retain(|key, _| !walk::is_table(key)), at)
+                }
+                None => {}
             }
+            return (at, Some(route));
         }
     }
 }

@@ -1,10 +1,12 @@
 //! JSON Schema: dialects, keywords, walking, references, depth and validity.
 
+pub(crate) mod applied;
 pub(crate) mod cycles;
 pub(crate) mod depth;
 mod dialect;
 pub(crate) mod header;
 pub(crate) mod keyword;
+pub(crate) mod path;
 pub(crate) mod pattern;
 mod possible;
 mod reference;

@@ -19,9 +19,9 @@ fn the_commands_run_and_give_the_output_that_is_shown() {
         let (command, comment) = line.split_once('#').unwrap_or((line, ""));
         let run = sandbox.run(command);
         assert_eq!(run.code, i32::from(comment.contains("exits 1")), "{line}\n{}", run.stderr);
-        messages += &run.stderr;
+        messages += &(run.stdout + &run.stderr);
     }
-    assert_eq!(messages, blocks("text\n").collect::<String>());
+    blocks("text\n").for_each(|shown| assert!(messages.contains(shown), "{shown}"));
 
     let shown: Vec<Value> = blocks("json\n").map(|block| serde_json::from_str(block).unwrap()).collect();
     let cut = sandbox.pipe("rewrite --max-depth 3", nested(1, shown[0].clone()).to_string());

@@ -304,13 +304,15 @@ export interface Finding {
   message: string;
   /** Further places in this tool that break the rule. */
   more: number;
-  /** The flags with which rewrite mends it. */
+  /** The flags with which rewrite fixes it. */
   mend: string | null;
   profiles: string[];
   /** The provider's own error text, where known. */
   provider_error: string | null;
   /** The field of the tool that `pointer` leads into. Absent for the input schema. */
   field?: "outputSchema" | "description";
+  /** The place in the input schema as an author names it, such as steps[].action(Webhook).retry. Absent if no argument reaches it. */
+  path?: string;
 }
 
 /** What `check` returns, and `schemacap check --format json` prints. */

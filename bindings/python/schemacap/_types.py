@@ -316,7 +316,7 @@ class _Finding(TypedDict):
     more: int
     """Further places in this tool that break the rule."""
     mend: str | None
-    """The flags with which rewrite mends it."""
+    """The flags with which rewrite fixes it."""
     profiles: list[str]
     provider_error: str | None
     """The provider's own error text, where known."""
@@ -327,6 +327,8 @@ class Finding(_Finding, total=False):
 
     field: Literal["outputSchema", "description"]
     """The field of the tool that `pointer` leads into. Absent for the input schema."""
+    path: str
+    """The place in the input schema as an author names it, such as steps[].action(Webhook).retry. Absent if no argument reaches it."""
 
 
 class Report(TypedDict):

@@ -3,6 +3,7 @@
 mod capped_copies;
 mod catalog_budget;
 mod command_line;
+mod findings;
 mod formats;
 mod gates;
 mod growth;
