@@ -14,7 +14,7 @@ const FULL_ENOUGH: f64 = 0.975;
 
 /// A limit on the whole result as compact JSON, and one on each copy that a client might show to a model.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bounds {
+pub(crate) struct ResultBounds {
     pub whole: Limit,
     pub each_copy: Option<TextLimit>,
     pub tokenizer: Tokenizer,
@@ -27,7 +27,7 @@ pub(super) struct Attempt<T> {
     pub load: f64,
 }
 
-impl Bounds {
+impl ResultBounds {
     pub fn new(whole: Limit, tokenizer: Tokenizer) -> Self {
         Self { whole, each_copy: None, tokenizer }
     }

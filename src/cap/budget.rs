@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::capper::{Capped, Capper};
+use super::capper::{Capped, Capper, unreadable};
 use super::limit::Limit;
 use crate::InputError;
 
@@ -74,8 +74,7 @@ impl Share {
 /// use schemacap::cap::{CapOptions, Capper, Limit, ReplyBudget};
 /// use serde_json::json;
 ///
-/// let mut options = CapOptions::default();
-/// options.store = None;
+/// let options = CapOptions::default().with_store(None);
 /// let budget = ReplyBudget::new(Capper::new(options)?, Limit::bytes(5000));
 /// let read_file = budget.wrap(|lines: usize| json!({"text": "a line\n".repeat(lines)}));
 ///
@@ -192,7 +191,7 @@ impl Claim {
                 let counted = std::mem::take(&mut capped.counted);
                 (Ok(capped), counted)
             }
-            Err(cause) => (Err(InputError::new(name, cause)), String::new()),
+            Err(cause) => (Err(unreadable(name, cause)), String::new()),
         })
     }
 

@@ -1,4 +1,4 @@
-//! The capper and its options.
+//! The [`Capper`], which decides whether a result fits, stores the original of one that does not, and has it cut.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -6,19 +6,20 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::bounds::Bounds;
+use super::bounds::ResultBounds;
 use super::content::{self, ProtocolMeta};
-use super::fit::Job;
+use super::fit::CutJob;
 use super::limit::{Limit, TextLimit};
 use super::media::{self, Media, MediaLimits};
 use super::notice::Retrieval;
+use super::options::{CapOptions, OptionsError};
 use super::output_schema::OutputSchema;
-use crate::InputError;
 use crate::json::{Json, Layout, Member, encoding};
 use crate::preview::failure::Detector;
 use crate::preview::focus::Focus;
-use crate::store::{Kind, Store, StoreError, query, reading};
-use crate::tokens::Tokenizer;
+use crate::store::reading::{self, ReadError};
+use crate::store::{Kind, StoreError, query};
+use crate::{InputError, InputErrorKind};
 
 /// What the smallest result takes, without the name of a store in its notice.
 const BARE_NOTICE_TOKENS: usize = 110;
@@ -27,85 +28,6 @@ const BARE_NOTICE_BYTES: usize = 350;
 const DEFAULT_IMAGE_SIDE: usize = 8000;
 /// The most that the text of a result takes beside its media, under any client's limit.
 const MAX_TEXT_BYTES: usize = 100_000;
-
-/// How results are capped.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CapOptions {
-    /// The limit for one result. By default 10,000 tokens.
-    pub limit: Limit,
-    /// How tokens are counted.
-    pub tokenizer: Tokenizer,
-    /// The most bytes in an image, a sound or a PDF, whose data counts toward no other limit. By default 1 MiB.
-    ///
-    /// A larger image is scaled down, and other media give way to a note. All those of a result take five times this.
-    pub max_media_bytes: usize,
-    /// The most pixels on a side of an image. `None` means 8,000, or in a proxy what its profiles allow.
-    pub max_image_side: Option<usize>,
-    /// Regular expressions for further lines to keep as failure lines.
-    pub keep: Vec<String>,
-    /// The lines and records that contain one of these texts, in any letter case, get their place first.
-    pub focus: Vec<String>,
-    /// Where originals go. By default the user's cache folder; with `None`, what is cut is gone.
-    pub store: Option<Store>,
-    /// The tool through which the model retrieves. With `None` the notice names the command.
-    pub retrieve_tool: Option<String>,
-}
-
-impl Default for CapOptions {
-    fn default() -> Self {
-        Self {
-            limit: Limit::tokens(10_000),
-            tokenizer: Tokenizer::default(),
-            max_media_bytes: 1 << 20,
-            max_image_side: None,
-            keep: Vec::new(),
-            focus: Vec::new(),
-            store: Some(Store::in_user_cache()),
-            retrieve_tool: None,
-        }
-    }
-}
-
-impl CapOptions {
-    /// Sets [`limit`](Self::limit).
-    #[must_use]
-    pub fn with_limit(self, limit: Limit) -> Self {
-        Self { limit, ..self }
-    }
-
-    /// Sets [`store`](Self::store).
-    #[must_use]
-    pub fn with_store(self, store: Option<Store>) -> Self {
-        Self { store, ..self }
-    }
-
-    /// Sets [`retrieve_tool`](Self::retrieve_tool).
-    #[must_use]
-    pub fn with_retrieve_tool(self, name: impl Into<String>) -> Self {
-        Self { retrieve_tool: Some(name.into()), ..self }
-    }
-}
-
-/// Why options cannot be used.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum OptionsError {
-    /// The limit has no room for the notice.
-    #[error("a limit of {given} {unit} has no room for the notice; the minimum is {minimum}")]
-    #[non_exhaustive]
-    LimitTooSmall {
-        /// The limit that was given.
-        given: usize,
-        /// The smallest that works.
-        minimum: usize,
-        /// `tokens` or `bytes`.
-        unit: &'static str,
-    },
-    /// A pattern or a name cannot be used.
-    #[error("{0}")]
-    Invalid(String),
-}
 
 /// A bounded result.
 #[derive(Debug)]
@@ -127,7 +49,7 @@ pub struct Capped<'i> {
     pub(crate) counted: String,
 }
 
-/// Bounds results. It is cheap to clone.
+/// ResultBounds results. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Capper {
     pub(crate) options: Arc<CapOptions>,
@@ -158,17 +80,14 @@ impl Capper {
             name.len() <= 64 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
         };
         if !options.retrieve_tool.as_ref().is_none_or(is_name) {
-            return Err(OptionsError::Invalid(
-                "the retrieval tool's name must be up to 64 letters, digits, _ or -".into(),
-            ));
+            return Err(OptionsError::ToolName);
         }
-        let compile = |pattern: &str| query::pattern(pattern).map_err(OptionsError::Invalid);
         let patterns: Vec<String> = options
             .keep
             .iter()
-            .map(|pattern| compile(pattern).map(|_| format!("(?:{pattern})")))
+            .map(|pattern| query::pattern(pattern).map(|_| format!("(?:{pattern})")))
             .collect::<Result<_, _>>()?;
-        let keep = (!patterns.is_empty()).then(|| compile(&patterns.join("|"))).transpose()?;
+        let keep = (!patterns.is_empty()).then(|| query::pattern(&patterns.join("|"))).transpose()?;
         let detector = Detector { keep, focus: Focus::on(&options.focus) };
         Ok(Self {
             options: Arc::new(options),
@@ -194,13 +113,13 @@ impl Capper {
 
     /// This capper, held also to a `share` of a budget.
     pub(super) fn within(&self, share: Limit) -> Self {
-        let limit = share.with_room_for_notice().and(self.options.limit);
+        let limit = share.at_least_a_notice().and(self.options.limit);
         Self { options: Arc::new(CapOptions { limit, ..CapOptions::clone(&self.options) }), ..self.clone() }
     }
 
-    pub(super) fn bounds(&self) -> Bounds {
+    pub(super) fn bounds(&self) -> ResultBounds {
         let whole = if self.each_copy.is_some() { Limit::default() } else { self.options.limit };
-        Bounds { whole, each_copy: self.each_copy, tokenizer: self.options.tokenizer }
+        ResultBounds { whole, each_copy: self.each_copy, tokenizer: self.options.tokenizer }
     }
 
     /// A capper for a tool whose `structuredContent` must go on satisfying `schema`.
@@ -218,7 +137,7 @@ impl Capper {
 
     /// Caps a tool result, its JSON-RPC reply, or any other JSON. `name` stands for it in an error.
     pub fn cap_json<'i>(&self, name: &str, input: &'i [u8]) -> Result<Capped<'i>, InputError> {
-        self.json_in_budget(input, Limit::default(), false).map_err(|cause| InputError::new(name, cause))
+        self.json_in_budget(input, Limit::default(), false).map_err(|error| unreadable(name, error))
     }
 
     /// Caps plain text, such as a test log. Text that is JSON stays JSON.
@@ -256,8 +175,8 @@ impl Capper {
         input: &'i [u8],
         share: Limit,
         is_spent: bool,
-    ) -> Result<Capped<'i>, String> {
-        encoding::refuse_unmarked_utf16(input)?;
+    ) -> Result<Capped<'i>, ReadError> {
+        encoding::refuse_unmarked_utf16(input).map_err(ReadError::Encoding)?;
         let text = encoding::decode_lossy(input);
         let document = reading::document(&text)?;
         let cap = |capper: &Self| capper.document_in_budget(input, &text, &document, share, is_spent);
@@ -313,7 +232,7 @@ impl Capper {
         is_spent: bool,
     ) -> Capped<'i> {
         let bounds = self.bounds();
-        let (limit, tokenizer) = (share.with_room_for_notice().and(bounds.whole), bounds.tokenizer);
+        let (limit, tokenizer) = (share.at_least_a_notice().and(bounds.whole), bounds.tokenizer);
         let payload = content::payload(document);
         let (value, media) = Media::take(payload.map_or(document, |(_, value)| value), self.options.max_media_bytes);
         let fitting = |value: &Json<'_>, limit: Limit| {
@@ -327,7 +246,7 @@ impl Capper {
             return Capped::whole(input, counted);
         }
         let (value, protocol) = ProtocolMeta::take(&value, limit, bounds.whole, tokenizer);
-        let limit = protocol.leaves_of(limit, tokenizer).with_room_for_notice();
+        let limit = protocol.leaves_of(limit, tokenizer).at_least_a_notice();
         let limit = limit.and(protocol.leaves_of(bounds.whole, tokenizer));
         if let Some(counted) = protocol.is_present().then(|| fitting(&value, limit)).flatten() {
             return Capped::whole(input, counted);
@@ -337,10 +256,10 @@ impl Capper {
         } else {
             value
         };
-        self.cut(input, Kind::Json, Bounds { whole: limit, ..bounds }, |job, capped| {
+        self.cut(input, Kind::Json, ResultBounds { whole: limit, ..bounds }, |job, capped| {
             let is_error = payload.is_some_and(|(key, _)| key == "error");
             let fitted =
-                Job { is_spent, ..job }.json(&value, &media, self.schema.as_ref().filter(|_| !is_error), is_error);
+                CutJob { is_spent, ..job }.json(&value, &media, self.schema.as_ref().filter(|_| !is_error), is_error);
             (capped.counted, capped.breaks_schema) = (fitted.counted, fitted.breaks_schema);
             let cut = (payload.is_some() || protocol.is_present()).then(|| Json::parse(&fitted.text).ok()).flatten();
             match (cut.map(|cut| protocol.put_back(&cut)), payload) {
@@ -357,8 +276,8 @@ impl Capper {
         &self,
         input: &[u8],
         kind: Kind,
-        bounds: Bounds,
-        cut: impl FnOnce(Job<'_>, &mut Capped<'i>) -> String,
+        bounds: ResultBounds,
+        cut: impl FnOnce(CutJob<'_>, &mut Capped<'i>) -> String,
     ) -> Capped<'i> {
         let mut capped = Capped { is_cut: true, ..Capped::whole(&[], String::new()) };
         match self.options.store.as_ref().map(|store| store.put(kind, input)) {
@@ -366,7 +285,7 @@ impl Capper {
             other => capped.store_error = other.and_then(Result::err),
         }
         let retrieval = self.retrieval(capped.reference.clone());
-        let job = Job { bounds, detector: Some(&self.detector), retrieval: &retrieval, is_spent: false };
+        let job = CutJob { bounds, detector: Some(&self.detector), retrieval: &retrieval, is_spent: false };
         capped.bytes = cut(job, &mut capped).into_bytes().into();
         capped
     }
@@ -378,6 +297,12 @@ impl Capper {
             (None, _) => Retrieval::Lost,
         }
     }
+}
+
+/// The error for a result called `name`.
+pub(super) fn unreadable(name: &str, error: ReadError) -> InputError {
+    let kind = if matches!(error, ReadError::Encoding(_)) { InputErrorKind::Encoding } else { InputErrorKind::Syntax };
+    InputError::caused_by(kind, name, error)
 }
 
 /// What makes a notice's command find the store from any folder. A tool needs no such flag.
@@ -423,6 +348,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::tokens::Tokenizer;
 
     fn capper(limit: TextLimit) -> Capper {
         let options = CapOptions { limit: Limit::bytes(600), store: None, ..CapOptions::default() };

@@ -4,7 +4,7 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 
-use super::bounds::{Attempt, Bounds, shown_text};
+use super::bounds::{Attempt, ResultBounds, shown_text};
 use super::content;
 use super::guide::Guide;
 use super::limit::Limit;
@@ -27,8 +27,8 @@ const OPENING_TEXT_BYTES: usize = 200;
 
 /// One result to be cut.
 #[derive(Clone, Copy)]
-pub(crate) struct Job<'j> {
-    pub bounds: Bounds,
+pub(crate) struct CutJob<'j> {
+    pub bounds: ResultBounds,
     /// `None` leaves failure lines to chance.
     pub detector: Option<&'j Detector>,
     pub retrieval: &'j Retrieval,
@@ -55,7 +55,7 @@ struct Way<'w, 'g> {
     bare: bool,
 }
 
-impl Job<'_> {
+impl CutJob<'_> {
     pub fn text(&self, text: &str) -> String {
         if let Some(data) = reading::inner_json(text) {
             // Retrieval counts the lines of the text as it was written, so a string's lines go by its pointer.
@@ -155,7 +155,7 @@ fn is_flag(key: &str, value: &Json<'_>) -> bool {
 }
 
 struct Cutter<'c, 'a> {
-    job: &'c Job<'c>,
+    job: &'c CutJob<'c>,
     shrinker: Shrinker<'c, 'a>,
     blocks: &'c Schema<'c>,
     total: usize,
@@ -194,7 +194,7 @@ impl<'a> Cutter<'_, 'a> {
 
     /// Cuts `content` and `structuredContent` each by itself. A copy that fits, and every other member, stays as it is.
     fn each_copy(&mut self, result: &Json<'a>, way: Way<'_, '_>) -> Option<Json<'a>> {
-        let bounds = Bounds { whole: Limit::default(), ..self.job.bounds };
+        let bounds = ResultBounds { whole: Limit::default(), ..self.job.bounds };
         let (mut cut, mut data_notice) = (result.clone(), None);
         if let Some(data) = result.get("structuredContent").filter(|data| !bounds.admits_data(data)) {
             let (noted, notice) = bounds.search(data.bytes(), |allowance| {

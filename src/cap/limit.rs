@@ -27,13 +27,13 @@ impl Limit {
     pub const MIN_BYTES: usize = 600;
 
     /// At most this many tokens.
-    pub fn tokens(most: usize) -> Self {
-        Self { tokens: Some(most), bytes: None }
+    pub fn tokens(max: usize) -> Self {
+        Self { tokens: Some(max), bytes: None }
     }
 
     /// At most this many bytes.
-    pub fn bytes(most: usize) -> Self {
-        Self { tokens: None, bytes: Some(most) }
+    pub fn bytes(max: usize) -> Self {
+        Self { tokens: None, bytes: Some(max) }
     }
 
     /// Both limits at once.
@@ -45,8 +45,8 @@ impl Limit {
 
     pub(crate) fn less(self, tokens: usize, bytes: usize) -> Self {
         Self {
-            tokens: self.tokens.map(|most| most.saturating_sub(tokens)),
-            bytes: self.bytes.map(|most| most.saturating_sub(bytes)),
+            tokens: self.tokens.map(|max| max.saturating_sub(tokens)),
+            bytes: self.bytes.map(|max| max.saturating_sub(bytes)),
         }
     }
 
@@ -55,14 +55,14 @@ impl Limit {
         Self { tokens: self.tokens.map(|max| max / parts.max(1)), bytes: self.bytes.map(|max| max / parts.max(1)) }
     }
 
-    /// Whether it has no room for a notice.
+    /// Whether it is too small to hold a notice.
     pub(crate) fn is_spent(self) -> bool {
         self.tokens.is_some_and(|tokens| tokens < Self::MIN_TOKENS)
             || self.bytes.is_some_and(|bytes| bytes < Self::MIN_BYTES)
     }
 
     /// Raised as far as a notice needs.
-    pub(crate) fn with_room_for_notice(self) -> Self {
+    pub(crate) fn at_least_a_notice(self) -> Self {
         let raised = Self {
             tokens: self.tokens.map(|tokens| tokens.max(Self::MIN_TOKENS)),
             bytes: self.bytes.map(|bytes| bytes.max(Self::MIN_BYTES)),
@@ -77,14 +77,14 @@ impl Limit {
     }
 
     pub(crate) fn admits(self, text: &str, tokenizer: Tokenizer) -> bool {
-        text.len() <= self.longest() && self.tokens.is_none_or(|most| tokenizer.fits(text, most))
+        text.len() <= self.longest() && self.tokens.is_none_or(|max| tokenizer.fits(text, max))
     }
 
     /// The share of the limit that `text` takes: above 1, it does not fit.
     pub(crate) fn load(self, text: &str, tokenizer: Tokenizer) -> f64 {
-        let by_bytes = self.bytes.map_or(0.0, |most| text.len() as f64 / most as f64);
-        let binding = self.tokens.filter(|&most| self.bytes.is_none_or(|bytes| bytes > most));
-        binding.map_or(0.0, |most| tokenizer.count(text) as f64 / most as f64).max(by_bytes)
+        let by_bytes = self.bytes.map_or(0.0, |max| text.len() as f64 / max as f64);
+        let binding = self.tokens.filter(|&max| self.bytes.is_none_or(|bytes| bytes > max));
+        binding.map_or(0.0, |max| tokenizer.count(text) as f64 / max as f64).max(by_bytes)
     }
 }
 

@@ -1,13 +1,14 @@
-//! Bounds tool results, and gives back what it cut.
+//! ResultBounds tool results, and gives back what it cut.
+//!
+//! A [`Capper`] applies [`CapOptions`] to one result at a time, and a [`ReplyBudget`] shares a [`Limit`] among the
+//! results of a reply. The original of a result that is cut goes to a [`Store`], which answers a [`Query`].
 //!
 //! ```
 //! use schemacap::cap::{CapOptions, Capper, Limit, Query, Store};
 //!
 //! # let folder = tempfile::tempdir()?;
 //! let store = Store::at(folder.path());
-//! let mut options = CapOptions::default();
-//! options.limit = Limit::bytes(1000);
-//! options.store = Some(store.clone());
+//! let options = CapOptions::default().with_limit(Limit::bytes(1000)).with_store(store.clone());
 //!
 //! let log = "ok\n".repeat(5000) + "FAIL checkout\n" + &"ok\n".repeat(5000);
 //! let capped = Capper::new(options)?.cap_text(log.as_bytes());
@@ -31,6 +32,7 @@ mod limit;
 mod media;
 mod notice;
 mod omissions;
+mod options;
 mod output_schema;
 mod rows;
 mod shrink;
@@ -38,18 +40,19 @@ pub(crate) mod tool;
 
 #[cfg(all(feature = "jq", not(target_family = "wasm")))]
 pub use crate::store::jq::serve_jq;
-pub use crate::store::{Query, Store, StoreError};
+pub use crate::store::{FilterError, PatternError, Query, QueryError, Store, StoreError};
 pub use crate::tokens::Tokenizer;
 pub use budget::ReplyBudget;
 pub(crate) use budget::{Claim, Share, Spending};
-pub use capper::{CapOptions, Capped, Capper, OptionsError};
+pub use capper::{Capped, Capper};
 pub use limit::Limit;
+pub use options::{CapOptions, OptionsError};
 pub use output_schema::OutputSchema;
 
 #[cfg(feature = "cli")]
 pub(crate) use crate::store::jq::serve_jq_for;
 pub(crate) use crate::store::{Kind, files};
-pub(crate) use bounds::Bounds;
-pub(crate) use fit::Job;
+pub(crate) use bounds::ResultBounds;
+pub(crate) use fit::CutJob;
 pub(crate) use limit::TextLimit;
 pub(crate) use notice::NOTICE_KEY;

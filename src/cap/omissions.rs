@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use super::rows::Favoured;
-use crate::preview::source::Position;
+use crate::preview::source::ResumePoint;
 
 /// Above so many, the fields that went are counted and not named.
 const MAX_NAMED_FIELDS: usize = 12;
@@ -34,7 +34,7 @@ pub(super) struct Shortened {
 pub(super) struct Rest {
     /// The string in which lines are counted, unless they are those of the whole result.
     pub pointer: Option<String>,
-    pub position: Position,
+    pub position: ResumePoint,
 }
 
 /// How much had been noted at some point.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::notice;
 use crate::json::{Json, encoding, with_stack_for};
 use crate::schema::Schema;
-use crate::{Catalog, InputError};
+use crate::schema::validity::UnusableSchema;
+use crate::{Catalog, InputError, InputErrorKind};
 
 /// The schema that a result's `structuredContent` must go on satisfying.
 #[derive(Clone, Debug)]
@@ -20,7 +21,8 @@ impl OutputSchema {
     ///
     /// A catalog of several tools is refused; see [`of_tool`](Self::of_tool).
     pub fn parse(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, InputError> {
-        let (text, _) = encoding::decode(bytes.into()).map_err(|cause| InputError::new(name, cause))?;
+        let (text, _) = encoding::decode(bytes.into())
+            .map_err(|cause| InputError::of_kind(InputErrorKind::Encoding, name, cause))?;
         let document = Json::parse_relaxed(&text);
         // Any object is a schema, so a catalog would pass for one that allows everything.
         let is_single =
@@ -30,29 +32,31 @@ impl OutputSchema {
         {
             return match catalog.tools.as_slice() {
                 [only] => Self::of_tool(&catalog, &only.name),
-                all => Err(InputError::new(
+                all => Err(InputError::of_kind(
+                    InputErrorKind::Ambiguous,
                     name,
                     format!("a catalog of {} tools, not one schema: name the tool", all.len()),
                 )),
             };
         }
-        let document = document.map_err(|cause| InputError::new(name, cause))?;
-        Self::of(document.get("outputSchema").unwrap_or(&document)).map_err(|cause| InputError::new(name, cause))
+        let document = document.map_err(|cause| InputError::of_kind(InputErrorKind::Syntax, name, cause))?;
+        Self::of(document.get("outputSchema").unwrap_or(&document)).map_err(|error| unusable(name, error))
     }
 
     /// The output schema of one tool in a catalog. Fails if there is no such tool, or if it has none.
     pub fn of_tool(catalog: &Catalog, tool: &str) -> Result<Self, InputError> {
-        let schema = match catalog.tools.iter().find(|listed| listed.name == tool).map(|found| &found.output_schema) {
-            Some(Some(schema)) => Self::of(&catalog.value_at(Some(&schema.value))),
-            Some(None) => Err(format!("`{tool}` has no output schema")),
-            None => Err(format!("no tool is named `{tool}`")),
-        };
-        schema.map_err(|cause| InputError::new(catalog.name(), cause))
+        let name = catalog.name();
+        match catalog.tools.iter().find(|listed| listed.name == tool).map(|found| &found.output_schema) {
+            Some(Some(schema)) => {
+                Self::of(&catalog.value_at(Some(&schema.value))).map_err(|error| unusable(name, error))
+            }
+            Some(None) => Err(InputError::new(name, format!("`{tool}` has no output schema"))),
+            None => Err(InputError::new(name, format!("no tool is named `{tool}`"))),
+        }
     }
 
-    pub(crate) fn of(schema: &Json<'_>) -> Result<Self, String> {
-        let validator =
-            Schema::new(schema.clone()).validator().map_err(|cause| format!("not a usable schema: {cause}"))?;
+    pub(crate) fn of(schema: &Json<'_>) -> Result<Self, UnusableSchema> {
+        let validator = Schema::new(schema.clone()).validator()?;
         Ok(Self { text: schema.compact().into(), validator: Some(Arc::new(validator)) })
     }
 
@@ -72,4 +76,8 @@ impl OutputSchema {
     pub(super) fn is_unknown(&self) -> bool {
         self.validator.is_none()
     }
+}
+
+fn unusable(name: &str, error: UnusableSchema) -> InputError {
+    InputError::new(name, format!("not a usable schema: {error}")).with_source(error)
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::json::{Json, recurse};
 use crate::preview::failure::Detector;
 use crate::preview::ranking::{Ranking, Signature};
-use crate::preview::records::{Cell, Table};
+use crate::preview::records::{Cell, RowStatistics};
 use crate::store::cursor;
 use crate::store::reading::MAX_COLUMNS;
 
@@ -28,7 +28,7 @@ pub(super) struct Favoured {
     pub failing: Vec<usize>,
     pub unusual: Vec<usize>,
     /// `None` for one record, whose members are no rows.
-    pub table: Option<Table>,
+    pub table: Option<RowStatistics>,
 }
 
 impl Favoured {
@@ -65,7 +65,7 @@ impl Favoured {
             cursors: cursor::holders(container).into_iter().collect(),
             focused: focused.concat(),
             failing: ranking.ranked().into_iter().map(|(index, _)| index).collect(),
-            unusual: table.as_ref().map(Table::unusual).unwrap_or_default(),
+            unusual: table.as_ref().map(RowStatistics::unusual).unwrap_or_default(),
             table,
         }
     }
@@ -84,8 +84,8 @@ fn mentions(value: &Json<'_>, pattern: &regex::Regex) -> bool {
     }
 }
 
-fn table_of(container: &Json<'_>) -> Table {
-    let (mut table, mut names) = (Table::new(), String::new());
+fn table_of(container: &Json<'_>) -> RowStatistics {
+    let (mut table, mut names) = (RowStatistics::new(), String::new());
     for row in container.children() {
         let row = row.unfolded();
         let mut cells = Vec::with_capacity(16);

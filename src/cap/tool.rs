@@ -1,11 +1,13 @@
 //! Retrieval as a tool that a model calls.
 
+use std::error::Error;
+
 use serde_json::{Value, json};
 
 use super::capper::Capper;
 use crate::json::Json;
 use crate::store::Query;
-pub(crate) use crate::store::tool::{UNKNOWN_REFERENCE, argument, query_in, reference_in, text_result};
+pub(crate) use crate::store::tool::{RetrievalError, argument, query_in, reference_in, text_result};
 
 impl Capper {
     /// The tool that the notices name, for a server's own list. `None` without a
@@ -50,14 +52,19 @@ impl Capper {
         })
     }
 
-    pub(crate) fn find(&self, reference: &str, query: &Query) -> Result<String, String> {
-        let store = self.options.store.as_ref().ok_or(UNKNOWN_REFERENCE)?;
-        let (kind, original) = store.get(reference).map_err(|error| error.to_string())?;
-        query.answer(kind, &original, self.jq_program())
+    pub(crate) fn find(&self, reference: &str, query: &Query) -> Result<String, RetrievalError> {
+        let store = self.options.store.as_ref().ok_or(RetrievalError::UnknownReference)?;
+        let (kind, original) = store.get(reference)?;
+        Ok(query.answer(kind, &original, self.jq_program())?)
     }
 
     /// The result of a call that has `found` this, as JSON.
-    pub(crate) fn tool_result(&self, arguments: &Json<'_>, found: &Result<String, String>, is_modern: bool) -> String {
+    pub(crate) fn tool_result(
+        &self,
+        arguments: &Json<'_>,
+        found: &Result<String, impl Error>,
+        is_modern: bool,
+    ) -> String {
         let result = |text: &str| text_result(text, found.is_err(), is_modern);
         let is_given = |name| argument(arguments, name).is_some();
         match found {
@@ -67,7 +74,7 @@ impl Capper {
                 let offset = argument(arguments, "offset").and_then(|offset| offset.parse::<f64>().ok());
                 self.excerpt(text, offset.unwrap_or(0.0) as usize, result)
             }
-            Err(cause) => self.start_of(cause, result),
+            Err(cause) => self.start_of(&cause.to_string(), result),
         }
     }
 }

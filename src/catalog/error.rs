@@ -35,6 +35,8 @@ pub enum InputErrorKind {
     Invalid,
     /// The input describes tools in a form that cannot be checked, such as YAML. The cause names the form.
     Unsupported,
+    /// The input holds several tools where one is needed, and none was named.
+    Ambiguous,
     /// A server failed, refused or did not answer in time.
     Server,
 }

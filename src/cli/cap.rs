@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use super::config::Config;
 use super::input::Source;
 use super::{Failure, Outcome, Status, output};
-use crate::Catalog;
 use crate::cap::{Capper, OutputSchema};
+use crate::{Catalog, InputErrorKind};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,7 +28,7 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
         capper = capper.with_output_schema(match &arguments.tool {
             Some(tool) => OutputSchema::of_tool(&Catalog::parse(&name, bytes)?, tool)?,
             None => OutputSchema::parse(&name, bytes).map_err(|error| {
-                let flag = if error.cause.ends_with("name the tool") { " with --tool" } else { "" };
+                let flag = if error.kind == InputErrorKind::Ambiguous { " with --tool" } else { "" };
                 Failure(format!("{error}{flag}"))
             })?,
         });

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::message::{Fixed, Kind, Message, Piece};
 use super::shares::Shares;
 use super::{CompactOptions, Policy};
-use crate::cap::{self, Bounds, Capper, Job, Limit, StoreError};
+use crate::cap::{self, Capper, CutJob, Limit, ResultBounds, StoreError};
 use crate::json::{Json, recurse};
 use crate::store::Batch;
 
@@ -149,12 +149,15 @@ impl<'v, 'a> Renderer<'v, 'a> {
 
     /// A preview within a result's share of its reply's budget, unless the result fits that.
     fn within(&self, share: Limit, text: &str, reference: impl Fn() -> Option<String>) -> Option<String> {
-        let (limit, tokenizer) = (share.with_room_for_notice(), self.options.tokenizer);
+        let (limit, tokenizer) = (share.at_least_a_notice(), self.options.tokenizer);
         if limit.admits(text, tokenizer) {
             return None;
         }
         let (detector, retrieval) = (Some(&self.capper.detector), &self.capper.retrieval(reference()));
-        Some(Job { bounds: Bounds::new(limit, tokenizer), detector, retrieval, is_spent: share.is_spent() }.text(text))
+        Some(
+            CutJob { bounds: ResultBounds::new(limit, tokenizer), detector, retrieval, is_spent: share.is_spent() }
+                .text(text),
+        )
     }
 
     fn preview(&self, text: &str, policy: Policy, reference: impl Fn() -> Option<String>) -> Option<String> {
@@ -169,7 +172,7 @@ impl<'v, 'a> Renderer<'v, 'a> {
             false => self.capper.options.limit,
         };
         let retrieval = &self.capper.retrieval(reference());
-        Some(Job { bounds: Bounds::new(limit, tokenizer), detector, retrieval, is_spent: false }.text(text))
+        Some(CutJob { bounds: ResultBounds::new(limit, tokenizer), detector, retrieval, is_spent: false }.text(text))
     }
 }
 

@@ -19,7 +19,7 @@ fn reply_limit(settings: &Settings) -> Limit {
 
 /// A page of retrieval fits the budget of a reply, so that the view need not cut it again.
 fn capper(settings: &Settings) -> Result<Capper, EmbedError> {
-    budget::capper(settings, reply_limit(settings).with_room_for_notice())
+    budget::capper(settings, reply_limit(settings).at_least_a_notice())
 }
 
 pub(super) fn view(request: &str, settings: &mut Settings) -> Answer {

@@ -3,19 +3,19 @@
 use super::log;
 use super::page::Structure;
 use super::sample::Sample;
-use super::table::Layout;
+use super::table::TableLayout;
 
-pub(super) enum Kind {
+pub(super) enum TextKind {
     Log,
-    Table(Layout),
+    Table(TableLayout),
     Page(Structure),
 }
 
-impl Kind {
+impl TextKind {
     /// The surest signs are tried first.
     pub fn of(text: &str, sample: &Sample) -> Self {
         let structure = Structure::of(sample);
-        let layout = || Layout::of(text, sample).map(Self::Table);
+        let layout = || TableLayout::of(text, sample).map(Self::Table);
         match structure {
             Structure::Changes | Structure::Snapshot | Structure::Html => Self::Page(structure),
             Structure::Matches if log::is_diagnostics(sample) => Self::Log,

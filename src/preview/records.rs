@@ -25,7 +25,7 @@ pub(crate) enum Cell<'t> {
 }
 
 #[derive(Default)]
-struct Field {
+struct FieldValues {
     name: String,
     /// Each row that has it, by whether it has a text, a number or neither there.
     by_kind: [Vec<u32>; 3],
@@ -36,13 +36,13 @@ struct Field {
 }
 
 #[derive(Default)]
-pub(crate) struct Table {
+pub(crate) struct RowStatistics {
     rows: u32,
-    fields: Vec<Field>,
+    fields: Vec<FieldValues>,
     places: FxHashMap<String, usize>,
 }
 
-impl Table {
+impl RowStatistics {
     pub fn new() -> Self {
         Self::default()
     }
@@ -55,10 +55,10 @@ impl Table {
             if place.is_none() && self.fields.len() < MAX_FIELDS {
                 place = Some(self.fields.len());
                 self.places.insert(name.to_owned(), self.fields.len());
-                self.fields.push(Field {
+                self.fields.push(FieldValues {
                     name: name.to_owned(),
                     values: Some(FxHashMap::default()),
-                    ..Field::default()
+                    ..FieldValues::default()
                 });
             }
             if let Some(field) = place.and_then(|place| self.fields.get_mut(place)) {
@@ -107,7 +107,7 @@ impl Table {
     }
 }
 
-impl Field {
+impl FieldValues {
     fn add(&mut self, row: u32, cell: Cell<'_>) {
         let spelled;
         let (kind, value) = match cell {
@@ -181,7 +181,7 @@ mod tests {
 
     #[test]
     fn the_first_of_each_kind_of_odd_row_comes_before_a_second() {
-        let mut table = Table::new();
+        let mut table = RowStatistics::new();
         for row in 0..200_u8 {
             let id = format!("id{row}");
             let state = Cell::Text(if (50..55).contains(&row) { "held" } else { "done" });

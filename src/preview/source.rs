@@ -9,19 +9,19 @@ use crate::store::lines::{line_breaks, line_end};
 pub(crate) struct Preview {
     pub text: String,
     /// Where to read on, if the preview starts with an unbroken part of the original.
-    pub rest: Option<Position>,
+    pub rest: Option<ResumePoint>,
 }
 
 /// A place in an original, as retrieval takes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Position {
+pub(crate) struct ResumePoint {
     pub line: usize,
     /// The bytes of that line that have been shown.
     pub offset: usize,
 }
 
 /// An original with its size in the place of each run of base64, and with line feeds if its lines end in returns.
-pub(super) struct Source {
+pub(super) struct SourceText {
     /// `None` if it is the original.
     text: Option<String>,
     blobs: Vec<Replaced>,
@@ -41,7 +41,7 @@ struct Replaced {
     lines_gone: usize,
 }
 
-impl Source {
+impl SourceText {
     pub fn unchanged(original: &str, first_line: usize) -> Self {
         let line_end = line_end(original);
         let text = (line_end == '\r').then(|| original.replace('\r', "\n"));
@@ -93,10 +93,10 @@ impl Source {
     }
 
     /// Where `offset` of the text is in `original`.
-    pub fn position(&self, original: &str, offset: usize) -> Position {
+    pub fn position(&self, original: &str, offset: usize) -> ResumePoint {
         let before = self.blobs[..self.blobs.partition_point(|blob| blob.end <= offset)].last();
         let shown = &original[..before.map_or(offset, |blob| blob.original_end + offset - blob.end)];
         let start = shown.rfind(self.line_end).map_or(0, |at| at + 1);
-        Position { line: self.first_line + shown.matches(self.line_end).count(), offset: shown.len() - start }
+        ResumePoint { line: self.first_line + shown.matches(self.line_end).count(), offset: shown.len() - start }
     }
 }

@@ -5,9 +5,9 @@ use std::fmt::Write;
 
 use super::failure::Detector;
 use super::ranking::{Ranking, Signature};
-use super::records::{Cell, Table};
+use super::records::{Cell, RowStatistics};
 use super::sample::Sample;
-use super::source::{Position, Preview, Source};
+use super::source::{Preview, ResumePoint, SourceText};
 use super::spelling::{CANDIDATE, judge};
 use super::wanted;
 use crate::store::lines::{Line, WHOLE_LINE, cost, floor_boundary, line_around, spans};
@@ -39,7 +39,7 @@ enum Separator {
     Space,
 }
 
-pub(super) struct Layout {
+pub(super) struct TableLayout {
     separator: Separator,
     header: Line,
 }
@@ -52,10 +52,10 @@ pub(super) struct TextTable {
     asked: Vec<usize>,
     notable: Vec<usize>,
     /// All rows, if they are one part.
-    table: Option<Table>,
+    table: Option<RowStatistics>,
 }
 
-impl Layout {
+impl TableLayout {
     /// `None` unless a header near the start suits the rows below it, and most lines of `sample`.
     pub fn of(text: &str, sample: &Sample) -> Option<Self> {
         u32::try_from(text.len()).ok()?;
@@ -142,9 +142,9 @@ impl Layout {
 
     pub fn read(self, text: &str, detector: &Detector) -> TextTable {
         let names = self.cells(&text[self.header.span.clone()], MAX_COLUMNS);
-        let (mut table, mut unusual, mut starts) = (Table::new(), Vec::new(), Vec::new());
+        let (mut table, mut unusual, mut starts) = (RowStatistics::new(), Vec::new(), Vec::new());
         let (mut part_start, mut end) = (0, (0, 0));
-        let mut take_unusual = |table: &Table, first: usize| {
+        let mut take_unusual = |table: &RowStatistics, first: usize| {
             unusual.extend((0..).zip(table.unusual().into_iter().take(UNUSUAL_PER_PART).map(|row| first + row)));
         };
         for row in self.rows(text) {
@@ -201,7 +201,7 @@ fn cell(text: &str) -> Cell<'_> {
 
 impl TextTable {
     /// `None` if the header and the first row do not fit.
-    pub fn preview(&self, text: &str, source: &Source, allowance: usize) -> Option<Preview> {
+    pub fn preview(&self, text: &str, source: &SourceText, allowance: usize) -> Option<Preview> {
         let (count, start) = (self.starts.len() - 1, |row: usize| self.starts[row].0 as usize);
         let (row, number) =
             (|row: usize| &text[start(row)..start(row + 1)], |row: usize| source.number(self.starts[row].1 as usize));
@@ -254,7 +254,7 @@ impl TextTable {
         }
         out += &text[start(tail)..start(count)];
         out += footer.unwrap_or("[... the lines after the last row are cut]\n");
-        Some(Preview { text: out, rest: (head < tail).then(|| Position { line: number(head), offset: 0 }) })
+        Some(Preview { text: out, rest: (head < tail).then(|| ResumePoint { line: number(head), offset: 0 }) })
     }
 
     /// One line on the rows for whose indexes `is_omitted` holds.

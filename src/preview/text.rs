@@ -1,21 +1,21 @@
 //! The preview of a text, whatever its kind.
 
 use super::failure::Detector;
-use super::kind::Kind;
-use super::log::Log;
+use super::kind::TextKind;
+use super::log::LogPreviewer;
 use super::page::Page;
 use super::sample::Sample;
-use super::source::{Preview, Source};
+use super::source::{Preview, SourceText};
 use super::table::TextTable;
 
 /// What is learnt of a text once, so that each preview costs only what it keeps.
 pub(crate) struct Previewer {
-    source: Source,
+    source: SourceText,
     treatment: Treatment,
 }
 
 enum Treatment {
-    Log(Box<Log>),
+    Log(Box<LogPreviewer>),
     /// The page stands in when the header and a row do not fit.
     Table(Box<TextTable>, Page),
     Page(Page),
@@ -26,16 +26,16 @@ impl Previewer {
     /// plain head and tail.
     pub fn new(original: &str, detector: Option<&Detector>, first_line: usize) -> Self {
         let Some(detector) = detector else {
-            let source = Source::unchanged(original, first_line);
+            let source = SourceText::unchanged(original, first_line);
             return Self { source, treatment: Treatment::Log(Box::default()) };
         };
-        let source = Source::of(original, first_line);
+        let source = SourceText::of(original, first_line);
         let text = source.text(original);
         let sample = Sample::of(text);
-        let treatment = match Kind::of(text, &sample) {
-            Kind::Log => Treatment::Log(Box::new(Log::of(text, &sample, detector))),
-            Kind::Table(layout) => Treatment::Table(Box::new(layout.read(text, detector)), Page::default()),
-            Kind::Page(structure) => Treatment::Page(Page::of(text, &source, &sample, structure, detector)),
+        let treatment = match TextKind::of(text, &sample) {
+            TextKind::Log => Treatment::Log(Box::new(LogPreviewer::of(text, &sample, detector))),
+            TextKind::Table(layout) => Treatment::Table(Box::new(layout.read(text, detector)), Page::default()),
+            TextKind::Page(structure) => Treatment::Page(Page::of(text, &source, &sample, structure, detector)),
         };
         Self { source, treatment }
     }

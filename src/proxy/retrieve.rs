@@ -27,10 +27,8 @@ enum RetrieveError {
     NothingSimplified,
     #[error("This server has no such tool. These were simplified: {0}.")]
     UnknownTool(String),
-    #[error("{}", tool::UNKNOWN_REFERENCE)]
-    UnknownReference,
-    #[error("{0}")]
-    Query(String),
+    #[error(transparent)]
+    Retrieval(#[from] tool::RetrievalError),
 }
 
 impl Session {
@@ -55,7 +53,7 @@ impl Session {
             return None;
         }
         let capper = self.cappers.of(RETRIEVE_TOOL).or(self.cappers.default.as_ref())?;
-        let found = self.find(&arguments, capper).map_err(|error| error.to_string());
+        let found = self.find(&arguments, capper);
         let capper =
             self.for_own_answer(capper, call, false).unwrap_or_else(|| capper.for_each_copy(TextLimit::default()));
         let result = capper.tool_result(&arguments, &found, call.peer.names_version);
@@ -67,15 +65,15 @@ impl Session {
     }
 
     fn find(&self, arguments: &Json<'_>, capper: &Capper) -> Result<String, RetrieveError> {
-        let reference = tool::reference_in(arguments).map_err(RetrieveError::Query)?;
-        let mut query = tool::query_in(arguments).map_err(RetrieveError::Query)?;
+        let reference = tool::reference_in(arguments)?;
+        let mut query = tool::query_in(arguments)?;
         let tool = match self.simplified(reference) {
             Ok(tool) => tool,
             Err(error) if reference.starts_with(SCHEMA_SCHEME) => return Err(error),
             Err(_) if self.cappers.store().is_some_and(|store| self.access.allows(reference, store)) => {
-                return capper.find(reference, &query).map_err(RetrieveError::Query);
+                return Ok(capper.find(reference, &query)?);
             }
-            Err(_) => return Err(RetrieveError::UnknownReference),
+            Err(_) => return Err(tool::RetrievalError::UnknownReference.into()),
         };
         let description = tool.description.as_ref().filter(|_| query.pointer.is_none() && query.jq.is_none());
         let description = description.map(|text| format!("\n\nDescription: {text}")).unwrap_or_default();
@@ -86,7 +84,7 @@ impl Session {
         } else {
             query.answer(Kind::Text, (schema.to_owned() + &description).as_bytes(), None)
         };
-        answer.map(|answer| non_finite::restore(&answer)).map_err(RetrieveError::Query)
+        Ok(non_finite::restore(&answer.map_err(tool::RetrievalError::Query)?))
     }
 
     /// The simplified tool that `reference` names, with or without the scheme and a client's prefix.

@@ -12,6 +12,7 @@ pub(crate) mod jq;
 pub(crate) mod lines;
 mod originals;
 pub(crate) mod query;
+mod query_error;
 pub(crate) mod reading;
 mod reference;
 mod rows;
@@ -21,7 +22,9 @@ mod sweep;
 pub(crate) mod tool;
 pub(crate) mod view;
 
+pub use jq::FilterError;
 pub(crate) use originals::{Batch, SECTIONS_FOLDER, user_cache};
 pub use originals::{Store, StoreError};
 pub use query::Query;
+pub use query_error::{PatternError, QueryError};
 pub(crate) use reference::{Kind, file_names, hash_in, hashes_in};

@@ -16,6 +16,7 @@ use etcetera::BaseStrategy;
 
 use super::files::{Disk, Files, create_privately};
 use super::query::Query;
+use super::query_error::QueryError;
 use super::reference::{HASH_DIGITS, Kind, SCHEME, grant_name, hash_in, hashes_in};
 use super::sweep::Section;
 
@@ -35,8 +36,8 @@ pub enum StoreError {
     #[error("{0} is not in the store: it has expired, or it was stored elsewhere")]
     Unknown(String),
     /// The query does not suit the original.
-    #[error("{0}")]
-    Query(String),
+    #[error(transparent)]
+    Query(#[from] QueryError),
     /// The store's folder or a file in it cannot be used.
     #[error("the store at {0}: {1}")]
     Io(PathBuf, #[source] io::Error),

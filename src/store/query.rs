@@ -6,6 +6,7 @@ use std::path::Path;
 use regex::{Regex, RegexBuilder};
 
 use super::lines::floor_boundary;
+use super::query_error::{PatternError, QueryError};
 use super::reference::Kind;
 use super::selection::Selection;
 use super::{blocks, jq, reading, rows, view};
@@ -33,12 +34,9 @@ pub struct Query {
     pub offset: usize,
 }
 
-pub(crate) fn pattern(text: &str) -> Result<Regex, String> {
-    RegexBuilder::new(text).multi_line(true).crlf(true).build().map_err(|error| {
-        let cause = error.to_string();
-        let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("`{}` is no regular expression: {cause}", text.chars().take(80).collect::<String>())
-    })
+pub(crate) fn pattern(text: &str) -> Result<Regex, PatternError> {
+    let built = RegexBuilder::new(text).multi_line(true).crlf(true).build();
+    built.map_err(|source| PatternError { pattern: text.to_owned(), source })
 }
 
 impl Query {
@@ -47,13 +45,13 @@ impl Query {
     }
 
     /// With nothing asked for, the whole decoded text.
-    pub(crate) fn answer(&self, kind: Kind, original: &[u8], jq_program: Option<&Path>) -> Result<String, String> {
+    pub(crate) fn answer(&self, kind: Kind, original: &[u8], jq_program: Option<&Path>) -> Result<String, QueryError> {
         let mut answer = self.whole_answer(kind, original, jq_program)?;
         answer.drain(..floor_boundary(&answer, self.offset));
         Ok(answer)
     }
 
-    fn whole_answer(&self, kind: Kind, original: &[u8], jq_program: Option<&Path>) -> Result<String, String> {
+    fn whole_answer(&self, kind: Kind, original: &[u8], jq_program: Option<&Path>) -> Result<String, QueryError> {
         let range = self.lines.as_deref().map(line_range).transpose()?;
         let pattern = self.grep.as_deref().map(pattern).transpose()?;
         let text = encoding::decode_lossy(original);
@@ -64,7 +62,7 @@ impl Query {
         let mut selection = Selection::new(range, pattern, self.context);
         match &self.jq {
             Some(filter) => {
-                let program = jq_program.ok_or("jq filters are not offered here")?;
+                let program = jq_program.ok_or(jq::FilterError::NotOffered)?;
                 let data = if is_plain { jq::input::of_text(&text) } else { self.jq_input(&text, filter)? };
                 selection.add_text(&jq::run(program, filter, data)?);
             }
@@ -87,7 +85,7 @@ impl Query {
         }
     }
 
-    fn jq_input(&self, text: &str, filter: &str) -> Result<String, String> {
+    fn jq_input(&self, text: &str, filter: &str) -> Result<String, QueryError> {
         let (document, _) = read(text)?;
         match &self.pointer {
             Some(at) => find(&document, at, &mut jq::input::of_value),
@@ -95,7 +93,7 @@ impl Query {
         }
     }
 
-    fn select(&self, text: &str, selection: &mut Selection) -> Result<(), String> {
+    fn select(&self, text: &str, selection: &mut Selection) -> Result<(), QueryError> {
         let (document, hides_text) = read(text)?;
         let Some(at) = &self.pointer else {
             // What a repeated key or a comment hides is only to be had as it was written.
@@ -118,8 +116,8 @@ impl Query {
     }
 }
 
-fn read(text: &str) -> Result<(Json<'_>, bool), &'static str> {
-    reading::document(text).map_err(|_| "the original is not JSON")
+fn read(text: &str) -> Result<(Json<'_>, bool), QueryError> {
+    reading::document(text).map_err(|_| QueryError::NotJson)
 }
 
 fn result_of<'v, 'a>(document: &'v Json<'a>) -> &'v Json<'a> {
@@ -127,16 +125,16 @@ fn result_of<'v, 'a>(document: &'v Json<'a>) -> &'v Json<'a> {
 }
 
 /// What `show` makes of the value at a pointer.
-fn find<T>(document: &Json<'_>, at: &str, show: &mut dyn FnMut(&Json<'_>) -> T) -> Result<T, String> {
+fn find<T>(document: &Json<'_>, at: &str, show: &mut dyn FnMut(&Json<'_>) -> T) -> Result<T, QueryError> {
     if !at.is_empty() && !at.starts_with('/') {
-        return Err("a JSON Pointer starts with `/`, as in /content/0/text".into());
+        return Err(QueryError::Pointer);
     }
     // A model that saw only one copy of the data counts from that copy's root.
     let result = result_of(document);
     let first_text = blocks::blocks(result).and_then(|blocks| blocks.first()?.get("text"));
     let roots = [Some(result), Some(document), result.get("structuredContent"), first_text];
     let found = roots.into_iter().flatten().find_map(|root| follow(root, at, show));
-    found.ok_or_else(|| format!("there is nothing at {}", at.chars().take(200).collect::<String>()))
+    found.ok_or_else(|| QueryError::Missing(at.to_owned()))
 }
 
 fn follow<T>(root: &Json<'_>, at: &str, show: &mut dyn FnMut(&Json<'_>) -> T) -> Option<T> {
@@ -154,15 +152,12 @@ fn follow<T>(root: &Json<'_>, at: &str, show: &mut dyn FnMut(&Json<'_>) -> T) ->
     Some(show(value))
 }
 
-fn line_range(text: &str) -> Result<RangeInclusive<usize>, String> {
+fn line_range(text: &str) -> Result<RangeInclusive<usize>, QueryError> {
     let (first, last) = text.split_once(['-', ':', ',']).unwrap_or((text, text));
     let number =
         |digits: &str, open: usize| if digits.trim().is_empty() { Some(open) } else { digits.trim().parse().ok() };
     match (number(first, 1), number(last, usize::MAX)) {
         (Some(first @ 1..), Some(last)) if first <= last => Ok(first..=last),
-        _ => Err(format!(
-            "`{}` is no range of lines: expected A-B, counted from 1",
-            text.chars().take(40).collect::<String>()
-        )),
+        _ => Err(QueryError::Range(text.to_owned())),
     }
 }

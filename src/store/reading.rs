@@ -14,9 +14,18 @@ pub(crate) const MAX_COLUMNS: usize = 64;
 /// The members that are looked up by name.
 const PROTOCOL_KEYS: [&str; 4] = ["content", "structuredContent", "resource", "_meta"];
 
+/// Why a result cannot be read as JSON.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadError {
+    #[error("{0}")]
+    Encoding(&'static str),
+    #[error("{0}")]
+    Syntax(String),
+}
+
 /// As [`Json::parse_lenient`].
-pub(crate) fn document(text: &str) -> Result<(Json<'_>, bool), String> {
-    reader(text, Syntax::Lenient).document_and_more()
+pub(crate) fn document(text: &str) -> Result<(Json<'_>, bool), ReadError> {
+    reader(text, Syntax::Lenient).document_and_more().map_err(ReadError::Syntax)
 }
 
 /// The JSON object, array or string that `text` holds.

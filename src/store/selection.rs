@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use regex::Regex;
 
 use super::lines::{floor_boundary, line_around, line_end};
+use super::query_error::QueryError;
 
 /// The bytes of a huge line that are shown on each side of a match.
 const WINDOW: usize = 500;
@@ -42,9 +43,9 @@ impl Selection {
         self.add(line, "\n");
     }
 
-    pub fn finish(self) -> Result<String, String> {
+    pub fn finish(self) -> Result<String, QueryError> {
         match self.range.filter(|range| *range.start() > self.number) {
-            Some(range) => Err(format!("line {} is past the end: the text has {} lines", range.start(), self.number)),
+            Some(range) => Err(QueryError::PastEnd { line: *range.start(), lines: self.number }),
             None => Ok(self.out),
         }
     }

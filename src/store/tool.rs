@@ -1,27 +1,35 @@
 //! Retrieval as a tool: the arguments that a model sends, and the result that it gets.
 
 use super::blocks::text_block;
+use super::originals::StoreError;
 use super::query::Query;
+use super::query_error::QueryError;
 use crate::json::Json;
 
-pub(crate) const UNKNOWN_REFERENCE: &str = "Unknown reference. Give the offload:// reference from a notice.";
-
-pub(crate) fn reference_in<'a>(arguments: &'a Json<'_>) -> Result<&'a str, String> {
-    arguments.get_str("ref").ok_or_else(|| "`ref` is required: the offload:// reference from a notice.".to_owned())
+/// Why a call of the tool has no answer. The message is for the model.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RetrievalError {
+    #[error("`ref` is required: the offload:// reference from a notice.")]
+    NoReference,
+    #[error("Unknown reference. Give the offload:// reference from a notice.")]
+    UnknownReference,
+    #[error("`context` is a number of lines.")]
+    Context,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Query(#[from] QueryError),
 }
 
-pub(crate) fn query_in(arguments: &Json<'_>) -> Result<Query, String> {
+pub(crate) fn reference_in<'a>(arguments: &'a Json<'_>) -> Result<&'a str, RetrievalError> {
+    arguments.get_str("ref").ok_or(RetrievalError::NoReference)
+}
+
+pub(crate) fn query_in(arguments: &Json<'_>) -> Result<Query, RetrievalError> {
     let [pointer, jq, lines, grep, context] =
         ["pointer", "jq", "lines", "grep", "context"].map(|name| argument(arguments, name));
     let context = context.map_or(Some(0.0), |count| count.trim().parse().ok()).filter(|&count: &f64| count >= 0.0);
-    Ok(Query {
-        pointer,
-        jq,
-        lines,
-        grep,
-        offset: 0,
-        context: context.ok_or("`context` is a number of lines.")? as usize,
-    })
+    Ok(Query { pointer, jq, lines, grep, offset: 0, context: context.ok_or(RetrievalError::Context)? as usize })
 }
 
 /// Models send "" and null for what they mean to leave out, and mix up numbers and strings.

@@ -22,7 +22,7 @@ const OFTEN: usize = 3;
 /// Below this, a line is worth less than more of the head and the tail.
 const MIN_GAIN: f32 = 0.02;
 
-pub(super) struct Shown {
+pub(super) struct ShownLine {
     pub line: Line,
     /// Whether it is a failure or was asked for.
     pub is_marked: bool,
@@ -31,7 +31,7 @@ pub(super) struct Shown {
 #[derive(Default)]
 pub(super) struct Choice {
     /// By where they start.
-    pub lines: BTreeMap<usize, Shown>,
+    pub lines: BTreeMap<usize, ShownLine>,
     /// By the index of a line, the line that counts those like it.
     pub counts: FxHashMap<usize, String>,
     pub spent: usize,
@@ -103,7 +103,7 @@ pub(super) fn choose(text: &str, candidates: &Candidates, budget: usize, time_co
         order.push((line.span.start, candidate));
         let is_marked = candidate.failures > 0 || candidate.worth >= WANTED;
         choice.counts.extend(count.map(|count| (line.index, format!("[{} more alike]\n", count - 1))));
-        choice.lines.insert(line.span.start, Shown { line, is_marked });
+        choice.lines.insert(line.span.start, ShownLine { line, is_marked });
         // The more that a failure told, the more its block is worth.
         let told = candidate.worth.min(1.3) * (gain / worths[place]).clamp(0.5, 1.0);
         for &(member, share) in &candidate.block {
@@ -142,7 +142,7 @@ impl Choice {
         }
         self.spent += price;
         self.counts.extend((!example.count.is_empty()).then(|| (line.index, example.count.clone())));
-        self.lines.extend((!is_shown).then_some((line.span.start, Shown { line, is_marked: false })));
+        self.lines.extend((!is_shown).then_some((line.span.start, ShownLine { line, is_marked: false })));
     }
 
     fn overlaps(&self, line: &Line) -> bool {

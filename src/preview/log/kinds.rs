@@ -83,7 +83,7 @@ fn counted<'g>(text: &str, groups: &'g Groups) -> Vec<(&'g Line, String)> {
     }
 
     // Templates only roughly agree, so the lines that have each pattern are counted anew.
-    let matchers: Vec<_> = patterns.iter().map(|(_, pattern)| Matcher::of(pattern)).collect();
+    let matchers: Vec<_> = patterns.iter().map(|(_, pattern)| Wildcards::of(pattern)).collect();
     let mut counts = vec![0_usize; matchers.len()];
     for span in spans(text).take_while(|_| !matchers.is_empty()) {
         let line = text[span].trim_ascii().as_bytes();
@@ -139,14 +139,14 @@ fn without_numbers(field: &str) -> String {
 }
 
 /// Tests whole lines against a pattern with wildcards.
-struct Matcher<'p> {
+struct Wildcards<'p> {
     start: &'p [u8],
     middle: Vec<Finder<'p>>,
     /// `None` if there is no wildcard.
     end: Option<&'p [u8]>,
 }
 
-impl<'p> Matcher<'p> {
+impl<'p> Wildcards<'p> {
     fn of(pattern: &'p str) -> Self {
         let mut parts: Vec<_> = pattern.split(ANY).map(str::as_bytes).collect();
         let (start, end) = (parts.remove(0), parts.pop());

@@ -15,5 +15,5 @@ mod steps;
 mod templates;
 mod worth;
 
-pub(super) use render::Log;
+pub(super) use render::LogPreviewer;
 pub(super) use signs::{has_times_or_levels, is_diagnostics, is_repetitive, is_run};

@@ -11,7 +11,7 @@ use super::templates::Groups;
 use super::worth::Candidates;
 use crate::preview::failure::Detector;
 use crate::preview::sample::Sample;
-use crate::preview::source::Source;
+use crate::preview::source::SourceText;
 use crate::store::lines::{WHOLE_LINE, affordable, affordable_end, ceil_boundary, cost, floor_boundary, line_breaks};
 
 /// Set aside for the words that mark a gap.
@@ -25,7 +25,7 @@ const EXAMPLE_WIDTHS: [usize; 4] = [160, 80, 32, 8];
 
 /// What is learnt of a log once. The default shows the plain head and tail.
 #[derive(Default)]
-pub(in crate::preview) struct Log {
+pub(in crate::preview) struct LogPreviewer {
     cleaned: Cleaned,
     candidates: Candidates,
     examples: Vec<Example>,
@@ -39,7 +39,7 @@ pub(in crate::preview) struct Log {
     note: String,
 }
 
-impl Log {
+impl LogPreviewer {
     pub fn of(original: &str, sample: &Sample, detector: &Detector) -> Self {
         let cleaned = Cleaned::of(original, sample);
         let text = cleaned.text(original);
@@ -69,7 +69,7 @@ impl Log {
         }
     }
 
-    pub fn preview(&self, original: &str, source: &Source, allowance: usize) -> String {
+    pub fn preview(&self, original: &str, source: &SourceText, allowance: usize) -> String {
         let text = self.cleaned.text(original);
         let note = Some(self.note.as_str()).filter(|note| cost(note) <= allowance / 2).unwrap_or_default();
         let (mut out, budget) = (note.to_owned(), allowance - cost(note));
@@ -155,7 +155,7 @@ impl Log {
     }
 
     /// A line that follows the one before it needs no number, unless it is one that a reader would look up.
-    fn numbered(&self, text: &str, source: &Source, middle: &Choice, within: std::ops::Range<usize>) -> String {
+    fn numbered(&self, text: &str, source: &SourceText, middle: &Choice, within: std::ops::Range<usize>) -> String {
         let (mut out, mut next) = (String::new(), None);
         for (_, shown) in middle.lines.range(within) {
             let (span, number) = (shown.line.span.clone(), source.number(shown.line.index));

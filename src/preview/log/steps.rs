@@ -19,7 +19,7 @@ pattern! {
     EXIT = r"(?i-u)exit(?:ed|ing)?(?: with)?(?: code| status)?:? '?-?[1-9]|\b(?:job|build) fail(?:ed|ure)\b"
 }
 
-pub(super) struct Step {
+pub(super) struct FailedStep {
     /// The line with its command, if the log marks steps.
     pub command: Option<Line>,
     /// Where the runner's echo of the command and its settings ends.
@@ -29,7 +29,7 @@ pub(super) struct Step {
 
 /// The steps that failed, in order.
 pub(super) struct Steps {
-    pub failed: Vec<Step>,
+    pub failed: Vec<FailedStep>,
     /// Whether a runner marked them. Else the end is a guess.
     pub is_marked: bool,
 }
@@ -55,7 +55,7 @@ impl Steps {
             let start = memchr::memmem::rfind(before, STEP_MARK.as_bytes());
             let command = start.map(|start| end.back_at(text, start));
             let echo_end = |start| Some(start + memchr::memmem::find(&before[start..], GROUP_END_MARK.as_bytes())? + 1);
-            Step { command, output_start: start.and_then(echo_end).unwrap_or(0), end: end.clone() }
+            FailedStep { command, output_start: start.and_then(echo_end).unwrap_or(0), end: end.clone() }
         };
         Self { failed: ends.into_iter().map(step).collect(), is_marked }
     }

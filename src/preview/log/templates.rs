@@ -40,7 +40,7 @@ static CLASSES: [[usize; 3]; 256] = {
 };
 
 /// The lines that are equal but for spaces, numbers and what is joined to a number's end.
-pub(super) struct Shape {
+pub(super) struct LineShape {
     pub first: Line,
     pub last: Line,
     /// The line with the most digits. `digits` is how many it has, and how many the runner-up has.
@@ -66,7 +66,7 @@ pub(super) struct Template {
 /// The lines of a text, by shape and by template.
 #[derive(Default)]
 pub(super) struct Groups {
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<LineShape>,
     pub templates: Vec<Template>,
     /// Failures after the first of their shape, each with that shape.
     pub repeats: Vec<(Line, usize)>,
@@ -122,7 +122,7 @@ impl Groups {
         if self.shapes.len() < most + reserve {
             self.index.insert(key, self.shapes.len());
             let (first, widest, digits) = (line.clone(), line.clone(), [digits, 0]);
-            self.shapes.push(Shape {
+            self.shapes.push(LineShape {
                 first,
                 last: line,
                 widest,
@@ -164,7 +164,7 @@ impl Groups {
     fn find_rare_words(&mut self, text: &str) {
         let mut uses = vec![0_u8; (self.shapes.len() * 64).clamp(1 << 12, 1 << 22).next_power_of_two()];
         let mask = uses.len() - 1;
-        let slots = |shape: &Shape| {
+        let slots = |shape: &LineShape| {
             let is_id = |word: &[u8]| word.len() > 5 && word.iter().all(u8::is_ascii_hexdigit);
             words(&text[shape.first.span.clone()])
                 .filter(move |word| word.len() > 1 && !word.iter().any(u8::is_ascii_digit) && !is_id(word))
@@ -179,7 +179,7 @@ impl Groups {
         }
     }
 
-    pub fn shape_of(&self, line: &str) -> Option<&Shape> {
+    pub fn shape_of(&self, line: &str) -> Option<&LineShape> {
         let (key, _) = shape_key(line, &mut [0; LONGEST_LINE]);
         let place = self.index.get(&key).filter(|&&place| place != SUSPECT);
         self.shapes.get(*place.or_else(|| self.index.get(&with_zeros(key, line)))?)

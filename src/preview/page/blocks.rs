@@ -1,6 +1,6 @@
 //! The landmarks of source code, YAML and XML: the lines that open an indented block.
 
-use super::outline::{Outline, TOP, TextLine, clipped};
+use super::outline::{Landmarks, TOP, TextLine, clipped};
 use crate::preview::sample::Sample;
 use crate::store::lines::floor_boundary;
 
@@ -28,7 +28,7 @@ pub(super) fn are_data(sample: &Sample) -> bool {
 
 /// How the lines that open blocks are told from others.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Syntax {
+pub(super) enum BlockStyle {
     Code,
     Data,
     /// Each line that has deeper ones below it counts.
@@ -37,7 +37,7 @@ pub(super) enum Syntax {
 
 /// What a line that may be a landmark is.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum LineRole {
     /// It defines a type, a module or a group of tests.
     Container,
     Function,
@@ -54,8 +54,8 @@ struct Open {
     is_body: bool,
 }
 
-pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, syntax: Syntax, outline: &mut Outline) {
-    let (is_data, mut top_keys) = (syntax != Syntax::Code, Vec::new());
+pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, syntax: BlockStyle, outline: &mut Landmarks) {
+    let (is_data, mut top_keys) = (syntax != BlockStyle::Code, Vec::new());
     let split = |line: TextLine<'t>| {
         let (indent, text) = split_indent(line.text);
         // The items of a list may stand right below its key.
@@ -77,14 +77,14 @@ pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, syntax: Syntax
         }
         let text = &line.text[..floor_boundary(line.text, HEAD_BYTES)];
         let (rank, is_body) = match syntax {
-            Syntax::Code => code_rank(text, opens, depth, in_body),
-            Syntax::Data => data_rank(text, opens, depth, &mut top_keys),
-            Syntax::Tree => ((opens || depth <= 1).then_some(2 * depth + usize::from(!opens)), false),
+            BlockStyle::Code => code_rank(text, opens, depth, in_body),
+            BlockStyle::Data => data_rank(text, opens, depth, &mut top_keys),
+            BlockStyle::Tree => ((opens || depth <= 1).then_some(2 * depth + usize::from(!opens)), false),
         };
         if let Some(rank) = rank {
             let name = || match syntax {
-                Syntax::Code if role_of(text, opens) == Role::Other => clipped(text, MAX_ENTRY_BYTES * 2 / 3),
-                Syntax::Code => through_name(text),
+                BlockStyle::Code if role_of(text, opens) == LineRole::Other => clipped(text, MAX_ENTRY_BYTES * 2 / 3),
+                BlockStyle::Code => through_name(text),
                 _ => clipped(text, MAX_ENTRY_BYTES),
             };
             outline.add(line.index, TOP + rank, || format!("{:depth$}{}", "", name(), depth = depth.min(12)));
@@ -123,9 +123,9 @@ fn data_rank<'t>(line: &'t str, opens: bool, depth: usize, top_keys: &mut Vec<&'
 fn code_rank(line: &str, opens: bool, depth: usize, in_body: bool) -> (Option<usize>, bool) {
     let role = role_of(line, opens);
     let rank = match role {
-        Role::Container | Role::Function if opens => Some(depth.min(DEFINITION_RANKS - 1)),
-        Role::Container | Role::Function => Some(DEFINITION_RANKS + depth),
-        Role::Other
+        LineRole::Container | LineRole::Function if opens => Some(depth.min(DEFINITION_RANKS - 1)),
+        LineRole::Container | LineRole::Function => Some(DEFINITION_RANKS + depth),
+        LineRole::Other
             if opens && !in_body && line.contains(char::is_alphabetic) && !line.starts_with(['}', ']', '@']) =>
         {
             // A sentence in a docstring may be followed by a deeper one.
@@ -133,10 +133,10 @@ fn code_rank(line: &str, opens: bool, depth: usize, in_body: bool) -> (Option<us
         }
         _ => None,
     };
-    (rank, role == Role::Function)
+    (rank, role == LineRole::Function)
 }
 
-fn role_of(line: &str, opens: bool) -> Role {
+fn role_of(line: &str, opens: bool) -> LineRole {
     let is_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '$');
     let head = line.split(['=', '"', '\'', '`']).next().unwrap_or(line);
     let words = head.split(|letter| !is_word(letter)).filter(|word| !word.is_empty());
@@ -153,18 +153,18 @@ fn role_of(line: &str, opens: bool) -> Role {
             | "assert" | "select" | "defer" | "go" | "new"
                 if position == 0 =>
             {
-                return Role::ControlFlow;
+                return LineRole::ControlFlow;
             }
             "def" | "defp" | "defn" | "defun" | "fn" | "func" | "fun" | "function" | "sub" | "proc" | "macro_rules"
                 if names() =>
             {
-                return Role::Function;
+                return LineRole::Function;
             }
             "class" | "struct" | "enum" | "union" | "trait" | "impl" | "interface" | "type" | "mod" | "module"
             | "defmodule" | "namespace" | "object" | "record" | "protocol" | "extension" | "message" | "service"
                 if names() && !(matches!(word, "struct" | "enum" | "union") && is_c_signature(after)) =>
             {
-                return Role::Container;
+                return LineRole::Container;
             }
             _ if !after.starts_with([' ', '(', ')']) => break,
             _ => {}
@@ -174,8 +174,8 @@ fn role_of(line: &str, opens: bool) -> Role {
 }
 
 /// The role of a line that has no keyword.
-fn role_by_shape(line: &str, opens: bool) -> Role {
-    let Some((before, arguments)) = line.split_once('(') else { return Role::Other };
+fn role_by_shape(line: &str, opens: bool) -> LineRole {
+    let Some((before, arguments)) = line.split_once('(') else { return LineRole::Other };
     let is_name = |letter: char| letter.is_alphanumeric() || " _$:<>,*&[]~?#\t".contains(letter);
     let has_name = before.contains(char::is_alphabetic) && before.chars().all(is_name);
     let has_type = before.trim_end().contains([' ', '\t']);
@@ -183,27 +183,27 @@ fn role_by_shape(line: &str, opens: bool) -> Role {
     match () {
         // A test, a route or a handler, named by a string.
         () if opens && arguments.starts_with(['"', '\'', '`']) && (is_lambda || line.ends_with(" do")) => {
-            Role::Function
+            LineRole::Function
         }
         () if opens
             && is_lambda
             && before.contains(['=', ':'])
             && !before.trim_end().ends_with(|letter: char| letter.is_alphanumeric()) =>
         {
-            Role::Function
+            LineRole::Function
         }
         () if opens && is_lambda && (before.trim_end().ends_with("function") || before.ends_with("async ")) => {
-            Role::Function
+            LineRole::Function
         }
-        () if !has_name || is_lambda || before.contains(": ") => Role::Other,
-        () if opens && (line.ends_with('{') && arguments.contains(')') || line.ends_with(')')) => Role::Function,
+        () if !has_name || is_lambda || before.contains(": ") => LineRole::Other,
+        () if opens && (line.ends_with('{') && arguments.contains(')') || line.ends_with(')')) => LineRole::Function,
         () if has_type
             && before.split(' ').count() <= 6
             && line.ends_with(if opens { &['(', ','][..] } else { &[';'] }) =>
         {
-            Role::Function
+            LineRole::Function
         }
-        () => Role::Other,
+        () => LineRole::Other,
     }
 }
 

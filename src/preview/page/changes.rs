@@ -1,7 +1,7 @@
 //! The landmarks of diffs and version histories: files with their counts, and commits with their subjects.
 
 use super::hunks::Hunks;
-use super::outline::{Outline, TOP, TextLine, clipped};
+use super::outline::{Landmarks, TOP, TextLine, clipped};
 use crate::preview::sample::Sample;
 
 const HASH_DIGITS: usize = 8;
@@ -72,7 +72,7 @@ fn is_commit_field(line: &str) -> bool {
 }
 
 /// The file whose lines are being counted.
-struct File {
+struct ChangedFile {
     entry: Option<usize>,
     added: usize,
     removed: usize,
@@ -83,9 +83,9 @@ struct File {
 }
 
 /// Returns what to call the entries, if they are files alone.
-pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Outline) -> Option<String> {
+pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Landmarks) -> Option<String> {
     let (mut lines, mut hunks) = (lines.peekable(), Hunks::default());
-    let (mut file, mut commit, mut wants_subject, mut has_commits) = (None::<File>, None, false, false);
+    let (mut file, mut commit, mut wants_subject, mut has_commits) = (None::<ChangedFile>, None, false, false);
     while let Some(line) = lines.next() {
         let text = line.text;
         if let Some(file) = file.as_mut()
@@ -105,14 +105,15 @@ pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut 
         } else if let Some(names) = ["diff --git ", "diff --cc "].iter().find_map(|start| text.strip_prefix(start)) {
             close(file.take(), outline);
             let entry = outline.add_owner(line.index, rank, commit, &clipped(path_in(names), MAX_PATH_BYTES));
-            (file, wants_subject) = (Some(File { entry, added: 0, removed: 0, state: "", is_named: false }), false);
+            (file, wants_subject) =
+                (Some(ChangedFile { entry, added: 0, removed: 0, state: "", is_named: false }), false);
         } else if let Some((old, new)) = old_name.zip(new_name) {
             lines.next();
             if file.as_ref().is_none_or(|file| file.is_named) {
                 close(file.take(), outline);
                 let name = if new.starts_with("/dev/null") { old } else { new }.split('\t').next().unwrap_or_default();
                 let entry = outline.add_owner(line.index, rank, commit, &clipped(name, MAX_PATH_BYTES));
-                file = Some(File { entry, added: 0, removed: 0, state: "", is_named: true });
+                file = Some(ChangedFile { entry, added: 0, removed: 0, state: "", is_named: true });
             }
             file.iter_mut().for_each(|file| file.is_named = true);
         } else if let Some(file) = file.as_mut() {
@@ -141,8 +142,8 @@ pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut 
     (!has_commits).then(|| "Files, with the lines added and removed".to_owned())
 }
 
-fn close(file: Option<File>, outline: &mut Outline) {
-    if let Some(File { entry: Some(entry), added, removed, state, .. }) = file {
+fn close(file: Option<ChangedFile>, outline: &mut Landmarks) {
+    if let Some(ChangedFile { entry: Some(entry), added, removed, state, .. }) = file {
         let counts = if state == "binary" { String::new() } else { format!(" +{added} -{removed}") };
         outline.entries[entry].text += format!("{counts} {state}").trim_end();
     }

@@ -1,6 +1,6 @@
 //! The landmarks of prose: headings, as Markdown, reStructuredText, AsciiDoc, LaTeX and plain text write them.
 
-use super::outline::{Outline, TOP, TextLine, clipped, indent};
+use super::outline::{Landmarks, TOP, TextLine, clipped, indent};
 use crate::preview::sample::Sample;
 
 const MAX_HEADING_BYTES: usize = 72;
@@ -62,7 +62,7 @@ fn is_prose(line: &str) -> bool {
 }
 
 /// Without `has_marks`, a line that starts with `#` is a comment.
-pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, has_marks: bool, outline: &mut Outline) {
+pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, has_marks: bool, outline: &mut Landmarks) {
     let (mut lines, mut fence, mut underlines) = (lines.peekable(), Fence::default(), Vec::new());
     let mut above = "";
     while let Some(TextLine { index, text }) = lines.next() {

@@ -1,6 +1,6 @@
 //! The landmarks of HTML: its headings.
 
-use super::outline::{Outline, TOP, clipped};
+use super::outline::{Landmarks, TOP, clipped};
 use crate::preview::pattern::pattern;
 use crate::preview::sample::Sample;
 use crate::store::lines::{floor_boundary, line_breaks};
@@ -21,7 +21,7 @@ pub(super) fn is_likely(sample: &Sample) -> bool {
         && sample.start.iter().filter(|line| line.starts_with("## ")).count() < 2
 }
 
-pub(super) fn scan(text: &str, outline: &mut Outline) {
+pub(super) fn scan(text: &str, outline: &mut Landmarks) {
     let (mut counted, mut index, mut line_start) = (0, 0, 0);
     let mut tags = HEADING.find_iter(text).map(|tag| tag.start()).peekable();
     while let Some(tag) = tags.next() {

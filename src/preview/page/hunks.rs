@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::outline::{ODD_CHANGE, Outline, TextLine, clipped};
+use super::outline::{Landmarks, ODD_CHANGE, TextLine, clipped};
 
 /// A change repeats if so many hunks make it.
 const MIN_REPEATS: usize = 5;
@@ -17,7 +17,7 @@ const MAX_CHANGES: usize = 2000;
 
 /// The hunks that make one change.
 #[derive(Default)]
-struct Change<'t> {
+struct LikeHunks<'t> {
     hunks: usize,
     /// The first changed lines of each, until the change repeats.
     lines: Vec<TextLine<'t>>,
@@ -30,7 +30,7 @@ pub(super) struct Hunks<'t> {
     /// How many marks start each of its lines: one, or in a merge one for each parent.
     columns: usize,
     changed: Vec<TextLine<'t>>,
-    changes: FxHashMap<u64, Change<'t>>,
+    changes: FxHashMap<u64, LikeHunks<'t>>,
     /// The hashes of the removed and of the added words.
     words: [Vec<u64>; 2],
 }
@@ -100,10 +100,10 @@ impl<'t> Hunks<'t> {
     }
 
     /// If most hunks repeat a change, adds the changed lines of the others.
-    pub fn add_odd_ones(mut self, outline: &mut Outline) {
+    pub fn add_odd_ones(mut self, outline: &mut Landmarks) {
         self.close();
         let (repeated, odd): (Vec<_>, Vec<_>) = self.changes.values().partition(|change| change.hunks >= MIN_REPEATS);
-        let hunks = |changes: &[&Change<'_>]| changes.iter().map(|change| change.hunks).sum::<usize>();
+        let hunks = |changes: &[&LikeHunks<'_>]| changes.iter().map(|change| change.hunks).sum::<usize>();
         if hunks(&repeated) > hunks(&odd) && self.changes.len() < MAX_CHANGES {
             let mut odd = odd;
             odd.sort_by_key(|change| (change.hunks, change.lines[0].index));

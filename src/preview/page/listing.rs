@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::outline::{Outline, TOP, TextLine};
+use super::outline::{Landmarks, TOP, TextLine};
 use crate::preview::sample::Sample;
 
 const MAX_PATH_BYTES: usize = 300;
@@ -19,7 +19,7 @@ pub(super) fn are_matches(sample: &Sample) -> bool {
     // The lines around a match start with the file too, and `--` stands between groups.
     let around = sample.share(|line| line == "--" || files.iter().any(|file| line.starts_with(file)));
     let headed = sample.share(|line| is_path(line) || is_numbered(line) || line == "--");
-    files.len() > 1 && share >= 0.1 && around >= 0.8
+    (files.len() > 1 || share >= 0.95) && share >= 0.1 && around >= 0.8
         || headed >= 0.9
             && sample.share(is_numbered) >= 0.4
             && sample.start.iter().take(4).any(|line| is_path(line.trim_start_matches("File: ").trim_end_matches(':')))
@@ -52,10 +52,8 @@ fn path_in(line: &str) -> Option<&str> {
     };
     let path = labelled.filter(|(label, _)| is_label(label)).map_or(line, |(_, path)| path.trim_start());
     let is_address = path.starts_with("http") && path.contains("://") && !path.contains(' ');
-    (is_address
-        || is_path(path)
-            && path.split(['/', '\\']).next().is_some_and(|first| !first.contains(' ') || path.contains('.')))
-    .then_some(path)
+    (is_address || is_path(path) && path.split(['/', '\\']).next().is_some_and(|first| !first.contains(' ')))
+        .then_some(path)
 }
 
 /// Whether it is a match or a line around one, below the name of its file.
@@ -70,8 +68,11 @@ fn is_numbered(line: &str) -> bool {
 fn file_of_match(line: &str) -> Option<&str> {
     let drive = if matches!(line.as_bytes(), [_, b':', b'\\' | b'/', ..]) { 2 } else { 0 };
     let (path, rest) = line.split_at(drive + memchr::memchr(b':', &line.as_bytes()[drive..])?);
-    let is_file =
-        path.contains(['.', '/', '\\']) && !rest.starts_with("://") && !rest.starts_with("::") && rest.len() > 1;
+    let has_extension = path.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic));
+    let is_file = (has_extension || path.contains(['/', '\\']))
+        && !rest.starts_with("://")
+        && !rest.starts_with("::")
+        && rest.len() > 1;
     // A colon in a line around a match is no separator.
     let is_context = || {
         path.split('-')
@@ -84,7 +85,7 @@ fn file_of_match(line: &str) -> Option<&str> {
 }
 
 /// Returns what to call the entries.
-pub(super) fn scan_matches<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Outline) -> String {
+pub(super) fn scan_matches<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Landmarks) -> String {
     let (mut lines, mut counts) = (lines.peekable(), Vec::<(Option<usize>, usize)>::new());
     let (mut known, mut current, mut is_headed) = (FxHashMap::default(), ("", 0), false);
     while let Some(TextLine { index, text }) = lines.next() {
@@ -118,7 +119,7 @@ pub(super) fn scan_matches<'t>(lines: impl Iterator<Item = TextLine<'t>>, outlin
 }
 
 /// Returns what to call the entries.
-pub(super) fn scan_paths<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Outline) -> String {
+pub(super) fn scan_paths<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Landmarks) -> String {
     // Each folder with its first line, its level and the paths below it.
     let (mut folders, mut known) = (Vec::<(&str, usize, usize, usize)>::new(), FxHashMap::default());
     let (mut open, mut total) = (Vec::<usize>::new(), 0);
@@ -159,7 +160,7 @@ pub(super) fn scan_paths<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline:
     format!("Folders{}{root}, with the paths below each", if root.is_empty() { "" } else { " in " })
 }
 
-fn add_counts(counts: &[(Option<usize>, usize)], outline: &mut Outline) {
+fn add_counts(counts: &[(Option<usize>, usize)], outline: &mut Landmarks) {
     for (entry, count) in counts.iter().filter_map(|&(entry, count)| Some((entry?, count))) {
         outline.entries[entry].text += &format!(" ({count})");
     }

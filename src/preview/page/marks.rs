@@ -1,8 +1,8 @@
 //! The lines that a page's preview shows besides landmarks: those that were asked for, and reports of failures.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::outline::{ASKED, FAILURE, Outline, indent};
+use super::outline::{ASKED, FAILURE, Landmarks, indent};
 use crate::preview::failure::Detector;
 use crate::preview::pattern::pattern;
 use crate::preview::ranking::{Ranking, Signature};
@@ -27,11 +27,13 @@ pattern! {
             | [!-~]+[:(][0-9]+(?:[:,][0-9]+)?\)?(?::|\x20-)\x20(?:fatal\x20)?error\b | test\x20[!-~]+\x20\.\.\.\x20FAILED )"
 }
 
-pub(super) fn add(text: &str, has_gutter: bool, detector: &Detector, outline: &mut Outline) {
-    let mut known = FxHashSet::default();
+pub(super) fn add(text: &str, has_gutter: bool, detector: &Detector, outline: &mut Landmarks) {
+    let (mut known, mut line_starts) = (FxHashSet::default(), FxHashMap::default());
     let mut add = |line: &Line, mark: usize, rank: usize| {
         if known.insert(line.span.start) {
-            let (column, shown) = around(text, line, mark, has_gutter);
+            let find_start = || text[..line.span.start].rfind('\n').map_or(0, |at| at + 1);
+            let line_start = *line_starts.entry(line.index).or_insert_with(find_start);
+            let (column, shown) = around(text, line, line_start, mark, has_gutter);
             outline.add_owned((line.index, column), rank, shown);
         }
     };
@@ -77,8 +79,7 @@ fn without_number(line: &str, has_gutter: bool) -> &str {
 }
 
 /// The part of `line` around `mark`, and about where in its line that is.
-fn around(text: &str, line: &Line, mark: usize, has_gutter: bool) -> (usize, String) {
-    let line_start = text[..line.span.start].rfind('\n').map_or(0, |at| at + 1);
+fn around(text: &str, line: &Line, line_start: usize, mark: usize, has_gutter: bool) -> (usize, String) {
     let words = &text[line.span.clone()];
     let first = line.span.end - without_number(words, has_gutter && line_start == line.span.start).len();
     let start = if mark > first + WINDOW { ceil_boundary(text, mark - SHOWN_BYTES / 2) } else { first };

@@ -31,7 +31,7 @@ pub(super) fn lines(text: &str, has_gutter: bool) -> impl Iterator<Item = TextLi
     })
 }
 
-pub(super) struct Entry {
+pub(super) struct OutlineEntry {
     /// The index of its line, and where in that line it starts.
     pub place: (usize, usize),
     pub text: String,
@@ -41,8 +41,8 @@ pub(super) struct Entry {
 }
 
 #[derive(Default)]
-pub(super) struct Outline {
-    pub entries: Vec<Entry>,
+pub(super) struct Landmarks {
+    pub entries: Vec<OutlineEntry>,
     /// From each of these lines on, the entry that owns the text. `None` is an owner that found no place.
     owners: Vec<(usize, Option<usize>)>,
     per_rank: [usize; RANKS],
@@ -50,19 +50,19 @@ pub(super) struct Outline {
     pub is_partial: bool,
 }
 
-impl Outline {
+impl Landmarks {
     /// Adds an entry for the line with the index `line`, and returns its place among the entries.
     pub fn add(&mut self, line: usize, rank: usize, text: impl FnOnce() -> String) -> Option<usize> {
         let rank = rank.min(RANKS - 1);
         self.per_rank[rank] += 1;
         let is_full = self.per_rank[rank] > MAX_PER_RANK;
         self.is_partial |= is_full;
-        (!is_full).then(|| self.push(Entry { place: (line, 0), text: text(), rank, owner: None }))
+        (!is_full).then(|| self.push(OutlineEntry { place: (line, 0), text: text(), rank, owner: None }))
     }
 
     /// Adds an entry that owns the lines from its own to the next owner's.
     pub fn add_owner(&mut self, line: usize, rank: usize, owner: Option<usize>, text: &str) -> Option<usize> {
-        let entry = || Entry { place: (line, 0), text: text.to_owned(), rank, owner };
+        let entry = || OutlineEntry { place: (line, 0), text: text.to_owned(), rank, owner };
         let added = (self.owners.len() < MAX_OWNERS).then(|| self.push(entry()));
         self.is_partial |= added.is_none();
         if self.owners.len() <= MAX_OWNERS {
@@ -75,11 +75,11 @@ impl Outline {
     pub fn add_owned(&mut self, place: (usize, usize), rank: usize, text: String) {
         let owner = self.owners[..self.owners.partition_point(|&(line, _)| line <= place.0)].last();
         if owner.is_none_or(|(_, entry)| entry.is_some()) {
-            self.push(Entry { place, text, rank, owner: owner.and_then(|&(_, entry)| entry) });
+            self.push(OutlineEntry { place, text, rank, owner: owner.and_then(|&(_, entry)| entry) });
         }
     }
 
-    fn push(&mut self, entry: Entry) -> usize {
+    fn push(&mut self, entry: OutlineEntry) -> usize {
         self.entries.push(entry);
         self.entries.len() - 1
     }

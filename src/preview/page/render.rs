@@ -6,13 +6,13 @@ use std::fmt::Write;
 use rustc_hash::FxHashSet;
 
 use super::marks;
-use super::outline::{ASKED, Entry, TOP};
+use super::outline::{ASKED, OutlineEntry, TOP};
 use super::structure::Structure;
 use crate::preview::codes::{has_codes, without_codes};
 use crate::preview::failure::Detector;
 use crate::preview::gutter;
 use crate::preview::sample::Sample;
-use crate::preview::source::{Preview, Source};
+use crate::preview::source::{Preview, SourceText};
 use crate::store::lines::{affordable, cost, floor_boundary, line_breaks, spans};
 
 /// Set aside for the line between the page and the outline, without its title.
@@ -20,9 +20,11 @@ const MARKER_BYTES: usize = 52;
 /// The page is sure of this part of the allowance, and of so many bytes if that is at most half.
 const PAGE_PART: usize = 12;
 const MIN_PAGE_BYTES: usize = 400;
-/// The outline of a text that is read through takes about so many tokens, or a sixth of a large allowance.
+/// The outline of a text that is read through takes about so many tokens, or a seventh of a larger allowance.
 const OUTLINE_TOKENS: usize = 1650;
-const ALLOWANCE_PER_OUTLINE_TOKEN: usize = 26;
+const ALLOWANCE_PER_OUTLINE_TOKEN: usize = 28;
+/// From this rank on, an entry is worth less than more of the page once the outline has three quarters of its tokens.
+const MINOR: usize = TOP + 4;
 /// An outline takes at most this part of the text's own size, so that it adds little to reading all of it.
 const TEXT_PART: usize = 4;
 /// The page grows so many times into the bytes that the outline does not need.
@@ -31,7 +33,7 @@ const ROUNDS: usize = 6;
 /// What is learnt of a text once. The default has no outline.
 #[derive(Default)]
 pub(in crate::preview) struct Page {
-    entries: Vec<Entry>,
+    entries: Vec<OutlineEntry>,
     /// The number that stands before each entry.
     numbers: Vec<usize>,
     /// The places of the entries, by rank.
@@ -45,14 +47,14 @@ pub(in crate::preview) struct Page {
 
 /// The entries that follow a page.
 #[derive(Default)]
-struct Selection {
+struct PickedEntries {
     entries: FxHashSet<usize>,
     bytes: usize,
     is_partial: bool,
 }
 
 impl Page {
-    pub fn of(text: &str, source: &Source, sample: &Sample, structure: Structure, detector: &Detector) -> Self {
+    pub fn of(text: &str, source: &SourceText, sample: &Sample, structure: Structure, detector: &Detector) -> Self {
         let plain: Cow<'_, str> = match has_codes(text) {
             true => text.split('\n').map(without_codes).fold(String::new(), |all, line| all + &line + "\n").into(),
             false => text.into(),
@@ -78,7 +80,7 @@ impl Page {
         Self { entries, numbers, order, title, is_partial: outline.is_partial, structure, has_other_numbers }
     }
 
-    pub fn preview(&self, original: &str, source: &Source, allowance: usize) -> Preview {
+    pub fn preview(&self, original: &str, source: &SourceText, allowance: usize) -> Preview {
         let text = source.text(original);
         let as_it_was = |page: &str| if source.line_end == '\r' { page.replace('\n', "\r") } else { page.to_owned() };
         if text.len() <= allowance && cost(text) <= allowance {
@@ -124,9 +126,9 @@ impl Page {
     }
 
     /// The entries after `page` by rank, each with its owner. They share `max` bytes, of which `left` are free.
-    fn select(&self, page: &str, max: usize, left: usize, max_tokens: usize) -> Selection {
+    fn select(&self, page: &str, max: usize, left: usize, max_tokens: usize) -> PickedEntries {
         let end = (line_breaks(page), page.len() - page.rfind('\n').map_or(0, |at| at + 1));
-        let mut selection = Selection { is_partial: self.is_partial, ..Selection::default() };
+        let mut selection = PickedEntries { is_partial: self.is_partial, ..PickedEntries::default() };
         let (mut tokens, mut full_rank) = (0, None);
         for &entry in self.order.iter().filter(|&&entry| self.entries[entry].place >= end) {
             let rank = self.entries[entry].rank;
@@ -144,6 +146,7 @@ impl Page {
             let fits = match rank {
                 ASKED => bytes <= max * 2 / 3 || selection.entries.is_empty() && bytes <= max,
                 _ if rank < TOP => bytes <= max * 3 / 4 && more_tokens <= max_tokens / 2,
+                MINOR.. => bytes <= max && more_tokens <= max_tokens / 4 * 3,
                 _ => bytes <= max && more_tokens <= max_tokens,
             };
             if fits && bytes <= left {
@@ -159,11 +162,11 @@ impl Page {
         selection
     }
 
-    fn write_entries(&self, selection: Selection, out: &mut String) {
+    fn write_entries(&self, selection: PickedEntries, out: &mut String) {
         let mut shown: Vec<_> = selection.entries.into_iter().collect();
         shown.sort_by_key(|&entry| (self.entries[entry].place, self.entries[entry].rank < TOP, entry));
         // A line that is shown whole needs no entry of its start.
-        let is_start_of = |entry: &Entry, next: &Entry| {
+        let is_start_of = |entry: &OutlineEntry, next: &OutlineEntry| {
             entry.place == next.place
                 && next.text.trim_start().starts_with(entry.text.trim().trim_end_matches('…'))
                 && next.rank < TOP

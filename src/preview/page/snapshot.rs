@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::outline::{Outline, TOP, TextLine, clipped, indent};
+use super::outline::{Landmarks, TOP, TextLine, clipped, indent};
 use crate::preview::sample::Sample;
 
 const MAX_NAME_BYTES: usize = 32;
@@ -62,7 +62,7 @@ pub(super) fn is_likely(sample: &Sample) -> bool {
         || sample.share(|line| Element::of(line).is_some_and(|element| !element.name.is_empty())) >= 0.15
 }
 
-pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Outline) {
+pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Landmarks) {
     let (mut known, mut dialog) = (FxHashSet::default(), None::<(usize, Option<usize>)>);
     let mut unnamed = None::<(TextLine<'t>, Element<'t>)>;
     for line @ TextLine { index, text } in lines {

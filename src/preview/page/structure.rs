@@ -1,7 +1,7 @@
 //! What a text is built of, and so which scanner finds its landmarks.
 
-use super::blocks::Syntax;
-use super::outline::{self, Outline, TOP};
+use super::blocks::BlockStyle;
+use super::outline::{self, Landmarks, TOP};
 use super::{blocks, changes, document, html, listing, snapshot};
 use crate::preview::sample::Sample;
 
@@ -50,8 +50,8 @@ impl Structure {
     }
 
     /// The landmarks of `text`, and what to call them.
-    pub(super) fn outline(self, text: &str, has_gutter: bool) -> (Outline, String) {
-        let (mut found, lines) = (Outline::default(), || outline::lines(text, has_gutter));
+    pub(super) fn outline(self, text: &str, has_gutter: bool) -> (Landmarks, String) {
+        let (mut found, lines) = (Landmarks::default(), || outline::lines(text, has_gutter));
         let mut title = None;
         match self {
             Self::Changes => title = changes::scan(lines(), &mut found),
@@ -62,13 +62,13 @@ impl Structure {
             Self::Document | Self::Sections | Self::Unknown => {
                 document::scan(lines(), self == Self::Document, &mut found)
             }
-            Self::Code => blocks::scan(lines(), Syntax::Code, &mut found),
-            Self::Data => blocks::scan(lines(), Syntax::Data, &mut found),
-            Self::Tree => blocks::scan(lines(), Syntax::Tree, &mut found),
+            Self::Code => blocks::scan(lines(), BlockStyle::Code, &mut found),
+            Self::Data => blocks::scan(lines(), BlockStyle::Data, &mut found),
+            Self::Tree => blocks::scan(lines(), BlockStyle::Tree, &mut found),
         }
         if found.entries.len() < MIN_LANDMARKS && matches!(self, Self::Html | Self::Document | Self::Unknown) {
             found.entries.iter_mut().for_each(|entry| entry.rank = TOP);
-            blocks::scan(lines(), if self == Self::Html { Syntax::Data } else { Syntax::Code }, &mut found);
+            blocks::scan(lines(), if self == Self::Html { BlockStyle::Data } else { BlockStyle::Code }, &mut found);
         }
         (found, title.unwrap_or_else(|| "Outline".to_owned()))
     }

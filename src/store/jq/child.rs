@@ -12,7 +12,8 @@ use jaq_core::load::{self, Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, Filter, Vars, compile};
 use jaq_json::Val;
 
-use super::limits::{MAX_MEMORY_BYTES, MAX_TIME, REFUSED, SUBCOMMAND, too_greedy, too_slow};
+use super::limits::FilterError::{self, Refused};
+use super::limits::{MAX_MEMORY_BYTES, MAX_TIME, REFUSED, SUBCOMMAND};
 
 const STACK_BYTES: usize = 64 << 20;
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
@@ -30,45 +31,47 @@ pub fn serve_jq() -> Option<ExitCode> {
 pub(crate) fn serve_jq_for(first_argument: Option<&OsString>) -> Option<u8> {
     first_argument.filter(|first| *first == SUBCOMMAND)?;
     let Err(cause) = watch() else { return Some(0) };
-    let _ = io::stderr().write_all(cause.as_bytes());
+    let _ = io::stderr().write_all(cause.to_string().as_bytes());
     Some(REFUSED)
 }
 
 /// Keeps the time too, since the parent may be killed.
-fn watch() -> Result<(), String> {
+fn watch() -> Result<(), FilterError> {
     #[cfg(unix)]
     {
         use rustix::process::{Resource, Rlimit, setrlimit};
         // The limit on data stops a huge allocation before it is touched. Either may be lower already.
-        for (resource, most) in [(Resource::Core, 0), (Resource::Data, 2 * MAX_MEMORY_BYTES as u64)] {
-            let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
+        for (resource, max) in [(Resource::Core, 0), (Resource::Data, 2 * MAX_MEMORY_BYTES as u64)] {
+            let _ = setrlimit(resource, Rlimit { current: Some(max), maximum: Some(max) });
         }
     }
     // A panic in the interpreter is reported below, without its place in the source.
     std::panic::set_hook(Box::new(|_| {}));
     let (start, (sender, outcome)) = (Instant::now(), mpsc::channel());
     let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(answer()));
-    worker.map_err(|error| format!("the filter could not be run: {error}"))?;
+    worker?;
     loop {
         match outcome.recv_timeout(WATCH_INTERVAL) {
             Ok(outcome) => return outcome,
-            Err(RecvTimeoutError::Disconnected) => return Err("the filter asks for what cannot be computed".into()),
-            Err(_) if start.elapsed() > MAX_TIME => return Err(too_slow()),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(Refused("the filter asks for what cannot be computed".into()));
+            }
+            Err(_) if start.elapsed() > MAX_TIME => return Err(FilterError::TooSlow),
             Err(_) if memory_stats::memory_stats().is_some_and(|used| used.physical_mem > MAX_MEMORY_BYTES) => {
-                return Err(too_greedy());
+                return Err(FilterError::TooMuchMemory);
             }
             Err(_) => {}
         }
     }
 }
 
-fn answer() -> Result<(), String> {
+fn answer() -> Result<(), FilterError> {
     let mut request = String::new();
-    io::stdin().read_to_string(&mut request).map_err(|error| error.to_string())?;
-    let (code, data) = request.split_once('\n').ok_or("no filter was given")?;
-    let filter = compiled(&serde_json::from_str::<String>(code).map_err(|error| error.to_string())?)?;
+    io::stdin().read_to_string(&mut request)?;
+    let (code, data) = request.split_once('\n').ok_or_else(|| Refused("no filter was given".into()))?;
+    let filter = compiled(&serde_json::from_str::<String>(code).map_err(io::Error::from)?)?;
     let input = jaq_json::read::parse_single(data.as_bytes())
-        .map_err(|error| format!("a filter cannot read this data: {error}"))?;
+        .map_err(|error| Refused(format!("a filter cannot read this data: {error}")))?;
     drop(request);
 
     let (shape, mut out) = (shape_of(&input), BufWriter::with_capacity(64 << 10, io::stdout().lock()));
@@ -77,21 +80,21 @@ fn answer() -> Result<(), String> {
             Ok(Val::TStr(text)) => out.write_all(&text).and_then(|()| writeln!(out)),
             Ok(value) => writeln!(out, "{value}"),
             Err(Ok(error)) => {
-                return Err(format!("the filter failed: {}. Its input is {shape}", brief(&error.to_string())));
+                return Err(Refused(format!("the filter failed: {}. Its input is {shape}", brief(&error.to_string()))));
             }
             Err(Err(Some(0))) => break,
-            Err(Err(_)) => return Err("the filter halted with an error".into()),
+            Err(Err(_)) => return Err(Refused("the filter halted with an error".into())),
         };
-        written.map_err(|error| error.to_string())?;
+        written?;
     }
-    out.flush().map_err(|error| error.to_string())
+    Ok(out.flush()?)
 }
 
-fn compiled(code: &str) -> Result<Filter<JustLut<Val>>, String> {
+fn compiled(code: &str) -> Result<Filter<JustLut<Val>>, FilterError> {
     let extra = load::parse(include_str!("extra.jq"), |parser| parser.defs()).unwrap_or_default();
     let definitions = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(extra);
     let functions = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
-    let refusal = |cause: Option<String>| format!("not a usable filter: {}", cause.unwrap_or_default());
+    let refusal = |cause: Option<String>| Refused(format!("not a usable filter: {}", cause.unwrap_or_default()));
 
     // A loader reads no file unless it is given a way to.
     let arena = Arena::default();

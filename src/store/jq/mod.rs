@@ -21,41 +21,39 @@ pub use child::serve_jq;
 pub(crate) use child::serve_jq_for;
 
 use crate::json::Json;
-use limits::{MAX_CAUSE_BYTES, MAX_OUTPUT_BYTES, MAX_TIME, REFUSED, SUBCOMMAND, too_deep, too_greedy, too_slow};
+pub use limits::FilterError;
+use limits::{MAX_CAUSE_BYTES, MAX_OUTPUT_BYTES, MAX_TIME, REFUSED, SUBCOMMAND};
 
 /// The outputs of `filter` for the JSON in `data`, one on each line.
-pub(super) fn run(program: &Path, filter: &str, data: String) -> Result<String, String> {
-    let cannot_run = |error: io::Error| format!("the filter could not be run: {error}");
+pub(super) fn run(program: &Path, filter: &str, data: String) -> Result<String, FilterError> {
     let mut command = Command::new(program);
     command.arg(SUBCOMMAND).env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(cannot_run)?;
+    let mut child = command.spawn()?;
     let output =
-        exchange(&mut child, Json::string(filter).compact() + "\n", data).map_err(cannot_run).and_then(|output| {
-            match output.recv_timeout(MAX_TIME).map_err(|_| too_slow())?.map_err(cannot_run)? {
-                output if output.len() <= MAX_OUTPUT_BYTES => Ok(output),
-                _ => Err(format!("the filter gives more than {} MiB", MAX_OUTPUT_BYTES >> 20)),
-            }
+        exchange(&mut child, Json::string(filter).compact() + "\n", data).map_err(FilterError::Io).and_then(|output| {
+            let output = output.recv_timeout(MAX_TIME).map_err(|_| FilterError::TooSlow)??;
+            if output.len() <= MAX_OUTPUT_BYTES { Ok(output) } else { Err(FilterError::TooMuchOutput) }
         });
     if output.is_err() {
         // It may have ended meanwhile.
         let _ = child.kill();
     }
-    let (status, output) = (child.wait().map_err(cannot_run)?, output?);
+    let (status, output) = (child.wait()?, output?);
     if status.success() {
         return Ok(String::from_utf8_lossy(&output).into_owned());
     }
     let said = child.stderr.take().and_then(|stderr| read_up_to(stderr, MAX_CAUSE_BYTES).ok()).unwrap_or_default();
     Err(match String::from_utf8_lossy(&said).trim() {
-        cause if status.code() == Some(REFUSED.into()) => cause.to_owned(),
+        cause if status.code() == Some(REFUSED.into()) => FilterError::Refused(cause.to_owned()),
         // The last words of Rust's runtime.
-        said if said.contains("overflowed its stack") => too_deep(),
-        said if said.contains("memory allocation of") => too_greedy(),
+        said if said.contains("overflowed its stack") => FilterError::TooDeep,
+        said if said.contains("memory allocation of") => FilterError::TooMuchMemory,
         // Inside an interpreter, that runtime is not there to say so.
         #[cfg(unix)]
         _ if std::os::unix::process::ExitStatusExt::signal(&status) == Some(rustix::process::Signal::SEGV.as_raw()) => {
-            too_deep()
+            FilterError::TooDeep
         }
-        _ => format!("the filter ended abnormally ({status})"),
+        _ => FilterError::Crashed(status),
     })
 }
 
@@ -72,7 +70,7 @@ fn exchange(child: &mut Child, header: String, data: String) -> io::Result<mpsc:
     Ok(output)
 }
 
-fn read_up_to(source: impl Read, most: u64) -> io::Result<Vec<u8>> {
+fn read_up_to(source: impl Read, max: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    source.take(most).read_to_end(&mut bytes).map(|_| bytes)
+    source.take(max).read_to_end(&mut bytes).map(|_| bytes)
 }
