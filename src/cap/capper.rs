@@ -10,7 +10,7 @@ use super::bounds::ResultBounds;
 use super::content::{self, ProtocolMeta};
 use super::fit::CutJob;
 use super::limit::{Limit, TextLimit};
-use super::media::{self, Media, MediaLimits};
+use super::media::{self, Media, MediaLimits, Receiver};
 use super::notice::Retrieval;
 use super::options::{CapOptions, OptionsError};
 use super::output_schema::OutputSchema;
@@ -24,10 +24,6 @@ use crate::{InputError, InputErrorKind};
 /// What the smallest result takes, without the name of a store in its notice.
 const BARE_NOTICE_TOKENS: usize = 110;
 const BARE_NOTICE_BYTES: usize = 350;
-
-const DEFAULT_IMAGE_SIDE: usize = 8000;
-/// The most that the text of a result takes beside its media, under any client's limit.
-const MAX_TEXT_BYTES: usize = 100_000;
 
 /// A bounded result.
 #[derive(Debug)]
@@ -59,9 +55,7 @@ pub struct Capper {
     each_copy: Option<TextLimit>,
     /// Empty, or ` --store DIR` quoted for a shell.
     store_flag: Arc<str>,
-    /// The limits of a provider on the side of an image, and of a client on a whole message.
-    max_image_side: Option<usize>,
-    max_message_bytes: Option<usize>,
+    receiver: Receiver,
 }
 
 impl Capper {
@@ -95,8 +89,7 @@ impl Capper {
             schema: None,
             each_copy: None,
             store_flag: store_flag.into(),
-            max_image_side: None,
-            max_message_bytes: None,
+            receiver: Receiver::default(),
         })
     }
 
@@ -106,9 +99,9 @@ impl Capper {
         Self { each_copy: Some(limit.at_least_a_notice()), ..self.clone() }
     }
 
-    /// A capper for a provider with a limit on the side of an image, and a client with one on a whole message.
-    pub(crate) fn with_media_limits(self, max_image_side: Option<usize>, max_message_bytes: Option<usize>) -> Self {
-        Self { max_image_side, max_message_bytes, ..self }
+    /// A capper whose media suit this client and its provider.
+    pub(crate) fn with_receiver(self, receiver: Receiver) -> Self {
+        Self { receiver, ..self }
     }
 
     /// This capper, held also to a `share` of a budget.
@@ -183,11 +176,10 @@ impl Capper {
         let payload = content::payload(&document.0);
         let result = payload.map_or(&document.0, |(_, value)| value);
 
+        let limits = MediaLimits::new(self.options.max_media_bytes, self.options.max_image_side, self.receiver, result);
         let stored = OnceCell::new();
         let store = || self.options.store.as_ref().map(|store| store.put(Kind::Json, input));
-        let fitted = media::fit(result, self.media_limits(result), &|| {
-            stored.get_or_init(store).as_ref()?.as_ref().ok().cloned()
-        });
+        let fitted = media::fit(result, limits, &|| stored.get_or_init(store).as_ref()?.as_ref().ok().cloned());
         let is_valid = |data: &Json<'_>| self.schema.as_ref().is_none_or(|schema| schema.accepts(data));
         let is_over = || {
             cap(&Self { options: Arc::new(CapOptions { store: None, ..(*self.options).clone() }), ..self.clone() })
@@ -209,19 +201,6 @@ impl Capper {
         Ok(Capped { bytes, is_cut: true, reference, media_reference, store_error, breaks_schema, counted })
     }
 
-    fn media_limits(&self, result: &Json<'_>) -> MediaLimits {
-        // Base64 takes four bytes for three.
-        let for_media = |message: usize| {
-            let text = Media::take(result, usize::MAX).0.bytes().min(MAX_TEXT_BYTES) + 4 * Limit::MIN_BYTES;
-            message.saturating_sub(text) / 4 * 3
-        };
-        MediaLimits {
-            bytes: self.options.max_media_bytes,
-            side: self.options.max_image_side.or(self.max_image_side).unwrap_or(DEFAULT_IMAGE_SIDE),
-            total_bytes: self.max_message_bytes.map(for_media),
-        }
-    }
-
     /// As `json_in_budget`, for a result whose media fit. `document` is `input` as it was read from `text`.
     fn document_in_budget<'i>(
         &self,
@@ -234,7 +213,7 @@ impl Capper {
         let bounds = self.bounds();
         let (limit, tokenizer) = (share.at_least_a_notice().and(bounds.whole), bounds.tokenizer);
         let payload = content::payload(document);
-        let (value, media) = Media::take(payload.map_or(document, |(_, value)| value), self.options.max_media_bytes);
+        let (value, media) = Media::take(payload.map_or(document, |(_, value)| value), self.receiver.takes_files);
         let fitting = |value: &Json<'_>, limit: Limit| {
             let counted = (value.bytes() <= limit.longest() && bounds.admits_copies(value)).then(|| value.compact())?;
             // Another reader may take what a repeated key or a comment hides from ours.

@@ -55,4 +55,5 @@ pub(crate) use crate::store::{Kind, files};
 pub(crate) use bounds::ResultBounds;
 pub(crate) use fit::CutJob;
 pub(crate) use limit::TextLimit;
+pub(crate) use media::Receiver;
 pub(crate) use notice::NOTICE_KEY;

@@ -1,6 +1,7 @@
 //! [`CapOptions`], and why they may be refused.
 
 use super::limit::Limit;
+use super::media::DEFAULT_MEDIA_BYTES;
 use crate::store::{PatternError, Store};
 use crate::tokens::Tokenizer;
 
@@ -33,7 +34,7 @@ impl Default for CapOptions {
         Self {
             limit: Limit::tokens(10_000),
             tokenizer: Tokenizer::default(),
-            max_media_bytes: 1 << 20,
+            max_media_bytes: DEFAULT_MEDIA_BYTES,
             max_image_side: None,
             keep: Vec::new(),
             focus: Vec::new(),

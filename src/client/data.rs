@@ -81,6 +81,16 @@ impl Client {
         self.results.can_be_raised()
     }
 
+    /// Whether its model reads only `structuredContent`, if a result has that.
+    pub fn shows_data_alone(&self) -> bool {
+        self.results.shows_data_alone
+    }
+
+    /// Whether it hands an embedded file to the model or saves it, so that the file's size costs no text.
+    pub fn takes_files(&self) -> bool {
+        self.results.takes_files
+    }
+
     /// It refuses a larger result, with its media counted.
     pub fn max_message_bytes(&self) -> Option<usize> {
         self.results.max_message_bytes

@@ -33,6 +33,10 @@ pub(super) struct Results {
     /// The length of what the client adds to a result before it measures.
     header: usize,
     header_per_block: usize,
+    /// Of a result with `structuredContent`, the model is shown no text block.
+    pub shows_data_alone: bool,
+    /// An embedded file is handed to the model or saved, and never shown as base64.
+    pub takes_files: bool,
     pub max_message_bytes: Option<usize>,
 }
 

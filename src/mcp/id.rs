@@ -13,8 +13,10 @@ impl Id {
     pub fn of(value: &Json<'_>) -> Option<Self> {
         match value {
             Json::String(text) => Some(Self::String(text.as_str().to_owned())),
-            // Beyond 15 digits, different numbers can be the same float.
-            Json::Number(_) if value.bytes() <= 15 => value.as_f64().map(|number| Self::Number(number.to_string())),
+            // Beyond 15 digits, different numbers can be the same float. Adding zero makes `-0` the same as `0`.
+            Json::Number(_) if value.bytes() <= 15 => {
+                value.as_f64().map(|number| Self::Number((number + 0.0).to_string()))
+            }
             Json::Number(digits) => Some(Self::Number(digits.as_str().to_owned())),
             _ => None,
         }

@@ -1,7 +1,7 @@
 //! What becomes of a page of `tools/list`. Each tool is an [`Entry`], and is judged by itself.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -10,7 +10,7 @@ use super::journal::Event;
 use super::non_finite;
 use super::peer::Peer;
 use super::session::Session;
-use super::tools::{Audience, Listed};
+use super::tools::{Audience, Listed, is_map};
 use crate::calls::CallMode;
 use crate::cap::NOTICE_KEY;
 use crate::json::{Json, splice};
@@ -18,8 +18,11 @@ use crate::mcp::message::Fields;
 use crate::rewrite::{Presentation, RewriteOptions};
 use crate::rule_set::RuleSet;
 use crate::served::{Served, serve};
-use crate::widen::output_for_cuts;
-use crate::{Catalog, InputError, Limits, Rule, Unfixed, client, rule};
+use crate::widen::{output_for_cuts, widen_output};
+use crate::{Catalog, InputError, Limits, Profile, Rule, Unfixed, client, rule};
+
+/// A list in which no tool has a schema is no catalog, so a tool that is tried alone gets this one beside it.
+const SOUND_TOOL: &str = r#"{"name":"sound","inputSchema":{"type":"object"}}"#;
 
 /// One tool of a page.
 struct Entry<'t> {
@@ -30,6 +33,8 @@ struct Entry<'t> {
     text: Option<Cow<'t, str>>,
     /// Whether numbers stand in `text` for `NaN` or `Infinity`.
     has_stand_ins: bool,
+    /// Whether it is the tool that the proxy adds.
+    is_own: bool,
 }
 
 impl Session {
@@ -78,7 +83,13 @@ impl Session {
                 ));
             }
             let has_stand_ins = replaced.is_some();
-            Entry { name, alias: None, text: Some(replaced.map_or(tool.text().into(), Cow::Owned)), has_stand_ins }
+            Entry {
+                name,
+                alias: None,
+                text: Some(replaced.map_or(tool.text().into(), Cow::Owned)),
+                has_stand_ins,
+                is_own: false,
+            }
         };
         let kept = served.iter().zip(names).filter(|(_, name)| !is_ours(name) && !limits.hides(name));
         let mut entries: Vec<_> = kept.map(entry).collect();
@@ -92,6 +103,7 @@ impl Session {
                     alias: None,
                     text: Some(text.into()),
                     has_stand_ins: false,
+                    is_own: true,
                 });
             }
             None => {}
@@ -106,16 +118,27 @@ impl Session {
             return;
         }
         let mut taken: HashSet<String> = entries.iter().map(|entry| entry.name.clone()).collect();
-        let mut exemptions = Vec::new();
+        let (mut exemptions, mut sent_names) = (Vec::new(), HashMap::new());
         for entry in entries {
             entry.alias = client::alias(&rules, peer.client, server, &entry.name, &|alias| taken.contains(alias));
             let Some(alias) = entry.alias.clone() else {
                 let sent = peer.client.map_or(Some(entry.name.clone()), |client| client.sent_name(server, &entry.name));
-                if sent.is_some_and(|sent| rules.refuses_name(&entry.name, &sent)) {
-                    self.leave_out(
-                        entry,
-                        "the provider refuses its name, and no alias fits; give the server a shorter name",
-                    );
+                let Some(sent) = sent else { continue };
+                let cause = format!(
+                    "a provider refuses its name as `{sent:.200}`, and no alias fits; rename the server in the client"
+                );
+                if is_surely_refused(limits, &entry.name, &sent) {
+                    self.leave_out(entry, &cause);
+                } else if rules.refuses_name(&entry.name, &sent) {
+                    self.warn(&format!("`{}`: {cause}", entry.name));
+                } else if let Some(other) =
+                    sent_names.insert(sent, entry.name.clone()).filter(|other| *other != entry.name)
+                {
+                    // An alias that depended on the other tools would escape the client's rules for this one.
+                    self.warn(&format!(
+                        "the client gives `{other}` and `{}` the same name; `--hide` one of them",
+                        entry.name
+                    ));
                 }
                 continue;
             };
@@ -138,10 +161,12 @@ impl Session {
         if self.cappers.of(&entry.name).is_some() {
             entry.replace("outputSchema", |tool| {
                 let is_for_model = Audience::of(tool.json("_meta").as_ref(), peer.shows_apps) == Audience::Model;
-                output_for_cuts(
-                    tool.json("outputSchema").filter(|schema| schema.is_object() && is_for_model)?,
-                    NOTICE_KEY,
-                )
+                let schema = tool.json("outputSchema").filter(|schema| schema.is_object() && is_for_model)?;
+                // A model that sees only the data would take a map that was cut for the whole.
+                match is_map(&schema) && peer.client.is_some_and(client::Client::shows_data_alone) {
+                    true => Some(widen_output(schema, NOTICE_KEY)),
+                    false => output_for_cuts(schema, NOTICE_KEY),
+                }
             });
         }
     }
@@ -149,21 +174,21 @@ impl Session {
     /// The entries that can be read, and their catalog. The others stay listed as they are.
     fn readable<'e, 't>(&self, entries: &'e mut [Entry<'t>]) -> Option<(Catalog, Vec<&'e mut Entry<'t>>)> {
         let mut readable: Vec<_> = entries.iter_mut().filter(|entry| entry.text.is_some()).collect();
-        if let Ok(catalog) = catalog_of(readable.iter().map(|entry| &**entry)) {
+        if let Ok(catalog) = catalog_of(readable.iter().filter_map(|entry| entry.text.as_deref())) {
             return Some((catalog, readable));
         }
         readable.retain(|entry| {
-            let Err(error) = catalog_of([&**entry].into_iter()) else { return true };
+            let Err(error) = catalog_of(entry.text.as_deref().into_iter().chain([SOUND_TOOL])) else { return true };
             self.warn(&format!("`{}` cannot be read, so it is listed as it is: {}", entry.name, error.cause));
             let output_schema = entry.member("outputSchema").map(Arc::from);
             self.tools.remember(Listed { output_schema, ..entry.listed() });
             false
         });
-        Some((catalog_of(readable.iter().map(|entry| &**entry)).ok()?, readable))
+        Some((catalog_of(readable.iter().filter_map(|entry| entry.text.as_deref())).ok()?, readable))
     }
 
     fn rewrite_entries(&self, original: &Catalog, entries: &mut [&mut Entry<'_>], limits: &Limits) {
-        let own = entries.iter().find(|entry| self.cappers.is_own_tool(&entry.name));
+        let own = entries.iter().find(|entry| entry.is_own);
         let own_tool = own.map(|entry| entry.alias.clone().unwrap_or_else(|| entry.name.clone()));
         let served = serve(original, limits, &RewriteOptions { own_tool, ..self.options.rewrite.clone() });
         let texts = Fields::of_object(served.catalog.text()).and_then(|page| page.list("tools")).unwrap_or_default();
@@ -207,12 +232,12 @@ impl Session {
 
     /// Logs the rewrites, and warns of the errors that are left in the tools that stay.
     fn report(&self, entries: &[&mut Entry<'_>], Served { rewritten, strict, .. }: &Served) {
-        let count = entries.iter().filter(|entry| !self.cappers.is_own_tool(&entry.name)).count();
+        let count = entries.iter().filter(|entry| !entry.is_own).count();
         let staying = || entries.iter().zip(&rewritten.tools).filter(|(entry, _)| entry.text.is_some());
         let (mut changed, mut rules) = (0, BTreeSet::new());
-        for (entry, tool) in
-            staying().filter(|(entry, tool)| entry.alias.is_some() || tool.presentation != Presentation::Unchanged)
-        {
+        for (entry, tool) in staying().filter(|(entry, tool)| {
+            !entry.is_own && (entry.alias.is_some() || tool.presentation != Presentation::Unchanged)
+        }) {
             let fixed = tool.fixed.iter().copied().chain(entry.alias.as_ref().map(|_| rule::TOOL_NAME.id));
             changed += 1;
             rules.extend(fixed.clone());
@@ -264,9 +289,21 @@ impl Entry<'_> {
     }
 }
 
+/// Whether the provider refuses the name `sent`. Where the provider is a guess, all the candidates must.
+fn is_surely_refused(limits: &Limits, tool: &str, sent: &str) -> bool {
+    let refuses = |profile: &Profile| {
+        RuleSet::new(&Limits { profiles: vec![profile.clone()], ..limits.clone() }).refuses_name(tool, sent)
+    };
+    RuleSet::new(limits).refuses_name(tool, sent)
+        && limits.profiles.iter().any(|named| match named.is_guess() {
+            true => named.providers().all(refuses),
+            false => refuses(named),
+        })
+}
+
 /// A catalog that has exactly these tools.
-fn catalog_of<'e>(entries: impl Iterator<Item = &'e Entry<'e>>) -> Result<Catalog, InputError> {
-    let texts: Vec<&str> = entries.filter_map(|entry| entry.text.as_deref()).collect();
+fn catalog_of<'t>(tools: impl Iterator<Item = &'t str>) -> Result<Catalog, InputError> {
+    let texts: Vec<&str> = tools.collect();
     let catalog = Catalog::parse("tools/list", format!(r#"{{"tools":[{}]}}"#, texts.join(",")))?;
     let is_whole = catalog.tools.len() == texts.len();
     is_whole.then_some(catalog).ok_or_else(|| InputError::new("tools/list", "it is no tool"))

@@ -8,7 +8,7 @@ use super::journal::Event;
 use super::requests::Call;
 use super::session::Session;
 use super::tools::{Audience, Listed};
-use crate::cap::{Capped, Capper, Limit, OutputSchema, TextLimit};
+use crate::cap::{Capped, Capper, Limit, OutputSchema, Receiver, TextLimit};
 use crate::client::{self, ResultShape};
 use crate::json::Json;
 use crate::mcp::message::{Fields, error_response};
@@ -137,7 +137,10 @@ impl Session {
         }
         let max_image_side = self.options.limits_for(call.peer).max_image_side().map(|side| side as usize);
         let max_message_bytes = call.peer.client.and_then(client::Client::max_message_bytes);
-        let capper = bound.apply(capper).with_focus(&call.focus).with_media_limits(max_image_side, max_message_bytes);
+        let takes_files =
+            matches!(bound, Bound::OfClient(_)) && call.peer.client.is_some_and(client::Client::takes_files);
+        let receiver = Receiver { max_image_side, max_message_bytes, takes_files };
+        let capper = bound.apply(capper).with_focus(&call.focus).with_receiver(receiver);
         let audience = Audience::of(listed.as_deref().and_then(Listed::meta).as_ref(), call.peer.shows_apps);
         // A tool that is not known may still have an output schema, in a list that the client kept.
         let schema = listed.map_or_else(|| Some(OutputSchema::unknown()), |listed| listed.output_schema());

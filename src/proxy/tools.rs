@@ -103,13 +103,17 @@ impl Listed {
         let compile = || {
             let schema = Json::parse(text).ok()?;
             // In a map, a notice would pass for one more entry.
-            let is_map = schema.get_members("properties").is_empty()
-                && schema.get("additionalProperties").is_some_and(|values| !values.members().is_empty());
             let no_notice = || schema.with("properties", Json::fields([(NOTICE_KEY, Json::Bool(false))]));
-            OutputSchema::of(&if is_map { no_notice() } else { schema.clone() }).ok()
+            OutputSchema::of(&if is_map(&schema) { no_notice() } else { schema.clone() }).ok()
         };
         Some(self.compiled_output.get_or_init(|| compile().unwrap_or_else(OutputSchema::unknown)).clone())
     }
+}
+
+/// Whether an output schema is that of a map: any keys, with values of one kind.
+pub(super) fn is_map(schema: &Json<'_>) -> bool {
+    schema.get_members("properties").is_empty()
+        && schema.get("additionalProperties").is_some_and(|values| !values.members().is_empty())
 }
 
 /// Who sees a tool's result, by the `_meta.ui` of MCP Apps.

@@ -26,7 +26,7 @@ mod unions;
 
 pub(crate) use depth::{Copies, DepthLimit, DepthPass};
 pub(crate) use draft::{Draft, Facts, Note};
-pub(crate) use output::output_for_cuts;
+pub(crate) use output::{output_for_cuts, widen_output};
 pub(crate) use pass::{Pass, Tidy};
 pub(crate) use sketch::{Hints, has_sketch};
 

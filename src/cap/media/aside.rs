@@ -12,17 +12,16 @@ use crate::store::strings::is_short;
 pub(in crate::cap) struct Media<'a>(FxHashMap<usize, Json<'a>>);
 
 impl<'a> Media<'a> {
-    /// `result` as it is counted: without the data of media of up to `max_bytes`.
-    pub fn take(result: &Json<'a>, max_bytes: usize) -> (Json<'a>, Self) {
+    /// `result` as it is counted: without the data of its media, which have been made to fit.
+    pub fn take(result: &Json<'a>, takes_files: bool) -> (Json<'a>, Self) {
         let mut media = Self::default();
-        let counted =
-            map_blocks(result, |block| match Binary::media(block).filter(|found| found.bytes() <= max_bytes) {
-                Some(found) => {
-                    media.0.insert(block.origin().as_ptr().addr(), found.data());
-                    found.with(Json::string(""), None)
-                }
-                None => block.clone(),
-            });
+        let counted = map_blocks(result, |block| match Binary::media(block, takes_files) {
+            Some(found) => {
+                media.0.insert(block.origin().as_ptr().addr(), found.data());
+                found.with(Json::string(""), None)
+            }
+            None => block.clone(),
+        });
         (counted, media)
     }
 

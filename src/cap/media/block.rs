@@ -17,11 +17,11 @@ impl<'v, 'a> Binary<'v, 'a> {
         ["blob", "data"].into_iter().find_map(|key| Some(Self { block, holder, key, base64: holder.get_str(key)? }))
     }
 
-    /// As [`of`](Self::of), for what a model can take in as media.
-    pub fn media(block: &'v Json<'a>) -> Option<Self> {
+    /// As [`of`](Self::of), for what a model can take in as media. With `takes_files`, that is any embedded file.
+    pub fn media(block: &'v Json<'a>, takes_files: bool) -> Option<Self> {
         let is_media =
             |found: &Self| found.is_image() || found.is_of("audio") || found.mime_type() == "application/pdf";
-        Self::of(block).filter(is_media)
+        Self::of(block).filter(|found| is_media(found) || (takes_files && found.key == "blob"))
     }
 
     pub fn is_image(&self) -> bool {

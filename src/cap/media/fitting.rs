@@ -1,24 +1,13 @@
 //! Brings the media of a result within [`MediaLimits`]: an image is scaled, and anything else gives way to a note.
 
 use super::block::Binary;
+use super::limits::MediaLimits;
 use crate::json::{Json, recurse};
 use crate::store::blocks::{blocks, text_block};
 use crate::store::strings::is_short;
 
-/// All the media of a result take at most this many times what one may.
-const TOTAL_FACTOR: usize = 5;
 /// No image is squeezed below this fraction of what one may take. The last ones are left out instead.
 const MIN_FRACTION: usize = 16;
-
-#[derive(Clone, Copy, Debug)]
-pub(in crate::cap) struct MediaLimits {
-    /// The most bytes in one item.
-    pub bytes: usize,
-    /// The most pixels on a side of an image.
-    pub side: usize,
-    /// The most bytes in all items, if a client sets a lower bound than the usual one.
-    pub total_bytes: Option<usize>,
-}
 
 /// What becomes of one item.
 enum Outcome {
@@ -36,7 +25,11 @@ pub(in crate::cap) fn fit<'a>(
     reference: &dyn Fn() -> Option<String>,
 ) -> Option<Json<'a>> {
     let blocks = blocks(result)?;
-    let media: Vec<_> = blocks.iter().enumerate().filter_map(|(at, block)| Some((at, Binary::media(block)?))).collect();
+    let media: Vec<_> = blocks
+        .iter()
+        .enumerate()
+        .filter_map(|(at, block)| Some((at, Binary::media(block, limits.takes_files)?)))
+        .collect();
     let outcomes = share_out(media.iter().map(|(_, item)| item).collect(), limits);
     outcomes.iter().find(|outcome| !matches!(outcome, Outcome::Kept))?;
 
@@ -60,27 +53,28 @@ pub(in crate::cap) fn fit<'a>(
 
 /// The outcome for each item. Those that cannot be scaled are served first, and the images share what is left.
 fn share_out(media: Vec<&Binary<'_, '_>>, limits: MediaLimits) -> Vec<Outcome> {
-    let mut left = limits.bytes.saturating_mul(TOTAL_FACTOR).min(limits.total_bytes.unwrap_or(usize::MAX));
+    let mut left = limits.total_bytes;
     let too_large = |item: &Binary<'_, '_>| {
-        Outcome::LeftOut(match item.bytes() > limits.bytes {
-            true => format!("the limit is {} bytes", limits.bytes),
+        Outcome::LeftOut(match item.bytes() > limits.file_bytes {
+            true => format!("the limit is {} bytes", limits.file_bytes),
             false => "the result has too much media".to_owned(),
         })
     };
     let is_scalable = |item: &Binary<'_, '_>| cfg!(feature = "images") && item.is_image();
     let mut outcomes: Vec<Outcome> = media.iter().map(|item| too_large(item)).collect();
     for (item, outcome) in media.iter().zip(&mut outcomes).filter(|(item, _)| !is_scalable(item)) {
-        if item.bytes() <= limits.bytes.min(left) {
+        if item.bytes() <= limits.file_bytes.min(left) {
             (left, *outcome) = (left - item.bytes(), Outcome::Kept);
         }
     }
-    let sizes = media.iter().filter(|item| is_scalable(item)).map(|item| item.bytes().min(limits.bytes)).collect();
-    let floor = limits.bytes.min(left) / MIN_FRACTION;
-    let share = equal_share(sizes, left).max(floor).min(limits.bytes);
+    let sizes =
+        media.iter().filter(|item| is_scalable(item)).map(|item| item.bytes().min(limits.image_bytes)).collect();
+    let floor = limits.image_bytes.min(left) / MIN_FRACTION;
+    let share = equal_share(sizes, left).max(floor).min(limits.image_bytes);
     let mut scaler = Scaler::default();
     for (item, outcome) in media.iter().zip(&mut outcomes).filter(|(item, _)| is_scalable(item)) {
         if item.bytes() <= share.min(left) || (left >= floor && left > 0) {
-            let (bytes, fitted) = scaler.fit(item, share.min(left), limits.side);
+            let (bytes, fitted) = scaler.fit(item, share.min(left), limits.image_side);
             (left, *outcome) = (left.saturating_sub(bytes), fitted);
         }
     }
@@ -134,7 +128,7 @@ pub(in crate::cap) fn without_copies<'a>(
     is_valid: impl Fn(&Json<'_>) -> bool,
 ) -> Option<Json<'a>> {
     let data = result.get("structuredContent")?;
-    let media = blocks(original)?.iter().filter_map(Binary::media).map(|item| item.base64);
+    let media = blocks(original)?.iter().filter_map(Binary::of).map(|item| item.base64);
     let media: Vec<&str> = media.filter(|base64| !is_short(base64)).collect();
     let markers: [fn(usize) -> String; 2] = [|bytes| format!("[{bytes} bytes of base64 omitted]"), |_| String::new()];
     let mut ways =

@@ -8,6 +8,9 @@ mod block;
 mod fitting;
 #[cfg(feature = "images")]
 mod image;
+mod limits;
 
 pub(super) use aside::{Media, describe_binary};
-pub(super) use fitting::{MediaLimits, fit, without_copies};
+pub(super) use fitting::{fit, without_copies};
+pub(crate) use limits::Receiver;
+pub(super) use limits::{DEFAULT_MEDIA_BYTES, MediaLimits};

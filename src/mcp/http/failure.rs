@@ -6,7 +6,9 @@ use reqwest::StatusCode;
 
 use super::body::BodyError;
 use super::endpoint::Endpoint;
-use crate::json::{Json, MAX_INPUT_BYTES, recurse};
+use crate::json::encoding::lossy_utf8;
+use crate::json::{Json, MAX_INPUT_BYTES, recurse, splice};
+use crate::mcp::message::Fields;
 use crate::mcp::protocol::code::INTERNAL_ERROR;
 use crate::mcp::secrets::Secrets;
 
@@ -97,6 +99,26 @@ impl Failure {
             Self::NoResponse => format!("the reply from {name} ended with no JSON-RPC response"),
             Self::Busy => format!("too many requests are waiting for {name}"),
         }
+    }
+}
+
+impl Endpoint {
+    /// `message` without any secret of ours that a JSON-RPC error in it quotes. Most keep their bytes.
+    pub(super) fn redact_errors(&self, message: Vec<u8>) -> Vec<u8> {
+        if memchr::memmem::find(&message, b"\"error\"").is_none() {
+            return message;
+        }
+        let (text, secrets) = (lossy_utf8(&message), self.secrets());
+        let edit = |reply: &Fields<'_>| {
+            let error = reply.json("error")?;
+            Some(redact(&error, &secrets))
+                .filter(|hidden| *hidden != error)
+                .map(|hidden| hidden.compact())
+                .zip(reply.span_of("error"))
+        };
+        let replies = Fields::of_line(&text).unwrap_or_default().0;
+        let edits: Vec<_> = replies.iter().filter_map(edit).map(|(hidden, span)| (span, hidden)).collect();
+        if edits.is_empty() { message } else { splice(&text, &edits).into_bytes() }
     }
 }
 

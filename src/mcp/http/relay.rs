@@ -92,16 +92,22 @@ impl Relayed {
     pub async fn body(self) -> Result<Vec<u8>, Failure> {
         let is_success = self.status().is_success();
         let bytes = read_body(reqwest::Body::from(self.response), MAX_INPUT_BYTES).await?;
-        Ok(if is_success { bytes } else { self.endpoint.redact(&String::from_utf8_lossy(&bytes)).into_bytes() })
+        Ok(if is_success {
+            self.endpoint.redact_errors(bytes)
+        } else {
+            self.endpoint.redact(&String::from_utf8_lossy(&bytes)).into_bytes()
+        })
     }
 
     /// The next event of a stream, or `None` at its end.
     pub async fn event(&mut self) -> Result<Option<Event>, Failure> {
-        match &mut self.unframed {
-            Some(messages) => {
-                Ok(messages.next(&mut self.response).await?.map(|data| Event::Message { id: None, data }))
-            }
-            None => self.events.next(&mut self.response).await,
-        }
+        let event = match &mut self.unframed {
+            Some(messages) => messages.next(&mut self.response).await?.map(|data| Event::Message { id: None, data }),
+            None => self.events.next(&mut self.response).await?,
+        };
+        Ok(event.map(|event| match event {
+            Event::Message { id, data } => Event::Message { id, data: self.endpoint.redact_errors(data) },
+            retry => retry,
+        }))
     }
 }

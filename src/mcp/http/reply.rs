@@ -50,10 +50,10 @@ impl<'a> ReplyReader<'a> {
             // No single JSON value holds these bytes, so the server has sent a message a line.
             if memchr::memmem::find(&body, b"}\n{").is_some() {
                 for line in body.split(|&byte| byte == b'\n') {
-                    self.pass(line.to_vec()).await?;
+                    self.pass(client.endpoint.redact_errors(line.to_vec())).await?;
                 }
             } else {
-                self.pass(body).await?;
+                self.pass(client.endpoint.redact_errors(body)).await?;
             }
             return if self.open.is_empty() { Ok(None) } else { Err(Failure::NoResponse) };
         }
@@ -61,7 +61,7 @@ impl<'a> ReplyReader<'a> {
         while !self.open.is_empty() {
             let failure = match events.next().await {
                 Ok(Some(message)) => {
-                    self.pass(message).await?;
+                    self.pass(client.endpoint.redact_errors(message)).await?;
                     continue;
                 }
                 Ok(None) => Failure::NoResponse,

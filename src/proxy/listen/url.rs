@@ -30,7 +30,8 @@ pub(super) struct Url {
     /// The server's own id for the session, which the client never sees.
     session_id: Mutex<Option<HeaderValue>>,
     /// The credential and the version of the last request that the server accepted in the session.
-    accepted: Mutex<HeaderMap>,
+    /// `None` once it has answered one with 401.
+    accepted: Mutex<Option<HeaderMap>>,
 }
 
 fn picked(headers: &HeaderMap, is_wanted: impl Fn(&HeaderName) -> bool) -> HeaderMap {
@@ -146,7 +147,7 @@ impl Url {
 
     pub async fn close(&self) {
         if self.session_id.lock().is_some() {
-            let headers = self.accepted.lock().clone();
+            let headers = self.accepted.lock().clone().unwrap_or_default();
             // A courtesy: the server may refuse, and ends idle sessions anyway.
             let _ = self.send(Method::DELETE, &headers, Vec::new()).await;
         }
@@ -155,7 +156,12 @@ impl Url {
     /// A session's id alone must not open its references, so the server judges a new credential by a ping.
     /// The answer is its refusal.
     async fn check_credential(&self, headers: &HeaderMap) -> Result<Option<Relayed>, HttpError> {
-        if picked(&self.accepted.lock(), is_credential) == picked(headers, is_credential) {
+        if self
+            .accepted
+            .lock()
+            .as_ref()
+            .is_some_and(|accepted| picked(accepted, is_credential) == picked(headers, is_credential))
+        {
             return Ok(None);
         }
         let headers = as_post(picked(headers, |name| is_credential(name) || name == PROTOCOL_VERSION));
@@ -176,7 +182,11 @@ impl Url {
         let identity = picked(&headers, |name| is_credential(name) || name == PROTOCOL_VERSION);
         let reply = self.relay.send(method, headers, body).await.map_err(|cause| self.failed(&cause))?;
         if reply.status().is_success() {
-            *self.accepted.lock() = identity;
+            *self.accepted.lock() = Some(identity);
+        } else if reply.status() == StatusCode::UNAUTHORIZED {
+            self.accepted
+                .lock()
+                .take_if(|accepted| picked(accepted, is_credential) == picked(&identity, is_credential));
         }
         Ok(reply)
     }

@@ -85,6 +85,11 @@ fn facts(client: &Value) -> Vec<(&'static str, Option<String>)> {
             "Its own header takes",
             number(&results["header"]).or(number(&results["header_per_block"]).map(|each| each + " for each block")),
         ),
+        (
+            "With `structuredContent`",
+            (results["shows_data_alone"] == true).then(|| "the model gets no text block".to_owned()),
+        ),
+        ("An embedded file", (results["takes_files"] == true).then(|| "is not shown as text".to_owned())),
         ("The most bytes in a whole result", number(&results["max_message_bytes"])),
         ("The prefix of a tool's name", code(&names["prefix"]).or(code(&names["namespace"]))),
         ("Other characters in a name", cleaning),

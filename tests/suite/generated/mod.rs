@@ -6,16 +6,7 @@ mod config_schema;
 mod packages;
 mod reference;
 
-fn assert_current(path: &str, text: &str) {
-    let whole = format!("{}/{path}", env!("CARGO_MANIFEST_DIR"));
-    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(&whole, text).unwrap();
-    }
-    assert!(
-        std::fs::read_to_string(whole).unwrap() == text,
-        "{path} is out of date; run the tests with INSTA_UPDATE=always"
-    );
-}
+use crate::docs::assert_current;
 
 /// An option's help, with its default.
 fn described(option: &schemacap::unstable::settings::Declaration) -> String {

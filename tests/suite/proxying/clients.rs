@@ -146,6 +146,33 @@ fn an_output_schema_that_admits_every_cut_stays_and_a_map_gains_no_entry() {
 }
 
 #[test]
+fn a_model_that_sees_only_the_data_is_told_that_a_map_was_cut() {
+    let (proxy, mut listed) = (named("claude-code"), tool("stock"));
+    listed["outputSchema"] = json!({"type": "object", "additionalProperties": {"type": "integer"}});
+    let advertised = proxy.list(json!([listed])).remove(0)["outputSchema"].take();
+    let data: serde_json::Map<_, _> = (0..9000).map(|n| (format!("shelf {n}"), json!(n))).collect();
+    let data = proxy.call("stock", json!({"content": [], "structuredContent": data}))["structuredContent"].take();
+    assert!(accepts(&advertised, &data) && data["_schemacap"].as_str().unwrap().contains("offload://"));
+}
+
+#[test]
+fn a_file_that_the_client_would_have_taken_passes() {
+    for (mime_type, bytes) in [("application/pdf", 2_000_000), ("text/csv", 80_000)] {
+        let resource = json!({"uri": "file:///a", "mimeType": mime_type, "blob": "QUJD".repeat(bytes / 3)});
+        let result = json!({"content": [{"type": "resource", "resource": resource}]});
+        assert!(named("opencode").call("read", result.clone()) == result);
+        assert!(named("other").call("read", result).to_string().len() < 2000);
+    }
+}
+
+#[test]
+fn a_name_that_no_alias_fixes_hides_a_tool_only_if_the_provider_is_sure_to_refuse_it() {
+    let listed =
+        |profile: &str| under(profile, "github-copilot-developer", "my.server").list(json!([tool("read")])).len();
+    assert_eq!([listed("auto"), listed("openai")], [2, 0]);
+}
+
+#[test]
 fn resources_are_capped_only_when_asked_and_never_those_of_an_app() {
     let item = |uri: &str| json!({"uri": uri, "mimeType": "text/plain", "text": prose(9000)});
     let read =

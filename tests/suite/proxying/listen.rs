@@ -240,3 +240,18 @@ fn the_servers_oauth_metadata_passes_and_no_other_path() {
         assert_eq!(proxy.send_to(path, "GET", "", "").status(), 404);
     }
 }
+
+#[test]
+fn a_token_that_the_server_has_refused_reads_no_more_references() {
+    let (proxy, server) = start("");
+    let headers = server.open(&proxy, ALICE, "theirs") + ALICE;
+    let call = request(1, "tools/call", json!({"name": "t"}));
+    let mut reply = proxy.post(&headers, &call);
+    server.next().result(text_result(&test_log("")));
+    let retrieval = request(2, "tools/call", retrieval(&reply.message()));
+    for message in [call, retrieval] {
+        let mut reply = proxy.post(&headers, &message);
+        server.deny("401 No");
+        assert_eq!(reply.status(), 401);
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::http::mock::{Proxy, notification, ping, request, response};
+use super::http::mock::{Proxy, SECRET, notification, ping, request, response};
 
 fn choice(value: &str) -> Value {
     json!({"tools": [{"name": "choose", "inputSchema": {"type": "object", "properties": {"pick": {"const": value}}}}]})
@@ -23,6 +23,15 @@ fn an_id_that_comes_back_as_a_string_is_one_reply() {
     assert_eq!(proxy.receive(), response("1", json!({})));
     proxy.post(&ping(2)).result(json!({}));
     assert_eq!(proxy.receive(), response(2, json!({})));
+}
+
+#[test]
+fn an_error_that_quotes_a_secret_loses_it_whatever_its_status() {
+    let proxy = Proxy::start();
+    proxy
+        .post(&ping(1))
+        .json("200 OK", &json!({"id": 1, "error": {"code": 1, "message": format!("bad key {SECRET}")}}));
+    assert_eq!(proxy.receive()["error"]["message"], "bad key [redacted]");
 }
 
 #[test]
