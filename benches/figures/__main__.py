@@ -1,4 +1,4 @@
-"""Prints the figures of the README and the docs as Markdown. See docs/figures.md.
+"""Prints the figures of the README and the docs as Markdown. See docs/measurements.md.
 
 Exits 1 if a rewrite rejects a valid call or instance, and 2 on bad input or if a server could not be listed.
 """

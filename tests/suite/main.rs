@@ -10,7 +10,6 @@ mod generated;
 mod loops;
 mod previews;
 mod proxying;
-mod readme;
 mod released;
 mod results;
 mod robustness;

@@ -1,5 +1,7 @@
 //! The manual: its generated pages are current, its links lead somewhere, and its commands do what it shows.
 
+#[cfg(unix)]
+mod commands;
 mod links;
 mod providers_and_clients;
 
