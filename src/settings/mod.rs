@@ -20,7 +20,9 @@ pub use error::SettingsError;
 #[cfg(feature = "cli")]
 pub(crate) use file::Origin;
 pub use form::Form;
+#[cfg(feature = "cli")]
 pub(crate) use form::{count, duration};
+#[cfg(feature = "cli")]
 pub(crate) use host::load_profile;
 pub use host::{Host, LogFile, Native};
 pub use options::OPTIONS;

@@ -4,11 +4,11 @@ import type { KeyValueStore } from "./types.js";
 
 const KEY_PREFIX = "schemacap/v1/";
 /** Cloudflare refuses a shorter life. */
-const LEAST_SECONDS = 60;
+const MIN_SECONDS = 60;
 
 export async function upload(kv: KeyValueStore, { name, bytes, seconds }: Written): Promise<void> {
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
-  await kv.put(KEY_PREFIX + name, text, { expirationTtl: Math.max(Math.ceil(seconds), LEAST_SECONDS) });
+  await kv.put(KEY_PREFIX + name, text, { expirationTtl: Math.max(Math.ceil(seconds), MIN_SECONDS) });
 }
 
 /** Runs `work` while some files are in the local store. */
@@ -22,7 +22,7 @@ export async function download(kv: KeyValueStore, names: string[], store?: strin
   return (work) => {
     const lent = files.filter(({ path, text }) => typeof text === "string" && !system().info(path));
     try {
-      for (const { path, text } of lent) system().write(path, new TextEncoder().encode(String(text)), LEAST_SECONDS);
+      for (const { path, text } of lent) system().write(path, new TextEncoder().encode(String(text)), MIN_SECONDS);
       return work();
     } finally {
       for (const { path } of lent) if (system().info(path)) system().remove(path);

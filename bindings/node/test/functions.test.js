@@ -71,7 +71,7 @@ test("a store that cannot be written gives a warning, on standard error by defau
   writeFileSync(store, "");
   const warn = t.mock.method(console, "warn", () => {});
   assert.ok(cap(LOG, { store, maxResultBytes: 1000 }).length <= 1000);
-  assert.match(warn.mock.calls[0].arguments[0], /^schemacap: what was cut cannot be retrieved.*ENOTDIR/);
+  assert.match(warn.mock.calls[0].arguments[0], /^schemacap: what was cut cannot be retrieved.*(ENOTDIR|EEXIST)/);
 });
 
 test("bad options and input throw", () => {

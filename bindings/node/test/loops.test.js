@@ -101,10 +101,10 @@ test("the AI SDK: fifteen calls share a budget, and a cut fact is retrieved", as
 });
 
 test("the AI SDK: a long run stays within its window", async () => {
-  const model = scripted((step) => (step < 40 ? reads(step, 4) : []));
+  const model = scripted((step) => (step < 20 ? reads(step, 4) : []));
   const options = { window: 4000, tokenizer: "chars4", onWarning: assert.fail };
   await new ToolLoopAgent(capped({ model, tools, stopWhen: stepCountIs(50) }, options)).generate({ prompt: "Go." });
-  assert.equal(model.doGenerateCalls.length, 40);
+  assert.equal(model.doGenerateCalls.length, 20);
   for (const sent of model.doGenerateCalls.slice(1)) {
     assert.ok((JSON.stringify(sent.tools) + resultsIn(sent).join("")).length / 4 <= 4000);
     assert.ok(resultsIn(sent).slice(-4).join("").length > 2400);

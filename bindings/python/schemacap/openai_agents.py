@@ -6,7 +6,7 @@ import asyncio
 import copy
 import functools
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from agents import Agent, FunctionTool, Model, ModelResponse, ModelSettings, MultiProvider, Tool
 
@@ -80,6 +80,9 @@ class _CappedModel(Model):
 
     def get_default_model_settings(self) -> ModelSettings | None:
         return self._given.get_default_model_settings() if isinstance(self._given, Model) else None
+
+    def get_live_input_mode(self) -> Literal["steer", "queue", "defer"]:
+        return self._model.get_live_input_mode()
 
     def get_retry_advice(self, request: Any) -> Any:
         return self._model.get_retry_advice(request)

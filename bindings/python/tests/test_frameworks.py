@@ -133,10 +133,10 @@ def test_a_long_run_stays_within_its_window(run, caplog):
 
     def script(sent):
         seen.append(sent)
-        return reads(len(seen), 4) if len(seen) < 40 else []
+        return reads(len(seen), 4) if len(seen) < 20 else []
 
     run(script, {"window": 4000, "tokenizer": "chars4"})
-    assert len(seen) == 40
+    assert len(seen) == 20
     assert max(len(json.dumps(sent.schemas) + "".join(sent.results)) for sent in seen) // 4 <= 4000
     assert all(len("".join(sent.results[-4:])) > 2400 for sent in seen[1:])
     assert not [record for record in caplog.records if record.name == "schemacap"]

@@ -145,13 +145,13 @@ impl ServerEdit<'_> {
         let rules = limits.as_ref().map(RuleSet::new).filter(RuleSet::has_name_rule);
         let alias = |tool: &str| client::alias(rules.as_ref()?, client, name, tool, &|_| false);
         let retrieval = settings.as_ref().map(|_| retrieve_tool_name(name));
-        let mut added = AddedNames { retrieval, alias: &alias, tools: Vec::new() };
+        let mut added = AddedNames { retrieval, alias: &alias, tools: Some(Vec::new()) };
         if rules.is_some() && Offer::of(document, self.entry, client).depends_on_names() {
-            added.tools = own_tools().unwrap_or_else(|| {
+            added.tools = own_tools();
+            if added.tools.is_none() {
                 let risk = "its tools could not be listed, so a pattern that denies a tool may miss that tool's alias";
                 done.remarks.push(self.about(&format!("{risk}; run `wrap` again when it starts")));
-                Vec::new()
-            });
+            }
         }
         let edits = allowing::update(document, (self.index, client), old_tool.as_deref(), &added);
         for edit in edits.ok_or(Obstacle::Layout)? {

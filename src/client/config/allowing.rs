@@ -13,8 +13,8 @@ pub struct AddedNames<'n> {
     pub retrieval: Option<String>,
     /// The alias of a tool, if it gets one.
     pub alias: &'n dyn Fn(&str) -> Option<String>,
-    /// The server's own tools, where [`Offer::depends_on_names`].
-    pub tools: Vec<String>,
+    /// The server's own tools, where [`Offer::depends_on_names`]. `None` if they could not be listed.
+    pub tools: Option<Vec<String>>,
 }
 
 /// A name that was put into a list or taken out of one.
@@ -85,14 +85,19 @@ fn update_rules(
 
     // Without the server's own names, those in the rules are the best guess.
     let in_rules = users.rules.iter().filter_map(|rule| rule.glob.strip_prefix(&prefix));
-    let guessed = in_rules.filter(|name| new.tools.is_empty() && !name.contains(['*', '?']));
+    let guessed = in_rules.filter(|name| new.tools.is_none() && !name.contains(['*', '?']));
     let rule = |name: &str, action| Permission { table, glob: offer.ruled_name(name), action };
     let for_alias = |tool: &str| {
         let (alias, action) = ((new.alias)(tool)?, users.action(tool));
         (users.action(&alias) != action).then(|| rule(&alias, action))
     };
     let mut wanted: Vec<Permission> =
-        new.tools.iter().map(String::as_str).chain(guessed).filter_map(for_alias).collect();
+        new.tools.iter().flatten().map(String::as_str).chain(guessed).filter_map(for_alias).collect();
+    if new.tools.is_none() {
+        // A rule that denies an alias must not go only because the server does not start today.
+        wanted.retain(|rule| present.iter().all(|old| old.glob != rule.glob));
+        wanted.splice(..0, present.iter().skip(1).map(|old| Permission { table, ..old.clone() }));
+    }
     if let Some(retrieval) = &new.retrieval {
         let action = users.action(retrieval);
         if users.rules.iter().any(|rule| rule.glob == offer.ruled_name(retrieval)) {

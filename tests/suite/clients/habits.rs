@@ -103,6 +103,8 @@ fn an_alias_is_allowed_or_denied_as_its_tool_was() {
     );
     assert_eq!(offered(), json!([2, 2, 2]));
     assert_eq!(run(&sandbox, "wrap --diff").code, 0);
+    let unlisted = run(sandbox.write("serve.sh", "exit 1"), "wrap --diff");
+    assert!(unlisted.code == 0 && unlisted.stderr.contains("could not be listed"), "{}", unlisted.stdout);
     run(&sandbox, "wrap --undo");
     files.iter().for_each(|(name, text)| assert_eq!(&sandbox.read(name), text));
 }
