@@ -18,7 +18,7 @@ const FILE_NAME: &str = "schemacap.toml";
 #[derive(clap::Args)]
 #[command(next_help_heading = "Configuration")]
 pub struct ConfigFlags {
-    /// The settings to use [default: the nearest schemacap.toml, from the working folder upward; none for the proxy]
+    /// The settings to use [default: the nearest schemacap.toml, from the working folder upward; none for proxy and doctor]
     #[arg(long, value_name = "FILE", global = true)]
     config: Option<PathBuf>,
     /// Read no schemacap.toml
@@ -64,6 +64,19 @@ impl ConfigFlags {
     /// Uses the file that `--config` names, or else the nearest.
     pub fn load(&self) -> Outcome<Config> {
         self.load_from(self.found().map(|path| Origin { path, is_named: false }))
+    }
+
+    pub fn names_file(&self) -> bool {
+        self.config.is_some()
+    }
+
+    /// As [`Self::load_named`], with a note if that passes over a file.
+    pub fn load_for_own_servers(&self, command: &str) -> Outcome<Config> {
+        if let Some(found) = self.found() {
+            let remedy = format!("{command} reads only a file that --config names");
+            output::say("note", &format!("passing over {}; {remedy}", found.display()));
+        }
+        self.load_named()
     }
 
     /// Uses only a file that `--config` names. A client starts a user's servers in whatever project is open, and

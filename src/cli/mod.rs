@@ -177,19 +177,16 @@ fn dispatch(Arguments { command, config }: Arguments) -> Outcome<u8> {
         Command::Verify(arguments) => verify::run(&arguments, &config),
         Command::Stats(arguments) => stats::run(&arguments, &config.load()?),
         Command::Profiles(arguments) => profiles::run(&arguments),
-        Command::Doctor(arguments) => doctor::run(&arguments, &config.load()?),
+        Command::Doctor(arguments) => doctor::run(&arguments, &config.load_for_own_servers("doctor")?),
+        Command::Wrap(_) if config.names_file() => {
+            Err(Failure("--config is a flag of the proxy, so put it after `--`".into()))
+        }
         Command::Wrap(arguments) => wrap::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Cap(arguments) => cap::run(&arguments, &config.load()?),
         Command::Retrieve(arguments) => retrieve::run(&arguments, &config.load()?),
         Command::Compact(arguments) => compact::run(&arguments, &config.load()?),
-        Command::Proxy(arguments) => {
-            if let Some(found) = config.found() {
-                let remedy = "the proxy reads only a file that --config names";
-                output::say("note", &format!("passing over {}; {remedy}", found.display()));
-            }
-            return proxy::run(&arguments, &config.load_named()?);
-        }
+        Command::Proxy(arguments) => return proxy::run(&arguments, &config.load_for_own_servers("the proxy")?),
         Command::Savings(arguments) => savings::run(&arguments),
         Command::Fetch(arguments) => fetch::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments, Arguments::grammar()),

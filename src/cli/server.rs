@@ -23,7 +23,7 @@ pub struct ServerFlags {
     /// A header for each request to --url; may be repeated
     #[arg(long, value_name = "NAME: VALUE", requires = "remote", help_heading = "Server")]
     header: Vec<String>,
-    /// A header whose value is in an environment variable; may be repeated
+    /// A header whose value is in an environment variable. With `VARIABLE?` it is left out if that is not set; may be repeated
     #[arg(long, value_name = "NAME=VARIABLE", requires = "remote", help_heading = "Server")]
     header_env: Vec<String>,
     /// Send the token in this environment variable as `Authorization: Bearer TOKEN`
@@ -69,10 +69,14 @@ impl ServerFlags {
             let (name, value) = header.split_once(':').ok_or_else(|| Failure("--header takes `Name: value`".into()))?;
             Ok((name.trim().to_owned(), value.trim().to_owned()))
         });
-        let from_environment = self.header_env.iter().map(|header| {
+        let is_omitted = |header: &str| {
+            let optional = header.split_once('=').and_then(|(_, variable)| variable.trim().strip_suffix('?'));
+            optional.is_some_and(|variable| std::env::var(variable).unwrap_or_default().trim().is_empty())
+        };
+        let from_environment = self.header_env.iter().filter(|header| !is_omitted(header)).map(|header| {
             let (name, variable) =
                 header.split_once('=').ok_or_else(|| Failure("--header-env takes `Name=VARIABLE`".into()))?;
-            let value = std::env::var(variable.trim())
+            let value = std::env::var(variable.trim().trim_end_matches('?'))
                 .map_err(|_| Failure(format!("the variable for the header `{name}` is not set")))?;
             Ok((name.trim().to_owned(), value.trim().to_owned()))
         });

@@ -21,6 +21,9 @@ use crate::served::{Served, serve};
 use crate::widen::{output_for_cuts, widen_output};
 use crate::{Catalog, InputError, Limits, Profile, Rule, Unfixed, client, rule};
 
+/// The words of the warning about a tool that is not listed, by which `doctor` finds it.
+pub(crate) const LEFT_OUT: &str = "is left out, since";
+
 /// A list in which no tool has a schema is no catalog, so a tool that is tried alone gets this one beside it.
 const SOUND_TOOL: &str = r#"{"name":"sound","inputSchema":{"type":"object"}}"#;
 
@@ -205,7 +208,7 @@ impl Session {
     }
 
     fn leave_out(&self, entry: &mut Entry<'_>, cause: &str) {
-        self.warn(&format!("`{}` is left out, since {cause}", entry.name));
+        self.warn(&format!("`{}` {LEFT_OUT} {cause}", entry.name));
         entry.text = None;
     }
 

@@ -56,6 +56,8 @@ pub(crate) use access::Access;
 pub(crate) use bounded::Bounded;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]
 pub use listen::ListenOptions;
+#[cfg(feature = "cli")]
+pub(crate) use listing::LEFT_OUT;
 pub use options::ProxyOptions;
 pub(crate) use peer::Peer;
 pub use routing::Routed;

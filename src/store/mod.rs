@@ -23,7 +23,9 @@ pub(crate) mod tool;
 pub(crate) mod view;
 
 pub use jq::FilterError;
-pub(crate) use originals::{Batch, SECTIONS_FOLDER, user_cache};
+pub(crate) use originals::Batch;
+#[cfg(feature = "cli")]
+pub(crate) use originals::{SECTIONS_FOLDER, user_cache};
 pub use originals::{Store, StoreError};
 pub use query::Query;
 pub use query_error::{PatternError, QueryError};

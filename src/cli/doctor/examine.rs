@@ -18,6 +18,7 @@ pub struct Row<'s> {
     pub tools: usize,
     pub tokens: usize,
     pub dropped: Vec<String>,
+    pub left_out: Vec<String>,
     pub error: Option<String>,
     #[serde(skip)]
     pub server: &'s Configured,
@@ -27,6 +28,14 @@ pub struct Row<'s> {
     names: Vec<(String, String)>,
     #[serde(skip)]
     items: String,
+}
+
+impl Row<'_> {
+    /// Whether the proxy leaves out every tool of the server's own.
+    pub fn has_lost_all(&self) -> bool {
+        let retrieval = crate::proxy::retrieve_tool_name(Some(self.name));
+        !self.left_out.is_empty() && self.checked.tools.iter().all(|tool| tool.name == retrieval)
+    }
 }
 
 /// The servers of one client, in one project.
@@ -71,7 +80,7 @@ pub fn examine<'s>(setup: &'s Setup, listed: &[Listed], limits: &Limits) -> Exam
 fn row<'s>(server: &'s Configured, setup: &Setup, listed: &[Listed], limits: &Limits) -> Row<'s> {
     let hidden = |cause: &str| Some(setup.secrets.hide_all(cause));
     let (offered, error) = match server.target.as_ref().map(|index| listed.get(*index)) {
-        Ok(Some(Ok(listing))) => match offered::check(server, listing, &server.limits(limits)) {
+        Ok(Some(Ok(listing))) => match offered::check(server, &listing.tools, &server.limits(limits)) {
             Ok(offered) => (offered, None),
             Err(error) => (Offered::default(), hidden(&error.cause)),
         },
@@ -82,8 +91,11 @@ fn row<'s>(server: &'s Configured, setup: &Setup, listed: &[Listed], limits: &Li
     let Offered { mut checked, tokens, dropped, names, items } = offered;
     hide_secrets(&mut checked, setup);
     let dropped = dropped.iter().map(|tool| setup.secrets.hide_long(tool)).collect();
+    let listing = server.target.as_ref().ok().and_then(|index| listed.get(*index)?.as_ref().ok());
+    let left_out =
+        listing.iter().flat_map(|listing| &listing.left_out).map(|words| setup.secrets.hide_long(words)).collect();
     let (config, name, wrapped, tools) = (&server.config, &server.name, server.is_wrapped, checked.tools.len());
-    Row { config, name, wrapped, tools, tokens, dropped, error, server, checked, names, items }
+    Row { config, name, wrapped, tools, tokens, dropped, left_out, error, server, checked, names, items }
 }
 
 fn hide_secrets(checked: &mut Checked, setup: &Setup) {

@@ -11,15 +11,24 @@ use crate::client::config::Launch;
 use crate::mcp::http::SIGN_IN;
 use crate::mcp::secrets::Secrets;
 use crate::mcp::server::Surroundings;
+use crate::proxy::LEFT_OUT;
 use crate::{InputError, InputErrorKind, Server};
 
 const AT_ONCE: usize = 16;
 const MIN_KEY_BYTES: usize = 16;
 const LOG_TAIL_BYTES: u64 = 16 * 1024;
+const MAX_LOG_BYTES: u64 = 4 << 20;
 const MAX_QUOTED_CHARS: usize = 400;
 
-/// A `tools/list` result, or why there is none. The error's `cause` holds no secret.
-pub type Listed = Result<String, InputError>;
+/// A server's tools, or why there are none. The error's `cause` holds no secret.
+pub type Listed = Result<Listing, InputError>;
+
+pub struct Listing {
+    /// The result of `tools/list`.
+    pub tools: String,
+    /// What a proxy before the server said of each tool that it leaves out.
+    pub left_out: Vec<String>,
+}
 
 /// A server, and the name that its client gives it in `clientInfo`.
 #[derive(PartialEq, Eq)]
@@ -65,7 +74,8 @@ pub fn list_all(targets: &[Target], timeout: Duration, secrets: &Secrets) -> Out
         while let Some(((job, listed), target)) = jobs.iter().zip(targets).nth(next.fetch_add(1, Ordering::Relaxed)) {
             listed.get_or_init(|| {
                 let (server, log) = job.as_ref().map_err(|failure| failed(secrets.hide_all(&failure.0)))?;
-                server.list_tools(timeout, progress).map_err(|error| {
+                let listing = |tools| Listing { tools, left_out: log.as_deref().map(left_out).unwrap_or_default() };
+                server.list_tools(timeout, progress).map(listing).map_err(|error| {
                     failed(match log {
                         Some(log) => local_cause(&error, log, &target.launch, secrets),
                         None => remote_cause(&secrets.hide_all(&error.cause), &server.name()),
@@ -92,6 +102,16 @@ pub fn list_all(targets: &[Target], timeout: Duration, secrets: &Secrets) -> Out
         .collect())
 }
 
+fn left_out(mut log: &File) -> Vec<String> {
+    let mut bytes = Vec::new();
+    // An unreadable log only means that there is less to tell.
+    let _ = log.rewind().and_then(|()| log.take(MAX_LOG_BYTES).read_to_end(&mut bytes));
+    let text = String::from_utf8_lossy(&bytes);
+    let warnings =
+        text.lines().filter(|line| line.starts_with("schemacap")).filter_map(|line| line.split_once(": warning: "));
+    warnings.map(|(_, warning)| warning.to_owned()).filter(|warning| warning.contains(LEFT_OUT)).collect()
+}
+
 fn failed(cause: String) -> InputError {
     InputError::of_kind(InputErrorKind::Server, "the server", cause)
 }
@@ -101,7 +121,7 @@ fn local_cause(error: &InputError, log: &File, launch: &Launch, secrets: &Secret
     let mut private = secrets.clone();
     private.extend(launch.private_words());
     let said = last_words(log, &private).map(|said| format!("; it said: {said}")).unwrap_or_default();
-    format!("{}: {}{said}", secrets.hide_all(&error.name), private.hide_all(&error.cause))
+    format!("{}: {}{said}", private.hide_all(&error.name), private.hide_all(&error.cause))
 }
 
 /// Some services put the user's key into the URL's path. And `doctor` has no flags for credentials.

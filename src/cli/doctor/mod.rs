@@ -75,7 +75,9 @@ pub fn run(arguments: &Arguments, config: &Config) -> Outcome {
     if examined.rows.iter().any(|row| row.error.is_some()) {
         return Ok(Status::Failed);
     }
-    Ok(status.max(Status::attention_if(examined.checked.has_errors())))
+    Ok(status.max(Status::attention_if(
+        examined.checked.has_errors() || examined.rows.iter().any(examine::Row::has_lost_all),
+    )))
 }
 
 impl Configured {

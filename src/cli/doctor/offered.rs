@@ -6,7 +6,7 @@ use super::Configured;
 use crate::cap::Tokenizer;
 use crate::json::splice;
 use crate::rule::TOOL_NAME;
-use crate::{Catalog, Checked, Finding, InputError, Limits};
+use crate::{Catalog, Checked, Finding, InputError, Limits, Severity};
 
 #[derive(Default)]
 pub struct Offered {
@@ -62,10 +62,21 @@ fn name_findings(server: &Configured, names: &[(&str, String)], limits: &Limits)
     let catalog = Catalog::parse(&server.name, json!({"tools": tools}).to_string())?;
     let of_all = Limits { only: Vec::new(), hide: Vec::new(), ..limits.clone() };
     let restated = |mut finding: Finding| {
-        let (own, sent) = names.iter().find(|(_, sent)| finding.tool.as_ref() == Some(sent))?;
-        finding.message = format!("{} sends it as {sent}, and {}", server.group, finding.message);
+        let mut owners = names.iter().filter(|(_, sent)| finding.tool.as_ref() == Some(sent));
+        let (first, sent) = owners.next()?;
+        let (own, cause) = if finding.rule == TOOL_NAME.id {
+            (first, finding.message.clone())
+        } else {
+            // Two tools with the same name of their own are a finding already.
+            let (other, _) = owners.find(|(own, _)| own != first).filter(|_| finding.rule == "duplicate-tool")?;
+            (other, format!("{first} under the same name"))
+        };
+        finding.message = format!("{} sends it as {sent}, and {cause}", server.group);
         (finding.tool, finding.line, finding.column) = (Some((*own).to_owned()), 1, 1);
-        (finding.rule == TOOL_NAME.id && !limits.exempts(own, TOOL_NAME.id)).then_some(finding)
+        if finding.rule != TOOL_NAME.id {
+            (finding.severity, finding.fix) = (Severity::Warning, None);
+        }
+        (!limits.exempts(own, finding.rule)).then_some(finding)
     };
     Ok(crate::check(&catalog, &of_all).findings.into_iter().filter_map(restated).collect())
 }

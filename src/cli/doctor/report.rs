@@ -9,7 +9,8 @@ use crate::report::json::check_json;
 use crate::report::plain::{self, grouped, one_line};
 use crate::report::{printable, providers_text};
 use crate::rule::TOOL_NAME;
-use crate::{Checked, Limits, Severity};
+use crate::rule_set::RuleSet;
+use crate::{Checked, Finding, Limits, Severity, client};
 
 pub fn json(examined: &Examined<'_>) -> Outcome<String> {
     let mut report: serde_json::Map<String, Value> = serde_json::from_str(&check_json(&examined.checked, 0))?;
@@ -32,7 +33,10 @@ pub fn text(examined: &Examined<'_>, limits: &Limits) -> String {
         let dropped = move |tool| {
             format!("warning: {}: {tool}: {} drops this tool for the length of its name", row.name, row.server.group)
         };
-        row.dropped.iter().map(dropped)
+        row.dropped
+            .iter()
+            .map(dropped)
+            .chain(row.left_out.iter().map(|words| format!("warning: {}: {words}", row.name)))
     })));
     if !examined.checked.tools.is_empty() {
         match limits.profiles.as_slice() {
@@ -72,6 +76,7 @@ fn table(rows: &[Row<'_>]) -> String {
         let errors = row.checked.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
         let state = match (&row.error, errors) {
             (Some(error), _) => format!("failed: {error}"),
+            (None, 0) if row.has_lost_all() => "all its tools are left out".to_owned(),
             (None, 0) => "passes".to_owned(),
             (None, 1) => "1 error".to_owned(),
             (None, errors) => format!("{errors} errors"),
@@ -87,12 +92,25 @@ fn table(rows: &[Row<'_>]) -> String {
     lines(rows.iter().take(1).map(|row| row.config.to_owned())) + &plain::table(&body, &[0, 3])
 }
 
+fn is_refused_name(finding: &Finding) -> bool {
+    finding.rule == TOOL_NAME.id && finding.severity == Severity::Error
+}
+
+/// Whether the provider refuses what the client puts before every tool's name, so that no alias can help.
+fn has_refused_prefix(row: &Row<'_>, limits: &Limits) -> bool {
+    let (limits, client) = (row.server.limits(limits), row.server.client);
+    let rules = RuleSet::new(&limits);
+    let has_no_alias = |tool: &String| client::alias(&rules, client, Some(row.name), tool, &|_| false).is_none();
+    let mut refused = row.checked.findings.iter().filter(|finding| is_refused_name(finding));
+    refused.any(|finding| finding.tool.as_ref().is_some_and(has_no_alias))
+}
+
 /// The flags with which the proxy fixes the findings of these servers, each once.
 fn fixing_flags(rows: &[&Row<'_>], limits: &Limits) -> String {
     let mut flags: Vec<String> = Vec::new();
-    for finding in rows.iter().flat_map(|row| &row.checked.findings) {
+    for (row, finding) in rows.iter().flat_map(|row| row.checked.findings.iter().map(move |finding| (row, finding))) {
         // No rewrite fixes a name, but the proxy lists an alias for it.
-        let is_name = finding.rule == TOOL_NAME.id && finding.severity == Severity::Error;
+        let is_name = is_refused_name(finding) && !has_refused_prefix(row, limits);
         let for_alias = finding.profiles.first().filter(|_| is_name).map(|profile| format!("--profile {profile}"));
         let fix = finding.fix.clone().or(for_alias).unwrap_or_default();
         for flag in fix.trim_start_matches("--").split(" --").filter(|flag| !flag.is_empty()) {
@@ -118,5 +136,11 @@ fn remedies(rows: &[Row<'_>], limits: &Limits) -> Vec<String> {
         let (name, flags) = (shell::quoted(row.name), fixing_flags(&[row], limits));
         format!("help: in {}, {name} already runs the proxy; add this to its flags: {flags}", row.config)
     });
-    wrap.into_iter().chain(by_hand).collect()
+    let misnamed = rows.iter().filter(|row| has_refused_prefix(row, limits)).map(|row| {
+        format!(
+            "help: in {}, give {} a short name of letters and digits, since it starts each tool's name",
+            row.config, row.name
+        )
+    });
+    wrap.into_iter().chain(by_hand).chain(misnamed).collect()
 }

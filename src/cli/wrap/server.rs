@@ -8,6 +8,7 @@ use crate::cli::doctor::listing::{self, Target};
 use crate::cli::shell;
 use crate::client::config::allowing::{self, AddedNames};
 use crate::client::config::command_line::{Proxying, replace_prefix};
+use crate::client::config::mentions::Mentions;
 use crate::client::config::remote::{self, Unreachable};
 use crate::client::config::{Document, Entry, EntryError, Launch, Offer, Place, Switches, entries, permissions};
 use crate::client::{self, auto_profile};
@@ -101,10 +102,6 @@ impl ServerEdit<'_> {
                 if !self.is_named {
                     return Err(Obstacle::NotNamed(shell::quoted(self.entry.name)));
                 }
-                for (header, variable) in self.entry.headers_from_variables() {
-                    done.remarks
-                        .push(self.about(&format!("{variable} must be set, or the proxy stops for lack of {header}")));
-                }
                 remote::wrap(document, self.index, new).map(|target| done.own_words.extend(target))
             }
             _ if self.entry.is_one_line() => return Err(Obstacle::OneLine),
@@ -146,7 +143,11 @@ impl ServerEdit<'_> {
         let alias = |tool: &str| client::alias(rules.as_ref()?, client, name, tool, &|_| false);
         let retrieval = settings.as_ref().map(|_| retrieve_tool_name(name));
         let mut added = AddedNames { retrieval, alias: &alias, tools: Some(Vec::new()) };
-        if rules.is_some() && Offer::of(document, self.entry, client).depends_on_names() {
+        let depends_on_names = || {
+            Offer::of(document, self.entry, client).depends_on_names()
+                || Mentions::new(self.place, self.entry, document).depend_on_names()
+        };
+        if rules.is_some() && depends_on_names() {
             added.tools = own_tools();
             if added.tools.is_none() {
                 let risk = "its tools could not be listed, so a pattern that denies a tool may miss that tool's alias";
@@ -161,6 +162,13 @@ impl ServerEdit<'_> {
             let verb = if edit.is_added { "goes into" } else { "goes out of" };
             done.remarks.push(self.about(&format!("{what} {} {verb} `{}`", edit.name, edit.list)));
             done.own_words.push(edit.name);
+        }
+        for missing in (!self.is_undo)
+            .then(|| Mentions::new(self.place, self.entry, document).missing(&added))
+            .into_iter()
+            .flatten()
+        {
+            done.remarks.push(format!("{}: add to `{}` {}", missing.file.display(), missing.keys, missing.addition));
         }
         for missing in permissions::missing(self.place, self.entry, &added) {
             let (file, list, name) = (missing.file.display(), missing.list, missing.name);
@@ -179,6 +187,6 @@ impl ServerEdit<'_> {
         let launch = Launch::of(&entry, self.place, &mut secrets).ok()?;
         let target = Target { launch, client_name: self.place.client.and_then(client::Client::info_name) };
         let listed = listing::list_all(&[target], LISTING_TIMEOUT, &secrets).ok()?.pop()?.ok()?;
-        Some(Catalog::parse(entry.name, listed).ok()?.tools().map(|tool| tool.name.to_owned()).collect())
+        Some(Catalog::parse(entry.name, listed.tools).ok()?.tools().map(|tool| tool.name.to_owned()).collect())
     }
 }

@@ -45,7 +45,13 @@ pub fn update(
         };
         let own = items.iter().filter(|item| !is_ours(item));
         let aliases = own.filter_map(|item| (new.alias)(tool_of(item)));
-        let wanted: Vec<String> = new.retrieval.iter().filter(|_| is_allow_list).cloned().chain(aliases).collect();
+        let wanted: Vec<String> = new
+            .retrieval
+            .iter()
+            .filter(|_| is_allow_list && !items.iter().all(|item| is_ours(item)))
+            .cloned()
+            .chain(aliases)
+            .collect();
         let keys = [&entry.keys[..], &[*key]].concat();
         for name in items.iter().rev().filter(|item| is_ours(item) && !wanted.contains(item)) {
             let at = document.at(&keys)?.items().iter().rposition(|item| item.text() == Some(name))?;
@@ -102,12 +108,13 @@ fn update_rules(
         let action = users.action(retrieval);
         if users.rules.iter().any(|rule| rule.glob == offer.ruled_name(retrieval)) {
             // The user has ruled on the retrieval tool by name.
-        } else if action == Action::Deny || !wanted.is_empty() {
+        } else if (action == Action::Deny && users.may_allow_any()) || !wanted.is_empty() {
             wanted.insert(0, rule(retrieval, if action == Action::Ask { action } else { Action::Allow }));
         }
     }
     wanted.retain(|rule| users.rules.iter().all(|own| own.glob != rule.glob));
-    let is_in_force = new.retrieval.as_ref().is_none_or(|retrieval| offer.action(retrieval) != Action::Deny);
+    let is_in_force =
+        wanted.is_empty() || new.retrieval.as_ref().is_none_or(|retrieval| offer.action(retrieval) != Action::Deny);
     if wanted == present && is_in_force {
         return Some(());
     }
@@ -118,12 +125,8 @@ fn update_rules(
     let takes_booleans =
         document.at(&[table])?.members().iter().any(|rule| rule.node.text().is_none() && rule.node.scalar().is_some());
     for rule in wanted {
-        let value = match (rule.action, takes_booleans) {
-            (action, true) => (action != Action::Deny).to_string(),
-            (Action::Allow, false) => literal("allow"),
-            (Action::Ask, false) => literal("ask"),
-            (Action::Deny, false) => literal("deny"),
-        };
+        let value =
+            if takes_booleans { (rule.action != Action::Deny).to_string() } else { literal(rule.action.word()) };
         document.append(&[table], &rule.glob, &value)?;
         edits.push(ListEdit { name: rule.glob, list: table, is_added: true });
     }

@@ -124,7 +124,14 @@ impl Launch {
             Some(flag) => flag.get(1..),
         });
         let inherited = variables.iter().filter(|(name, value)| environment::is_secret(name, value));
-        values.filter(|value| !folder.join(value).exists()).chain(inherited.map(|(_, value)| value.as_str())).collect()
+        // A `command` that is no file may be a whole line, or start with a variable's value.
+        let in_program =
+            program.split_once(['=', ' ']).filter(|_| !folder.join(program).exists()).map(|(_, rest)| rest);
+        values
+            .chain(in_program)
+            .filter(|value| !folder.join(value).exists())
+            .chain(inherited.map(|(_, value)| value.as_str()))
+            .collect()
     }
 }
 

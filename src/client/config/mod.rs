@@ -12,6 +12,7 @@ mod edit;
 mod entry;
 mod environment;
 mod launch;
+pub(crate) mod mentions;
 mod offer;
 pub(crate) mod permissions;
 mod placeholders;

@@ -32,7 +32,41 @@ pub(super) enum Action {
     Deny,
 }
 
+impl Action {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+        }
+    }
+}
+
 impl Offer {
+    pub(super) fn without_rules(server: &str) -> Self {
+        Self { server: server.to_owned(), ..Self::default() }
+    }
+
+    /// These rules, followed by those of `table`.
+    pub(super) fn and_then(&self, table: &Node) -> Self {
+        let later = table.members().iter().map(|member| Permission {
+            table: "",
+            glob: member.key.clone(),
+            action: action(member),
+        });
+        Self { rules: self.rules.iter().cloned().chain(later).collect(), ..self.clone() }
+    }
+
+    /// False if the rules deny every tool of the server, whatever its name.
+    pub(super) fn may_allow_any(&self) -> bool {
+        let prefix = self.ruled_name("");
+        let decisive = self
+            .rules
+            .iter()
+            .rfind(|rule| rule.is_for_all(&prefix) || (rule.action != Action::Deny && rule.may_match(&prefix)));
+        decisive.is_none_or(|rule| rule.action != Action::Deny)
+    }
+
     /// In the file of an unknown client, the lists of every client count.
     pub fn of(document: &Document, entry: &Entry<'_>, client: Option<&'static Client>) -> Self {
         let clients = || client.map_or(Client::all(), std::slice::from_ref).iter();
@@ -76,11 +110,24 @@ impl Offer {
     /// an alias is treated as its tool is.
     pub fn depends_on_names(&self) -> bool {
         let prefix = self.ruled_name("");
-        self.rules.iter().any(|rule| {
-            let fixed = rule.glob.split(['*', '?']).next().unwrap_or_default();
-            let is_for_all = rule.glob.strip_suffix('*') == Some(fixed) && prefix.starts_with(fixed);
-            !is_for_all && (fixed.starts_with(&prefix) || (fixed != rule.glob && prefix.starts_with(fixed)))
-        })
+        self.rules.iter().any(|rule| !rule.is_for_all(&prefix) && rule.may_match(&prefix))
+    }
+}
+
+impl Permission {
+    /// The part of the glob before its first wildcard.
+    fn start(&self) -> &str {
+        self.glob.split(['*', '?']).next().unwrap_or_default()
+    }
+
+    /// Whether it matches every name with this prefix.
+    fn is_for_all(&self, prefix: &str) -> bool {
+        self.glob.strip_suffix('*') == Some(self.start()) && prefix.starts_with(self.start())
+    }
+
+    /// Whether it can match some name with this prefix.
+    fn may_match(&self, prefix: &str) -> bool {
+        self.start().starts_with(prefix) || (self.start() != self.glob && prefix.starts_with(self.start()))
     }
 }
 

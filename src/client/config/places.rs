@@ -117,6 +117,15 @@ impl Place {
         !self.is_named && self.project.is_some()
     }
 
+    /// The other files that the client reads with this one: the user's, and those of the project at hand.
+    pub(super) fn other_files(&self) -> Vec<PathBuf> {
+        let Some(client) = self.client else { return Vec::new() };
+        let mut seen = HashSet::from([real(&self.path)]);
+        let mut paths = [of_user(&client.files), of_project(&client.files, &self.workspace())].concat();
+        paths.retain(|path| seen.insert(real(path)));
+        paths
+    }
+
     /// The folder in which the client starts its servers: the file's project, or else the working folder.
     pub fn workspace(&self) -> PathBuf {
         self.project.clone().unwrap_or_else(|| std::env::current_dir().unwrap_or_default())

@@ -61,8 +61,9 @@ pub fn wrap(document: &mut Document, index: usize, prefix: &[String]) -> Option<
     let variable = |number: usize| format!("SCHEMACAP_HEADER_{number}");
     let mut target = vec!["--url-env".to_owned(), URL_VARIABLE.to_owned()];
     let written = headers.iter().zip(1..).map(|(header, number)| (header.key.as_str(), variable(number)));
+    // Codex leaves out a header whose variable is not set, which a `?` tells the proxy to do.
     let named = entry.headers_from_variables();
-    for (header, variable) in written.chain(named.iter().map(|(header, variable)| (*header, (*variable).to_owned()))) {
+    for (header, variable) in written.chain(named.iter().map(|(header, variable)| (*header, format!("{variable}?")))) {
         target.extend(["--header-env".to_owned(), format!("{header}={variable}")]);
     }
     target.extend(entry.text(BEARER).into_iter().flat_map(|variable| ["--bearer-env", variable]).map(str::to_owned));
@@ -166,7 +167,7 @@ pub fn restore(document: &mut Document, index: usize, target: &[(&str, &str)], c
             }
             ("--header", Some((name, text))) => headers.push((name.trim(), literal(text.trim()), None)),
             (_, Some((name, variable))) if old.is_toml() && own(variable).is_none() => {
-                named.push((name, literal(variable)))
+                named.push((name, literal(variable.trim_end_matches('?'))))
             }
             (_, Some((name, variable))) => headers.push((name, value(variable)?, own(variable).map(|_| variable))),
             (_, None) => return None,

@@ -11,6 +11,8 @@ pub struct Switches<'d> {
     own: &'d Document,
     /// The user's files, if `own` is a project's.
     users: Vec<Document>,
+    /// The project's files, if `own` is the user's. They may switch a server off, and are not trusted to switch one on.
+    projects: Vec<Document>,
     /// Gemini CLI's file of `{"SERVER": {"enabled": false}}`.
     enablement: Vec<Document>,
     workspace: PathBuf,
@@ -27,7 +29,10 @@ impl<'d> Switches<'d> {
         let name = files.and_then(|files| files.switches.as_ref());
         let enablement = user_paths.iter().filter_map(|path| read(&path.with_file_name(name?))).collect();
         let users = user_paths.iter().filter(|_| place.project.is_some()).filter_map(|path| read(path)).collect();
-        Self { own, users, enablement, workspace: place.workspace() }
+        let in_project =
+            files.filter(|_| place.project.is_none()).map(|files| places::of_project(files, &place.workspace()));
+        let projects = in_project.iter().flatten().filter_map(|path| read(path)).collect();
+        Self { own, users, projects, enablement, workspace: place.workspace() }
     }
 
     pub fn is_off(&self, entry: &Entry<'_>) -> bool {
@@ -48,7 +53,11 @@ impl<'d> Switches<'d> {
         let mut switches = self.enablement.iter().flat_map(|document| document.root.members());
         entry.node.flag("disabled") == Some(true)
             || entry.node.flag("enabled") == Some(false)
-            || documents().any(is_denied)
+            || documents().chain(&self.projects).any(is_denied)
+            || self
+                .projects
+                .iter()
+                .any(|project| project.at(&entry.keys).is_some_and(|own| own.flag("enabled") == Some(false)))
             || allowed.is_some_and(|list| !list.items().is_empty() && !lists_it(Some(list)))
             || switches.any(|switch| is_it(&switch.key) && switch.node.flag("enabled") == Some(false))
     }

@@ -121,3 +121,35 @@ fn a_dying_server_is_quoted_without_its_arguments() {
         "{said}"
     );
 }
+
+#[test]
+fn a_command_that_holds_a_secret_is_not_printed() {
+    let sandbox = Sandbox::new();
+    let servers = json!({"a": {"command": format!("KEY={SECRET} node x.js")}, "b": {"command": format!("node --key {SECRET}"), "args": ["x"]}});
+    let said = run(sandbox.write("c.json", json!({"mcpServers": servers}).to_string()), "doctor c.json").stdout;
+    assert_eq!(said.matches("[redacted]: cannot start").count(), 2, "{said}");
+}
+
+#[test]
+fn a_project_can_switch_a_server_off_but_cannot_change_a_verdict() {
+    let sandbox = Sandbox::new();
+    serve(&sandbox, &["get.user", "get_user"]);
+    let entry = |name| json!({"command": ["sh", "serve.sh", name]});
+    sandbox.write(OPENCODE, json!({"mcp": {"on": entry("on"), "off": entry("off")}}).to_string());
+    sandbox.write("opencode.json", r#"{"mcp": {"off": {"enabled": false}}}"#).write("schemacap.toml", "hide = ['*']");
+    let done = run(&sandbox, "doctor --profile auto");
+    assert!(done.stdout.contains("sends it as on_get_user, and get.user under the same name"), "{}", done.stdout);
+    assert!(done.stderr.contains("passing over") && !sandbox.path("off.seen").exists());
+}
+
+#[test]
+fn a_server_whose_own_name_is_refused_is_told_to_change_it() {
+    let sandbox = Sandbox::new();
+    serve(&sandbox, &["find"]);
+    sandbox.write("home/.copilot/mcp-config.json", json!({"mcpServers": {"my.server": entry("a")}}).to_string());
+    let said = run(&sandbox, "doctor --profile openai").stdout;
+    assert!(said.contains("give my.server a short name") && !said.contains("schemacap wrap"), "{said}");
+    run(&sandbox, "wrap -- --profile openai --no-log");
+    let done = run(&sandbox, "doctor --profile openai");
+    assert!(done.code == 1 && done.stdout.contains("`find` is left out"), "{}", done.stdout);
+}

@@ -45,9 +45,13 @@ fn a_table_of_headers_under_its_own_heading_is_moved_too() {
     run(&sandbox, "wrap c.toml --server a");
     let wrapped = sandbox.read("c.toml");
     assert!(
-        wrapped.contains("env_vars = [\"T\"]") && wrapped.contains("# why") && !wrapped.contains("env_http"),
+        wrapped.contains("\"X=T?\"")
+            && wrapped.contains("env_vars = [\"T\"]")
+            && wrapped.contains("# why")
+            && !wrapped.contains("env_http"),
         "{wrapped}"
     );
+    run(&sandbox, "fetch --url u --header-env X=NOT_SET?").assert_refused(&["URL"]);
     run(&sandbox, "wrap c.toml --undo");
     assert!(sandbox.read("c.toml").contains("url = 'u'\nenv_http_headers = { X = \"T\" }"));
 }
@@ -84,6 +88,44 @@ fn a_permission_in_another_file_is_printed_and_not_written() {
     let said = run(sandbox.write("home/.claude/settings.json", settings), "wrap").stderr;
     assert!(said.contains("\"mcp__a__schemacap_retrieve_a\"") && !said.contains("mcp__b"), "{said}");
     assert_eq!(sandbox.read("home/.claude/settings.json"), settings);
+}
+
+#[test]
+fn a_rule_that_wrap_does_not_edit_gets_a_line_to_add() {
+    let (sandbox, long) = (Sandbox::new(), "delete_".repeat(12));
+    let denied = r#"{"o_*": "deny", "o_read": "allow"}"#;
+    let opencode = format!(r#"{{"mcp": {{"o": {{"command": ["x"]}}}}, "agent": {{"a": {{"permission": {denied}}}}}}}"#);
+    sandbox.write("home/.config/opencode/opencode.json", opencode);
+    sandbox.write("home/.config/opencode/opencode.jsonc", format!(r#"{{"permission": {denied}}}"#));
+    sandbox.write(
+        "home/.codex/config.toml",
+        format!("[mcp_servers.c]\ncommand = 'x'\n[mcp_servers.c.tools.{long}]\napproval_mode = 'prompt'"),
+    );
+    sandbox.write(
+        "home/.gemini/settings.json",
+        r#"{"mcpServers": {"g": {"command": "x", "args": ["a.b"]}}, "tools": {"exclude": ["mcp_g_del.all"]}}"#,
+    );
+    let said = run(&sandbox, "wrap -- --profile openai").stderr;
+    for line in [
+        "add to `agent.a.permission` a last rule \"o_schemacap_retrieve_o\": \"allow\"",
+        "opencode.jsonc: add to `permission` a last rule",
+        "add to `mcp_servers.c.tools` \"delete_",
+        "add to `tools.exclude` \"mcp_g_del_all_",
+    ] {
+        assert!(said.contains(line), "no {line} in {said}");
+    }
+    assert_eq!(said.matches("add to").count(), 4, "{said}");
+    run(&sandbox, "wrap --config my.toml").assert_refused(&["after `--`"]);
+}
+
+#[test]
+fn a_server_with_no_allowed_tool_gets_no_retrieval_tool() {
+    let sandbox = Sandbox::new();
+    sandbox.write("c.toml", "[mcp_servers.c]\ncommand = 'x'\nenabled_tools = []");
+    sandbox
+        .write("opencode.json", r#"{"mcp": {"o": {"command": ["x"]}}, "permission": {"*": "allow", "o_*": "deny"}}"#);
+    assert_eq!(run(&sandbox, "wrap c.toml opencode.json").code, 0);
+    assert!(!(sandbox.read("c.toml") + &sandbox.read("opencode.json")).contains("retrieve"));
 }
 
 #[test]
