@@ -7,7 +7,7 @@ use super::trial::Trial;
 use crate::check::deepest_route;
 use crate::json::{Json, pointer};
 use crate::rule::lint::Subject;
-use crate::schema::path::{Link, Segment, Way, name_of, path_of};
+use crate::schema::path::{Link, LinkKind, Segment, name_of, path_of};
 use crate::schema::{Count, Schema};
 use crate::{Catalog, Finding, Loss, Profile, ToolRewrite};
 
@@ -127,7 +127,7 @@ fn drop_null<'a>(
     let optionals: Vec<usize> = (0..route.len()).filter(has_null).collect();
     // The deepest goes first, so that the pointers to the others stay right.
     let changed = optionals.iter().rev().fold(schema.source.clone(), |root, &index| {
-        let Way::Down(step) = route[index].way else { return root };
+        let LinkKind::Down(step) = route[index].kind else { return root };
         let mut branch = String::new();
         step.append_to(&mut branch);
         pointer::edit(&root, &starts[index], &|union| pointer::get(union, &branch).unwrap_or(union).clone())

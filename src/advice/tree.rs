@@ -1,7 +1,9 @@
-//! The arguments of one tool as a tree of [`Row`]s, each with its level, its tokens and its [`Fate`] in a rewrite.
+//! The arguments of one tool as a tree of [`TreeRow`]s, each with its level, its tokens and its [`Fate`] in a rewrite.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
+use hashlink::LinkedHashMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::trial::Trial;
@@ -10,7 +12,7 @@ use crate::json::{Json, recurse};
 use crate::rewrite::checks_nothing;
 use crate::schema::applied::Applied;
 use crate::schema::depth::DepthMeter;
-use crate::schema::path::{Link, Segment, Way, is_null};
+use crate::schema::path::{Link, LinkKind, Segment, is_null};
 use crate::schema::{Count, Schema, Types, listed_values};
 use crate::tokens::Tokenizer;
 use crate::{Catalog, Loss};
@@ -25,10 +27,10 @@ pub(crate) struct ArgumentTree {
     /// What a rewrite does to the root itself.
     pub fate: Fate,
     pub is_rewritten: bool,
-    pub rows: Vec<Row>,
+    pub rows: Vec<TreeRow>,
 }
 
-pub(crate) struct Row {
+pub(crate) struct TreeRow {
     /// `name`, `name?` if it is optional, `[]`, `{}`, or a branch in parentheses.
     pub label: String,
     pub types: String,
@@ -40,7 +42,7 @@ pub(crate) struct Row {
 }
 
 pub(crate) enum Below {
-    Rows(Vec<Row>),
+    Rows(Vec<TreeRow>),
     /// The same subschema is drawn further up.
     Repeat,
     /// The row lies inside the subschema that it refers to.
@@ -58,25 +60,36 @@ pub(crate) enum Fate {
 }
 
 /// One value of a call, and what the rewrite says of it.
-#[derive(Clone)]
-struct Position<'s, 'a> {
+struct CallValue<'s, 'a> {
     path: String,
-    /// `None` below the last value that the rewrite names.
-    after: Option<Rc<Applied<'s, 'a>>>,
+    /// The rewrite's subschemas for the values inside it. `None` below the last value that the rewrite names.
+    after: Option<LinkedHashMap<Segment<'s>, Vec<&'s Json<'a>>>>,
     /// The descriptions in the rewrite that may speak of it: its parent's and its own.
     prose: [Rc<str>; 2],
     /// The properties on the way here from the last value that the rewrite names.
     unnamed: usize,
     fate: Fate,
+    /// The values inside it that were asked for. Thousands of branches may ask for the same one.
+    inner: RefCell<FxHashMap<Segment<'s>, Rc<Self>>>,
+}
+
+/// What is the same in every row for one subschema.
+#[derive(Clone)]
+struct Model {
+    text: Rc<str>,
+    tokens: usize,
+    has_rows: bool,
 }
 
 struct Drawer<'s, 'a> {
     schema: &'s Schema<'a>,
+    rewritten: &'s Schema<'a>,
+    models: FxHashMap<usize, Model>,
     meter: DepthMeter<'s, 'a>,
     limit: (usize, Count),
     lost: FxHashMap<&'s str, &'s Loss>,
     /// By the text of a subschema, the levels on which it was drawn. All on which it fits count as 0.
-    drawn: FxHashMap<String, Vec<usize>>,
+    drawn: FxHashMap<Rc<str>, Vec<usize>>,
     /// The ids of the subschemas above the row at hand.
     above: FxHashSet<usize>,
 }
@@ -90,20 +103,22 @@ impl ArgumentTree {
         let count = limit.map_or(count, |(_, count)| count);
         let mut drawer = Drawer {
             schema: &schema,
+            rewritten: &after,
+            models: FxHashMap::default(),
             meter: DepthMeter::new(&schema, count),
             limit: limit.unwrap_or((usize::MAX, count)),
             lost: tried.iter().flat_map(|(outcome, _)| &outcome.lost).map(|loss| (loss.path.as_str(), loss)).collect(),
             drawn: FxHashMap::default(),
             above: FxHashSet::default(),
         };
-        let root = drawer.position(String::new(), Some(Applied::root(&after)), "".into(), false);
+        let root = drawer.value(String::new(), Some(Applied::root(&after)), "".into(), false);
         let mut rows = Vec::new();
-        drawer.add_rows(&schema.root, 0, &root, &mut rows);
+        drawer.add_rows(&schema.root, 0, &root, &mut FxHashSet::default(), &mut rows);
         Self {
             depth: schema.depth(count),
             tokens: Tokenizer::default().count(&schema.source.compact()),
             limit: limit.map(|(levels, _)| levels),
-            fate: root.fate,
+            fate: root.fate.clone(),
             is_rewritten: tried.as_ref().is_some_and(|(outcome, _)| outcome.step.is_some()),
             rows,
         }
@@ -125,94 +140,103 @@ fn mentions(prose: &str, name: &str, braces: usize) -> bool {
 }
 
 impl<'s, 'a> Drawer<'s, 'a> {
-    fn position(
+    fn value(
         &self,
         path: String,
         after: Option<Applied<'s, 'a>>,
         outer: Rc<str>,
         is_sketched: bool,
-    ) -> Position<'s, 'a> {
+    ) -> CallValue<'s, 'a> {
         let own: Vec<&str> =
             after.iter().flat_map(|it| &it.nodes).filter_map(|node| node.get_str("description")).collect();
         let own = own.join(" ");
-        let is_told = is_sketched || has_sketch(&own);
         let fate = match (&after, self.lost.get(path.as_str())) {
             (Some(_), None) => Fate::Kept,
             (Some(after), Some(loss)) if !checks_nothing(after) => Fate::Loosened(loss.keywords.clone()),
-            _ if is_told => Fate::Sketched,
+            _ if is_sketched || has_sketch(&own) => Fate::Sketched,
             _ => Fate::Lost,
         };
-        Position { path, after: after.map(Rc::new), prose: [outer, own.into()], unnamed: 0, fate }
+        let after = after.map(|after| after.inside());
+        CallValue { path, after, prose: [outer, own.into()], unnamed: 0, fate, inner: RefCell::default() }
     }
 
-    /// The position at `segment` inside `outer`. `starts` are the subschemas that the rewrite has for it.
-    fn inner_position(
-        &self,
-        outer: &Position<'s, 'a>,
-        segment: Segment<'_>,
-        starts: Option<&Vec<&'s Json<'a>>>,
-    ) -> Position<'s, 'a> {
-        let after = outer.after.as_ref().zip(starts).map(|(after, starts)| Applied::new(after.schema, starts.clone()));
-        let is_inside_sketch = outer.fate == Fate::Sketched || outer.after.is_none();
-        let prose: Rc<str> = if is_inside_sketch { outer.prose.concat().into() } else { outer.prose[1].clone() };
-        let is_property = matches!(segment, Segment::Property(_));
-        let unnamed = if after.is_some() { 0 } else { outer.unnamed + usize::from(is_property) };
-        let sketched = match segment {
-            Segment::Property(name) => {
-                outer.fate != Fate::Lost && mentions(&prose, name, unnamed) && has_sketch(&prose)
-            }
-            _ => outer.fate != Fate::Lost && has_sketch(&prose),
+    fn value_inside(&self, outer: &CallValue<'s, 'a>, segment: Segment<'s>) -> Rc<CallValue<'s, 'a>> {
+        let make = || {
+            let starts = outer.after.as_ref().and_then(|inside| inside.get(&segment));
+            let after = starts.map(|starts| Applied::new(self.rewritten, starts.clone()));
+            let is_inside_sketch = outer.fate == Fate::Sketched || outer.after.is_none();
+            let prose: Rc<str> = if is_inside_sketch { outer.prose.concat().into() } else { outer.prose[1].clone() };
+            let is_property = matches!(segment, Segment::Property(_));
+            let unnamed = if after.is_some() { 0 } else { outer.unnamed + usize::from(is_property) };
+            let is_named = if let Segment::Property(name) = segment { mentions(&prose, name, unnamed) } else { true };
+            let is_sketched = outer.fate != Fate::Lost && is_named && has_sketch(&prose);
+            let value = self.value(segment.after(&outer.path), after, prose, is_sketched);
+            // A subschema that is gone without any loss above it was respelled, or checked nothing.
+            let fate = if value.after.is_none() && outer.fate == Fate::Kept { Fate::Kept } else { value.fate };
+            Rc::new(CallValue { unnamed, fate, ..value })
         };
-        let mut position = self.position(segment.after(&outer.path), after, prose, sketched);
-        position.unnamed = unnamed;
-        // A subschema that is gone without any loss above it was respelled, or checked nothing.
-        if position.after.is_none() && outer.fate == Fate::Kept {
-            position.fate = Fate::Kept;
-        }
-        position
+        Rc::clone(outer.inner.borrow_mut().entry(segment).or_insert_with(make))
     }
 
     /// Adds a row for each property, item, value and branch of `node`, which stands on `level`.
-    fn add_rows(&mut self, node: &'s Json<'a>, level: usize, position: &Position<'s, 'a>, rows: &mut Vec<Row>) {
-        if !node.is_object() || !self.above.insert(node.id()) {
+    ///
+    /// `joined` has the subschemas whose rows are among `rows` already, through references and `allOf`.
+    fn add_rows(
+        &mut self,
+        node: &'s Json<'a>,
+        level: usize,
+        value: &CallValue<'s, 'a>,
+        joined: &mut FxHashSet<usize>,
+        rows: &mut Vec<TreeRow>,
+    ) {
+        if !node.is_object() || !joined.insert(node.id()) || !self.above.insert(node.id()) {
             return;
         }
-        let (mut links, inside) = (Vec::new(), position.after.as_ref().map(|after| after.inside()).unwrap_or_default());
+        let mut links = Vec::new();
         Link::each(self.schema, node, |link| links.push(link));
         let required: FxHashSet<&str> = node.get_items("required").iter().filter_map(Json::as_str).collect();
         for link in links {
             let level = level + self.limit.1.levels_of(link);
-            let row = match (link.segment(), link.branch_name(self.schema)) {
-                (Some(Segment::Items | Segment::Values), _) if link.to.members().is_empty() => None,
+            let is_test =
+                matches!(link.kind, LinkKind::Down(step) if matches!(step.keyword, "not" | "if" | "propertyNames"));
+            match (link.segment(), link.branch_name(self.schema)) {
+                (Some(Segment::Items | Segment::Values), _) if link.to.members().is_empty() => {}
                 (Some(segment), _) => {
                     let label = match segment {
                         Segment::Property(name) if required.contains(name) => name.to_owned(),
                         Segment::Property(name) => format!("{name}?"),
                         _ => segment.after(""),
                     };
-                    let inner = self.inner_position(position, segment, inside.get(&segment));
-                    Some(recurse(|| self.row(label, link.to, level, &inner)))
+                    let inner = self.value_inside(value, segment);
+                    rows.push(recurse(|| self.row(label, link.to, level, &inner)));
                 }
                 // A branch without rows of its own is told by the types of the union.
-                (None, Some(name)) if !is_null(link.to) && self.has_rows(link.to) => {
-                    let row = recurse(|| self.row(format!("({name})"), link.to, level, position));
-                    Some(Row {
-                        fate: if matches!(row.fate, Fate::Loosened(_)) { Fate::Kept } else { row.fate.clone() },
-                        ..row
-                    })
+                (None, Some(_)) if !self.model(self.unwrapped(link.to)).has_rows => {}
+                (None, Some(name)) => {
+                    let row = recurse(|| self.row(format!("({name})"), link.to, level, value));
+                    // What the union as a whole has lost stands in the union's own row.
+                    rows.push(if matches!(row.fate, Fate::Loosened(_)) {
+                        TreeRow { fate: Fate::Kept, ..row }
+                    } else {
+                        row
+                    });
                 }
-                (None, Some(_)) => None,
-                (None, None) if matches!(link.way, Way::Down(step) if matches!(step.keyword, "not" | "if" | "propertyNames")) => {
-                    None
-                }
-                (None, None) => {
-                    recurse(|| self.add_rows(link.to, level, position, rows));
-                    None
-                }
-            };
-            rows.extend(row);
+                (None, None) if is_test => {}
+                (None, None) => recurse(|| self.add_rows(link.to, level, value, joined, rows)),
+            }
         }
         self.above.remove(&node.id());
+    }
+
+    fn model(&mut self, node: &'s Json<'a>) -> Model {
+        if let Some(known) = self.models.get(&node.id()).filter(|_| node.is_object()) {
+            return known.clone();
+        }
+        let text = node.compact();
+        let model =
+            Model { tokens: Tokenizer::default().count(&text), text: text.into(), has_rows: self.has_rows(node) };
+        self.models.insert(node.id(), model.clone());
+        model
     }
 
     fn has_rows(&self, node: &'s Json<'a>) -> bool {
@@ -227,7 +251,9 @@ impl<'s, 'a> Drawer<'s, 'a> {
         let mut seen = FxHashSet::default();
         while seen.insert(node.id()) {
             let mut links = Vec::new();
-            Link::each(self.schema, node, |link| links.extend((!is_null(link.to)).then_some(link)));
+            Link::each(self.schema, node, |link| {
+                links.extend((link.segment().is_some() || !is_null(link.to)).then_some(link))
+            });
             match links.as_slice() {
                 [only] if only.segment().is_none() => node = only.to,
                 _ => break,
@@ -236,29 +262,30 @@ impl<'s, 'a> Drawer<'s, 'a> {
         node
     }
 
-    fn row(&mut self, label: String, node: &'s Json<'a>, level: usize, position: &Position<'s, 'a>) -> Row {
-        let (model, deepest) = (self.unwrapped(node), level.saturating_add(self.meter.of(node)));
-        let (text, has_rows) = (model.compact(), self.has_rows(node));
-        let is_defined_elsewhere = !model.is(node) && node.compact().len() < text.len();
-        let tokens = Tokenizer::default().count(&if is_defined_elsewhere { text.clone() } else { node.compact() });
-        let below = if !has_rows {
-            Below::Rows(Vec::new())
-        } else if self.above.contains(&model.id()) {
+    fn row(&mut self, label: String, node: &'s Json<'a>, level: usize, value: &CallValue<'s, 'a>) -> TreeRow {
+        let (inner, deepest) = (self.unwrapped(node), level.saturating_add(self.meter.of(node)));
+        let Model { text, tokens, has_rows } = self.model(inner);
+        // A reference costs what its definition does.
+        let tokens = if node.bytes() > inner.bytes() { Tokenizer::default().count(&node.compact()) } else { tokens };
+        let mut rows = Vec::new();
+        let below = if has_rows && self.above.contains(&inner.id()) {
             Below::Recursion
+        } else if has_rows && !self.may_draw(text, if deepest <= self.limit.0 { 0 } else { level.min(self.limit.0) }) {
+            Below::Repeat
         } else {
-            let own = if deepest <= self.limit.0 { 0 } else { level.min(self.limit.0) };
-            let levels = self.drawn.entry(text).or_default();
-            if levels.contains(&own) || levels.len() >= MAX_DRAWINGS {
-                Below::Repeat
-            } else {
-                levels.push(own);
-                let mut rows = Vec::new();
-                self.add_rows(node, level, position, &mut rows);
-                Below::Rows(rows)
-            }
+            self.add_rows(node, level, value, &mut FxHashSet::default(), &mut rows);
+            Below::Rows(rows)
         };
         let level = if has_rows || deepest == usize::MAX { level } else { deepest };
-        Row { label, types: self.types(node), level, tokens, fate: position.fate.clone(), below }
+        TreeRow { label, types: self.types(node), level, tokens, fate: value.fate.clone(), below }
+    }
+
+    /// Whether the subschema with this `text` is still to be drawn on `level`. If so, it counts as drawn from now on.
+    fn may_draw(&mut self, text: Rc<str>, level: usize) -> bool {
+        let levels = self.drawn.entry(text).or_default();
+        let is_new = !levels.contains(&level) && levels.len() < MAX_DRAWINGS;
+        levels.extend(is_new.then_some(level));
+        is_new
     }
 
     fn types(&self, node: &'s Json<'a>) -> String {

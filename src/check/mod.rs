@@ -11,7 +11,7 @@ use crate::json::{Cursor, pointer};
 use crate::limits::Limits;
 use crate::rule_set::{Diagnostic, RuleSet};
 use crate::schema::depth::{DepthMeter, deeper};
-use crate::schema::path::{Link, Routes, path_of};
+use crate::schema::path::{Link, ShortestRoutes, path_of};
 use crate::schema::{Count, Schema};
 
 /// The outcome of [`check`].
@@ -123,7 +123,7 @@ fn check_tool(catalog: &Catalog, tool: &Tool, rules: &RuleSet<'_>, count: Count)
                 _ if !field.is_input_schema() || span.is_none() => None,
                 Some(route) => Some(path_of(&schema, &route)),
                 None if at.is_empty() => Some(String::new()),
-                None => routes.get_or_init(|| Routes::new(&schema)).path_to(at),
+                None => routes.get_or_init(|| ShortestRoutes::new(&schema)).path_to(at),
             };
             findings.push(Finding {
                 path,

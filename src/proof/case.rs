@@ -148,9 +148,11 @@ impl<'s, 'a> Case<'s, 'a> {
 
 /// A schema that a property satisfies if its object satisfies `node`.
 pub(super) fn property_of<'a>(node: &Json<'a>, name: &str) -> Option<Json<'a>> {
-    if let Some(declared) = node.get("properties").and_then(|all| all.get(name)) {
-        return Some(declared.clone());
-    }
+    node.get("properties").and_then(|all| all.get(name)).cloned().or_else(|| other_property_of(node))
+}
+
+/// The same for a property that `node` does not name.
+pub(super) fn other_property_of<'a>(node: &Json<'a>) -> Option<Json<'a>> {
     let other = node.get("additionalProperties")?.clone();
     // Either some pattern matches the name, or none does.
     Some(match node.get_members("patternProperties") {

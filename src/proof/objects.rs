@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::case::Case;
+use super::case::{Case, other_property_of};
 use super::cover::Prover;
 use crate::json::{Json, Member};
 use crate::schema::keyword::{self, Role};
 use crate::schema::{Dialect, Types, pattern};
 
-/// A new `properties`, prepared once, since a merged union is asked about each of its thousands of branches.
+/// A `properties`, indexed once, since it may have thousands of names and be asked about thousands of branches.
 pub(super) struct Declared<'a> {
     /// Keeps the id of the keyword's value its own.
     _value: Json<'a>,
@@ -39,10 +39,14 @@ impl<'s, 'a> Prover<'s, 'a> {
 
     fn named_properties(&mut self, value: &Json<'a>, case: &Case<'s, 'a>) -> bool {
         let declared = self.declared(value);
-        // Looking a name up takes a step for every few names.
-        let lookup = case.named_properties().count() / 64 + 1;
-        let mut holds =
-            |name: &str, schema: &Json<'a>| self.spend(lookup) && self.covers_part(schema, &case.property(name));
+        let old: Vec<_> =
+            case.facts().iter().map(|fact| (fact, fact.get("properties").map(|all| self.declared(all)))).collect();
+        let mut holds = |name: &str, schema: &Json<'a>| {
+            let known = old.iter().filter_map(|(fact, declared)| {
+                declared.as_ref().and_then(|it| it.by_name.get(name).cloned()).or_else(|| other_property_of(fact))
+            });
+            self.spend(1) && self.covers_part(schema, &Case::of(self.old, &known.collect::<Vec<_>>()))
+        };
         match closed_names(case).find(|names| names.members().len() < declared.asserting.len()) {
             Some(names) => names.keys().all(|name| declared.by_name.get(name).is_none_or(|schema| holds(name, schema))),
             None => declared.asserting.iter().all(|(name, schema)| holds(name.as_str(), schema)),

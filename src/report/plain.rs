@@ -43,7 +43,8 @@ pub fn lost_paths(lost: &[crate::Loss]) -> String {
         "" => "the arguments as a whole".to_owned(),
         path => format!("`{}`", brief(path, 120)),
     };
-    listed(&lost.iter().map(name).collect::<Vec<_>>(), 3)
+    let text = listed(&lost.iter().map(name).collect::<Vec<_>>(), 3);
+    if lost.len() < crate::rewrite::MAX_LOSSES { text } else { text + " at least" }
 }
 
 /// 1234567 as 1,234,567.

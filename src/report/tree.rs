@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{brief, counted, grouped, printable};
-use crate::advice::tree::{ArgumentTree, Below, Fate, Row};
+use crate::advice::tree::{ArgumentTree, Below, Fate, TreeRow};
 use crate::json::recurse;
 
 /// The columns for the branches, a label and its types. The figures and the fate take the rest.
@@ -13,7 +13,7 @@ const MAX_FATE_COLUMNS: usize = 27;
 const MAX_INDENT_COLUMNS: usize = 45;
 
 /// One line: the branches and the label, and the row that it stands for. The limit's line has no row.
-type TreeLine<'t> = (String, Option<&'t Row>);
+type TreeLine<'t> = (String, Option<&'t TreeRow>);
 
 pub fn tree_text(name: &str, tree: &ArgumentTree) -> String {
     let depth = tree.depth.map_or_else(|| "recursive".to_owned(), |depth| counted(depth, "level"));
@@ -72,12 +72,12 @@ fn clipped(text: &str, columns: usize) -> String {
 }
 
 /// `limit` is `None` below the limit's line, which is drawn once on each way down.
-fn add_lines<'t>(rows: &'t [Row], indent: &str, limit: Option<usize>, lines: &mut Vec<TreeLine<'t>>) {
+fn add_lines<'t>(rows: &'t [TreeRow], indent: &str, limit: Option<usize>, lines: &mut Vec<TreeLine<'t>>) {
     let excess = indent.chars().count().saturating_sub(MAX_INDENT_COLUMNS);
     let shown: String =
         if excess > 0 { ['…'].into_iter().chain(indent.chars().skip(excess + 1)).collect() } else { indent.into() };
     // The rows that pass the limit come last, so that one line parts them from the others.
-    let (within, beyond): (Vec<&Row>, Vec<&Row>) =
+    let (within, beyond): (Vec<&TreeRow>, Vec<&TreeRow>) =
         rows.iter().partition(|row| limit.is_none_or(|limit| row.level <= limit));
     for (index, row) in within.iter().chain(&beyond).enumerate() {
         if let Some(limit) = limit.filter(|_| index == within.len()) {

@@ -1,4 +1,4 @@
-//! `Budget`: brings a whole catalog under a number of tokens.
+//! `CatalogBudget`: brings a whole catalog under a number of tokens.
 //!
 //! Each tool has two lists of ever smaller forms, one for its schema and one for its description. The moves down all
 //! those lists are taken in one order, the least sacrifice and then the largest part first, until the catalog fits.
@@ -51,7 +51,7 @@ const DESCRIPTION: usize = 1;
 /// An index into each of a tool's two lists.
 type Picks = [usize; 2];
 
-pub(super) struct Budget<'b> {
+pub(super) struct CatalogBudget<'b> {
     pub tokens: usize,
     /// The catalog before any rewrite, against which each new schema is checked.
     pub original: &'b Catalog,
@@ -60,13 +60,13 @@ pub(super) struct Budget<'b> {
     pub options: &'b RewriteOptions,
 }
 
-impl Budget<'_> {
+impl CatalogBudget<'_> {
     /// `catalog` within the budget, or as small as it gets. `outcomes` gain what was done to each tool.
     pub fn fit(&self, catalog: Catalog, outcomes: &mut [ToolRewrite]) -> Catalog {
         if self.tokens_of(&catalog) <= self.tokens {
             return catalog;
         }
-        let mut tools = catalog.map_tools(|tool| ToolForms::of(&catalog, tool, self.rules, self.count, self.options));
+        let mut tools = catalog.map_tools(|tool| ToolForms::of(&catalog, tool, self));
         loop {
             let (written, choices) = self.write_best(&catalog, &tools);
             if self.confirm(&written, &choices, &mut tools, outcomes) {
@@ -172,7 +172,8 @@ fn choose(tools: &[ToolForms<'_>], budget: usize) -> Vec<Picks> {
 }
 
 impl<'c> ToolForms<'c> {
-    fn of(catalog: &Catalog, tool: &'c Tool, rules: &RuleSet<'_>, count: Count, options: &RewriteOptions) -> Self {
+    fn of(catalog: &Catalog, tool: &'c Tool, budget: &CatalogBudget<'_>) -> Self {
+        let CatalogBudget { rules, count, options, .. } = *budget;
         let tokens = |value: &Json<'_>| {
             let text = value.compact();
             let served = options.served_as.filter(|_| value.is_object()).and_then(|served_as| served_as(&text));
@@ -192,7 +193,7 @@ impl<'c> ToolForms<'c> {
         if let Some(span) = tool.schema_span.as_ref().filter(|_| is_free && original.root.is_object()) {
             let rules = rules.for_tool(tool, Field::InputSchema);
             let plan = Plan::for_smaller_forms(&rules, options, &original);
-            for smaller in forms::of_schema(&plan, &original, options) {
+            for smaller in forms::of_schema(&plan, &original, options, budget.tokens) {
                 let mut outcome = ToolRewrite::unchanged(catalog.name(), &tool.name, Size::of(&original, count));
                 outcome.record(Field::InputSchema, &original, &smaller.form, count);
                 let above = schemas

@@ -13,6 +13,8 @@ const PROSE_CHARS: [usize; 4] = [800, 400, 200, SHORT_PROSE_CHARS];
 /// A first sentence that is longer than this is cut like any other text.
 const FIRST_SENTENCE_CHARS: usize = 200;
 const MAX_LEVELS: usize = 14;
+/// No real schema has more bytes to a token.
+const MAX_TOKEN_BYTES: usize = 16;
 
 /// The order in which the schemas and descriptions of all tools give things up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +39,7 @@ pub(super) fn of_schema<'a>(
     plan: &Plan<'_>,
     original: &Schema<'a>,
     options: &RewriteOptions,
+    budget_tokens: usize,
 ) -> Vec<Smaller<Widened<'a>>> {
     let (start, unsketched) = (plan.start(original), options.clone().with_hint_bytes(0));
     let (steps, outlines) = (StepMaker::new(&start, options), StepMaker::new(&start, &unsketched));
@@ -65,13 +68,15 @@ pub(super) fn of_schema<'a>(
             _ => continue,
         };
         let steps = if step < RewriteStep::Outline { &steps } else { &outlines };
+        // A form that is larger than the whole budget is of no use, unless it is among the last that are left.
+        let max_bytes =
+            if step < RewriteStep::Outline { budget_tokens.saturating_mul(MAX_TOKEN_BYTES) } else { usize::MAX };
+        let max_bytes = max_bytes.min(growth::bound(original));
         // From the smallest up, since no deeper cut can be made once one has grown too large.
-        let made = amounts
-            .into_iter()
-            .rev()
-            .map_while(|amount| Some((amount, steps.form(step, amount, growth::bound(original))?)));
+        let made = amounts.into_iter().rev().map_while(|amount| Some((amount, steps.form(step, amount, max_bytes)?)));
         for (amount, form) in made.collect::<Vec<_>>().into_iter().rev() {
-            let form = (size(&form.schema) < smallest).then(|| plan.complete(original, form).ok()).flatten();
+            let is_of_use = form.bytes() <= max_bytes && size(&form.schema) < smallest;
+            let form = is_of_use.then(|| plan.complete(original, form).ok()).flatten();
             let form = form.filter(|form| size(&form.schema) < smallest && plan.broken(&form.schema).next().is_none());
             smallest = form.as_ref().map_or(smallest, |form| size(&form.schema));
             let chars = if step == RewriteStep::Examples { PROSE_CHARS[0] } else { amount };

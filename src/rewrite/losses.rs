@@ -18,7 +18,7 @@ use crate::schema::{Schema, Types, listed_values, pattern};
 use crate::widen::alternatives::is_any;
 
 /// References that fan out give millions of paths, of which the shortest are listed.
-pub(super) const MAX_LOSSES: usize = 2000;
+pub(crate) const MAX_LOSSES: usize = 2000;
 /// The subschemas that are compared for one tool, and the paths that are followed.
 const MAX_NODES: usize = 400_000;
 const MAX_PATHS: usize = 50_000;

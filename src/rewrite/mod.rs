@@ -23,7 +23,7 @@ mod trim;
 mod widened;
 
 pub use losses::Loss;
-pub(crate) use losses::checks_nothing;
+pub(crate) use losses::{MAX_LOSSES, checks_nothing};
 pub use options::RewriteOptions;
 pub use outcome::{Change, Presentation, Rewritten, Size, ToolRewrite, Unfixed};
 pub use widened::RewriteStep;
@@ -33,7 +33,7 @@ use crate::json::splice;
 use crate::limits::Limits;
 use crate::rule_set::RuleSet;
 use crate::schema::Schema;
-use budget::Budget;
+use budget::CatalogBudget;
 use tool::{Edit, ToolRewriter};
 
 /// Widens each input schema of `catalog` that breaks `limits`. Some limits change other parts of a tool too.
@@ -54,7 +54,7 @@ pub fn rewrite(catalog: &Catalog, limits: &Limits, options: &RewriteOptions) -> 
 
     // A budget is about what is written, so it is applied to that and checked on that.
     let written = rules.token_budget().map(|tokens| {
-        let budget = Budget { tokens, original: catalog, rules: &rules, count: limits.count, options };
+        let budget = CatalogBudget { tokens, original: catalog, rules: &rules, count: limits.count, options };
         budget.fit(catalog.with_text(text.clone()), &mut tools)
     });
     written.iter().for_each(|written| written.text().clone_into(&mut text));

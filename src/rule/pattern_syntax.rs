@@ -4,7 +4,7 @@ use super::lint::{self, At, Context, Fix, NodeLint, Site};
 use super::parameters::{ParameterError, TextPattern};
 use super::{Rule, Violation};
 use crate::json::Json;
-use crate::schema::pattern::{self, Engine, Plainness};
+use crate::schema::pattern::{self, Plainness, RegexEngine};
 use crate::widen::{Draft, respell};
 
 pub(super) const RULE: Rule = Rule {
@@ -21,7 +21,7 @@ pub(super) const RULE: Rule = Rule {
 #[derive(Debug, Deserialize)]
 struct PatternSyntax {
     /// The engine that must take each pattern.
-    engine: Option<Engine>,
+    engine: Option<RegexEngine>,
     /// `false` if look-ahead and look-behind are refused.
     look_around: Option<bool>,
     /// What a pattern must not contain.
@@ -35,7 +35,8 @@ impl PatternSyntax {
             return Some("uses look-around".to_owned());
         }
         let listed = self.pattern.as_ref().and_then(|refused| refused.find(written));
-        let by_engine = |engine: Engine| Some(format!("is refused by {}: {}", engine.name(), engine.fault(written)?));
+        let by_engine =
+            |engine: RegexEngine| Some(format!("is refused by {}: {}", engine.name(), engine.fault(written)?));
         listed.map(|found| format!("uses `{}`", found.as_str())).or_else(|| by_engine(self.engine?))
     }
 }

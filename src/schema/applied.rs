@@ -4,7 +4,7 @@ use hashlink::LinkedHashMap;
 use rustc_hash::FxHashSet;
 
 use super::keyword::{self, Role};
-use super::path::{Link, Segment, Way};
+use super::path::{Link, LinkKind, Segment};
 use super::reference::Schema;
 use super::types::Types;
 use crate::json::Json;
@@ -30,9 +30,9 @@ impl<'s, 'a> Applied<'s, 'a> {
         let mut next = 0;
         while let Some(&node) = nodes.get(next) {
             Link::each(schema, node, |link| {
-                let is_in_place = match link.way {
-                    Way::Down(step) => keyword::lookup(step.keyword).role == Role::InPlace && step.keyword != "if",
-                    Way::Reference(_) => true,
+                let is_in_place = match link.kind {
+                    LinkKind::Down(step) => keyword::lookup(step.keyword).role == Role::InPlace && step.keyword != "if",
+                    LinkKind::Reference(_) => true,
                 };
                 if is_in_place && link.to.is_object() && is_live(schema, link) && seen.insert(link.to.id()) {
                     nodes.push(link.to);
@@ -48,7 +48,7 @@ impl<'s, 'a> Applied<'s, 'a> {
         let mut inside = LinkedHashMap::<_, Vec<_>>::new();
         for node in &self.nodes {
             Link::each(self.schema, node, |link| {
-                let is_filter = matches!(link.way, Way::Down(step) if step.keyword == "contains");
+                let is_filter = matches!(link.kind, LinkKind::Down(step) if step.keyword == "contains");
                 if let Some(segment) = link.segment().filter(|_| !is_filter && is_live(self.schema, link)) {
                     match inside.get_mut(&segment) {
                         Some(known) => known.push(link.to),
@@ -78,5 +78,5 @@ impl<'s, 'a> Applied<'s, 'a> {
 
 /// Up to draft 7, the subschemas beside `$ref` judge nothing.
 fn is_live(schema: &Schema<'_>, link: Link<'_, '_>) -> bool {
-    matches!(link.way, Way::Reference(_)) || !(schema.dialect.ref_hides_siblings() && link.from.has("$ref"))
+    matches!(link.kind, LinkKind::Reference(_)) || !(schema.dialect.ref_hides_siblings() && link.from.has("$ref"))
 }

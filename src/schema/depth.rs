@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::path::{Link, Way};
+use super::path::{Link, LinkKind};
 use super::walk::{self, Holding};
 use super::{Schema, Types};
 use crate::json::{Json, pointer, recurse};
@@ -74,7 +74,7 @@ impl Count {
 
     /// The levels that one link of a route goes down.
     pub(crate) fn levels_of(self, link: Link<'_, '_>) -> usize {
-        if let Way::Down(step) = link.way { self.step(link.from, step.keyword, step.holding()) } else { 0 }
+        if let LinkKind::Down(step) = link.kind { self.step(link.from, step.keyword, step.holding()) } else { 0 }
     }
 
     /// The depth of `node` if its subschemas and references are taken to add nothing.
@@ -195,9 +195,9 @@ impl<'s, 'a> DepthMeter<'s, 'a> {
         's: 'n,
     {
         Link::each(self.schema, node, |link| {
-            let above = match link.way {
-                Way::Down(_) if link.to.is_object() => self.count.levels_of(link),
-                Way::Reference(_) if self.follows => self.padding.above_target(node),
+            let above = match link.kind {
+                LinkKind::Down(_) if link.to.is_object() => self.count.levels_of(link),
+                LinkKind::Reference(_) if self.follows => self.padding.above_target(node),
                 _ => return,
             };
             visit(link, above.saturating_add(self.of(link.to)));

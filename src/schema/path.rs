@@ -1,7 +1,7 @@
 //! Places in a schema as an author names them: `automation.steps[].action(Webhook).retry`.
 //!
 //! A *path* joins property names with `.`, and writes `[]` for an array's items and `{}` for a map's values. It leads
-//! through references and unions. A route is the list of [`Link`]s behind a path, and [`Routes`] finds one for a pointer.
+//! through references and unions. A route is the list of [`Link`]s behind a path, and [`ShortestRoutes`] finds one for a pointer.
 
 use std::collections::VecDeque;
 
@@ -48,11 +48,11 @@ impl<'n> Segment<'n> {
 pub(crate) struct Link<'s, 'a> {
     pub from: &'s Json<'a>,
     pub to: &'s Json<'a>,
-    pub way: Way<'s>,
+    pub kind: LinkKind<'s>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Way<'s> {
+pub(crate) enum LinkKind<'s> {
     Down(Step<'s>),
     /// With the pointer to the target.
     Reference(&'s str),
@@ -63,30 +63,30 @@ impl<'s, 'a> Link<'s, 'a> {
     pub fn each(schema: &'s Schema<'a>, from: &'s Json<'a>, mut visit: impl FnMut(Self)) {
         walk::subschemas(from, |step, to| {
             if !step.is_definition() {
-                visit(Self { from, to, way: Way::Down(step) });
+                visit(Self { from, to, kind: LinkKind::Down(step) });
             }
         });
         for target in schema.targets_of(from) {
-            visit(Self { from, to: &target.node, way: Way::Reference(&target.pointer) });
+            visit(Self { from, to: &target.node, kind: LinkKind::Reference(&target.pointer) });
         }
     }
 
     /// Turns the pointer to `from` into the pointer to `to`.
     pub fn advance(self, pointer: &mut String) {
-        match self.way {
-            Way::Down(step) => step.append_to(pointer),
-            Way::Reference(target) => target.clone_into(pointer),
+        match self.kind {
+            LinkKind::Down(step) => step.append_to(pointer),
+            LinkKind::Reference(target) => target.clone_into(pointer),
         }
     }
 
     pub fn segment(self) -> Option<Segment<'s>> {
-        if let Way::Down(step) = self.way { Segment::of(step) } else { None }
+        if let LinkKind::Down(step) = self.kind { Segment::of(step) } else { None }
     }
 
     /// The branches of the union that this link enters, and the index of the one that it takes.
     pub fn branch(self) -> Option<(&'s [Json<'a>], usize)> {
-        match self.way {
-            Way::Down(Step { keyword: union @ ("anyOf" | "oneOf"), entry: Entry::Index(index) }) => {
+        match self.kind {
+            LinkKind::Down(Step { keyword: union @ ("anyOf" | "oneOf"), entry: Entry::Index(index) }) => {
                 Some((self.from.get_items(union), index))
             }
             _ => None,
@@ -135,13 +135,13 @@ pub(crate) fn path_of<'a>(schema: &Schema<'a>, route: &[Link<'_, 'a>]) -> String
 }
 
 /// The shortest route from the root to each subschema that an argument reaches.
-pub(crate) struct Routes<'s, 'a> {
+pub(crate) struct ShortestRoutes<'s, 'a> {
     schema: &'s Schema<'a>,
     /// By the id of a subschema, the link that first reached it.
     last_links: FxHashMap<usize, Link<'s, 'a>>,
 }
 
-impl<'s, 'a> Routes<'s, 'a> {
+impl<'s, 'a> ShortestRoutes<'s, 'a> {
     pub fn new(schema: &'s Schema<'a>) -> Self {
         let (mut last_links, mut waiting) = (FxHashMap::default(), VecDeque::from([&schema.root]));
         while let Some(node) = waiting.pop_front() {

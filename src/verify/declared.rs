@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{ReleaseChange, ReleaseChangeKind as Kind};
-use super::place::{Names, Place};
+use super::place::{Names, ValuePlace};
 use crate::diagnostic::Severity;
 use crate::json::Json;
 use crate::schema::{Schema, walk};
@@ -61,7 +61,7 @@ impl Comparison {
             if was.is_empty() || !seen.insert((ids(&was), ids(&now))) {
                 continue;
             }
-            let (was, now) = (Place::new(old, was), Place::new(new, now));
+            let (was, now) = (ValuePlace::new(old, was), ValuePlace::new(new, now));
             let (before, after) = (was.members(), now.members());
             let size = was.nodes.len() + now.nodes.len() + before.len() + after.len();
             fuel = fuel.saturating_sub(size + (before.len() + 1) * path.len() / 16);
@@ -121,8 +121,8 @@ impl Comparison {
         self.changes.push(ReleaseChange::about(kind, argument, words));
     }
 
-    fn changed_default<'a>(&mut self, path: &str, was: &Place<'_, 'a>, now: &Place<'_, 'a>) {
-        let spell = |place: &Place<'_, 'a>| {
+    fn changed_default<'a>(&mut self, path: &str, was: &ValuePlace<'_, 'a>, now: &ValuePlace<'_, 'a>) {
+        let spell = |place: &ValuePlace<'_, 'a>| {
             let values: std::collections::BTreeSet<String> = place.defaults().into_iter().map(Json::compact).collect();
             if values.is_empty() { "none".to_owned() } else { Vec::from_iter(values).join(" or ") }
         };
@@ -135,8 +135,8 @@ impl Comparison {
     /// Old callers send only the names that they knew, and read only those.
     fn align<'a>(
         &mut self,
-        was: &Place<'_, 'a>,
-        now: &Place<'_, 'a>,
+        was: &ValuePlace<'_, 'a>,
+        now: &ValuePlace<'_, 'a>,
         is_output: bool,
         is_root: bool,
         fuel: &mut usize,

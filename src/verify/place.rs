@@ -14,7 +14,7 @@ pub(super) type Names = BTreeSet<String>;
 const CLOSERS: [&str; 5] =
     ["additionalProperties", "unevaluatedProperties", "patternProperties", "propertyNames", "maxProperties"];
 
-pub(super) struct Place<'s, 'a> {
+pub(super) struct ValuePlace<'s, 'a> {
     schema: &'s Schema<'a>,
     /// The subschemas that its holders give for it.
     pub starts: Vec<Json<'a>>,
@@ -22,7 +22,7 @@ pub(super) struct Place<'s, 'a> {
     pub nodes: Vec<Json<'a>>,
 }
 
-impl<'s, 'a> Place<'s, 'a> {
+impl<'s, 'a> ValuePlace<'s, 'a> {
     pub fn new(schema: &'s Schema<'a>, starts: Vec<Json<'a>>) -> Self {
         let mut seen = FxHashSet::default();
         let mut nodes: Vec<Json<'a>> = starts.iter().filter(|node| seen.insert(node.id())).cloned().collect();

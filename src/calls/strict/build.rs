@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ambiguity::is_ambiguous;
 use super::shape::{EXPLICIT_NULL, StrictField, StrictShape, StrictShapes};
 use crate::json::{Json, Text, pointer, recurse};
-use crate::schema::pattern::{self, Engine, Plainness};
+use crate::schema::pattern::{self, Plainness, RegexEngine};
 use crate::schema::{Count, Schema, Target, Types, keyword, listed_values};
 use crate::widen::alternatives::{Alternatives, any_item, any_of, any_other_property};
 use crate::widen::root::declarations;
@@ -313,7 +313,7 @@ impl<'a> Builder<'_, 'a> {
                 ("format", Some(format)) => draft.describe(&format!("Format: {format}.")),
                 ("pattern", Some(written)) => {
                     let plain = pattern::respell(written, Plainness::Shared);
-                    if Engine::Python.fault(&plain).is_some() || pattern::has_look_around(&plain) {
+                    if RegexEngine::Python.fault(&plain).is_some() || pattern::has_look_around(&plain) {
                         draft.describe(&format!("Must match {written}"));
                     } else {
                         draft.set("pattern", Json::string(&plain));

@@ -7,7 +7,7 @@ use super::token::{self, Meaning, SetMember, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Engine {
+pub(crate) enum RegexEngine {
     /// Python's `re`, by a model of its grammar.
     Python,
     /// The parser of Rust's `regex` crate. Look-around is left to [`has_look_around`].
@@ -20,7 +20,7 @@ pub(crate) fn has_look_around(pattern: &str) -> bool {
     pattern.contains("(?") && token::read(pattern).iter().any(|token| token.meaning == Meaning::LookAround)
 }
 
-impl Engine {
+impl RegexEngine {
     pub fn name(self) -> &'static str {
         match self {
             Self::Python => "Python's `re`",

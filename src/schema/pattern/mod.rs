@@ -1,13 +1,13 @@
 //! Regular expressions, as JSON Schema has them and as providers' engines read them.
 //!
-//! `token` splits a pattern into tokens with their meanings. On those, an [`Engine`] says what it would refuse,
+//! `token` splits a pattern into tokens with their meanings. On those, an [`RegexEngine`] says what it would refuse,
 //! [`respell`] writes the same pattern in syntax that more engines share, and [`is_same`] tells the prover so.
 
 mod engine;
 mod spelling;
 mod token;
 
-pub(crate) use engine::{Engine, has_look_around};
+pub(crate) use engine::{RegexEngine, has_look_around};
 pub(crate) use spelling::{Plainness, respell};
 
 /// Whether two patterns are spellings of one. `false` only means that their tokens differ.
@@ -28,17 +28,17 @@ mod tests {
     #[test]
     fn a_respelled_pattern_passes_its_engine_and_matches_the_same_texts() {
         for (engine, old, new) in [
-            (Engine::Python, r"^(?<n>a)\k<n>$", r"^(a)\1$"),
-            (Engine::Python, r"^[\w-.]+$", r"^[\w\x2d.]+$"),
-            (Engine::Python, r"^[^]$", r"^(?:[^\n]|\n)$"),
-            (Engine::Rust, r"^[a[\]]\d?$", r"^[a\[\]]\d?$"),
-            (Engine::Rust, r"^[^/\0]$", r"^[^/\x00]$"),
-            (Engine::Rust, r"^a{$", r"^a\{$"),
-            (Engine::LlamaCpp, r"^\/|[\.\^]|[a-c\-x]$", r"^/|[.\x5e]|[a-c\x2dx]$"),
-            (Engine::LlamaCpp, r"^\w\d$", r"^[A-Za-z0-9_][0-9]$"),
-            (Engine::LlamaCpp, r"^[\s\S]|[^\D]$", r"^(?:[^\n]|\n)|[0-9]$"),
+            (RegexEngine::Python, r"^(?<n>a)\k<n>$", r"^(a)\1$"),
+            (RegexEngine::Python, r"^[\w-.]+$", r"^[\w\x2d.]+$"),
+            (RegexEngine::Python, r"^[^]$", r"^(?:[^\n]|\n)$"),
+            (RegexEngine::Rust, r"^[a[\]]\d?$", r"^[a\[\]]\d?$"),
+            (RegexEngine::Rust, r"^[^/\0]$", r"^[^/\x00]$"),
+            (RegexEngine::Rust, r"^a{$", r"^a\{$"),
+            (RegexEngine::LlamaCpp, r"^\/|[\.\^]|[a-c\-x]$", r"^/|[.\x5e]|[a-c\x2dx]$"),
+            (RegexEngine::LlamaCpp, r"^\w\d$", r"^[A-Za-z0-9_][0-9]$"),
+            (RegexEngine::LlamaCpp, r"^[\s\S]|[^\D]$", r"^(?:[^\n]|\n)|[0-9]$"),
         ] {
-            let plainness = if engine == Engine::LlamaCpp { Plainness::NoShorthands } else { Plainness::Shared };
+            let plainness = if engine == RegexEngine::LlamaCpp { Plainness::NoShorthands } else { Plainness::Shared };
             assert_eq!(respell(old, plainness), new);
             assert!(engine.fault(old).is_some() && engine.fault(new).is_none() && is_same(old, new), "{old}");
             let [was, now] = [old, new].map(|pattern| regress::Regex::new(pattern).unwrap());
@@ -62,7 +62,8 @@ mod tests {
             (r"*a", true, true, false),
             (r"a(?i)b", true, false, true),
         ] {
-            let faults = [Engine::Python, Engine::Rust, Engine::LlamaCpp].map(|engine| engine.fault(pattern).is_some());
+            let faults = [RegexEngine::Python, RegexEngine::Rust, RegexEngine::LlamaCpp]
+                .map(|engine| engine.fault(pattern).is_some());
             assert_eq!(faults, [python, rust, llama], "{pattern}");
         }
         assert!(has_look_around("a(?=b)") && !has_look_around(r"a\(?=b[(?!]"));

@@ -143,7 +143,14 @@ fn a_tree_folds_repeats_and_fits_its_columns_at_any_depth() {
     let level =
         |n: usize| (n.to_string(), model(json!({"left": to(&(n + 1).to_string()), "right": to(&(n + 1).to_string())})));
     fan["$defs"] = (0..30).map(level).chain([("30".to_owned(), json!({"type": "null"}))]).collect();
+    fan["properties"]["mixed"] = to("mix0");
+    for n in 0..40 {
+        fan["$defs"][format!("mix{n}")] =
+            json!({"allOf": [to(&format!("mix{}", n + 1)), to(&format!("mix{}", n + 1))]});
+    }
+    fan["$defs"]["mix40"] = model(json!({"once": {"type": "null"}}));
     let said = run("tree", &[fan]);
+    assert_eq!(said.matches("once?").count(), 1);
     assert!(said.lines().count() < 150 && said.lines().all(|line| line.chars().count() <= 120), "{said}");
     assert!(
         said.contains("right?: object (*)") && said.contains("  sketched\n") && said.contains("  lost\n"),
