@@ -43,7 +43,8 @@ pub fn rewrite_text(tools: &[ToolRewrite], skipped: usize) -> String {
                     (false, false) => None,
                 },
                 match tool.lossless.filter(|_| tool.step.is_some()) {
-                    Some(true) => Some("lossless".to_owned()),
+                    Some(true) if fields.is_empty() => Some("lossless".to_owned()),
+                    Some(true) => Some("lossless for calls".to_owned()),
                     Some(false) if tool.lost.is_empty() => Some("it may accept more".to_owned()),
                     Some(false) => Some(format!("checks lost at {}", lost_paths(&tool.lost))),
                     None => None,

@@ -68,7 +68,6 @@ fn a_request_to_bedrock_is_rewritten_inside_its_envelope() {
 fn the_summary_names_what_changed() {
     let tool = json!({"name": "t", "inputSchema": {"type": "object"}, "outputSchema": {"type": "array"}});
     let run = Sandbox::new().pipe("rewrite --profile openai", tool.to_string());
-    let line =
-        "capped `t`: fixed root-properties, root-not-object; outputSchema dropped; depth 0 -> 1, bytes 17 -> 33\n";
+    let line = "capped `t`: fixed root-properties, root-not-object; outputSchema dropped; depth 0 -> 1, bytes 17 -> 33; lossless for calls\n";
     assert!(run.stderr.starts_with(line), "{}", run.stderr);
 }
