@@ -8,7 +8,9 @@ import pytest
 
 PROJECT = Path(__file__).parents[3]
 PAGES = ["README.md", "docs/writing-a-server.md", "docs/agents.md"]
-SNIPPETS = [code for page in PAGES for code in re.findall(r"```python\n(.*?)```", (PROJECT / page).read_text(), re.S)]
+SNIPPETS = [
+    code for page in PAGES for code in re.findall(r"```python\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL)
+]
 
 
 def read_log(run: int) -> str:
