@@ -22,6 +22,8 @@ const SAMPLE_ROWS: usize = 128;
 /// The sample stops growing at this size.
 const SAMPLE_BYTES: usize = 1 << 20;
 const MAX_COLUMNS: usize = 512;
+/// An object inside the rows that has more keys than this among them is a map, and so one cell.
+const MAX_NESTED_KEYS: usize = 40;
 /// A value this far inside a row is one cell, whatever it holds.
 const MAX_DEPTH: usize = 4;
 /// Rows go before they become narrower than this.
@@ -41,7 +43,7 @@ const FIRST_FIELD: usize = FIRST_CLIP + CLIPS.len();
 
 const IDS: [&str; 8] = ["id", "number", "key", "uid", "uuid", "sha", "iid", "_id"];
 const NAMES: [&str; 8] = ["name", "title", "subject", "summary", "path", "message", "login", "label"];
-const STATES: [&str; 5] = ["status", "state", "phase", "error", "conclusion"];
+const STATES: [&str; 6] = ["status", "state", "phase", "error", "conclusion", "version"];
 
 /// A field of the rows, or of the objects inside them. The first column stands for the row itself.
 #[derive(Default)]
@@ -50,6 +52,7 @@ struct Column {
     parent: usize,
     depth: usize,
     children: FxHashMap<String, usize>,
+    is_map: bool,
     /// Of the sample's cells that hold no objects: their number, their bytes, and how many are of each kind.
     cells: usize,
     bytes: usize,
@@ -95,6 +98,11 @@ impl<'a> Columns<'a> {
         let mut found = Self { columns: vec![Column::default()], sample: Vec::new(), widths: Vec::new(), is_tree };
         if !is_tree && length >= MIN_ROWS {
             sample.iter().for_each(|row| found.add(0, row));
+            if found.columns.iter().any(|column| column.is_map) {
+                // The first cells of a map were taken for objects with fields.
+                found.columns.iter_mut().for_each(Column::forget_cells);
+                sample.iter().for_each(|row| found.add(0, row));
+            }
             let steps = found.order(sample.len());
             (found.sample, found.widths) = (sample, vec![OnceCell::new(); steps + 1]);
         }
@@ -102,12 +110,16 @@ impl<'a> Columns<'a> {
     }
 
     fn add(&mut self, place: usize, value: &Json<'_>) {
-        if !holds_fields(value, self.columns[place].depth) {
+        if !self.columns[place].has_fields_in(value) {
             return self.columns[place].add(value);
         }
         value.items().iter().take(SAMPLE_ROWS).filter(|item| item.is_object()).for_each(|item| self.add(place, item));
         for (key, member) in value.members().iter().filter(|(key, member)| !is_cursor(key.as_str(), member)) {
             let (name, next) = (key.as_str(), self.columns.len());
+            if place > 0 && self.columns[place].children.len() > MAX_NESTED_KEYS {
+                self.columns[place].is_map = true;
+                return;
+            }
             if next < MAX_COLUMNS && name.len() <= MAX_NAME_BYTES && !self.columns[place].children.contains_key(name) {
                 self.columns[place].children.insert(name.to_owned(), next);
                 let depth = self.columns[place].depth + 1;
@@ -137,7 +149,7 @@ impl<'a> Columns<'a> {
                 depth => depth <= name_depth && [&IDS[..], &NAMES, &STATES].iter().any(|names| column.is_among(names)),
             };
             // A field that few rows have is what makes them unusual.
-            if is_key || column.cells * 5 < rows && !is_url {
+            if is_key || column.depth == 1 && column.cells * 5 < rows && !is_url {
                 continue;
             }
             let is_shared = column.shared.is_some() && column.cells >= rows;
@@ -184,7 +196,7 @@ impl<'a> Columns<'a> {
         let column = &self.columns[place];
         if !guide.allows_cutting(value) {
             return value.clone();
-        } else if !holds_fields(value, column.depth) {
+        } else if !column.has_fields_in(value) {
             return clipped(value, steps, guide);
         } else if value.is_array() {
             let item = |(index, item): (usize, &Json<'a>)| match item.unfolded() {
@@ -257,6 +269,16 @@ impl Column {
         self.flags += usize::from(matches!(cell, Json::Bool(_)));
     }
 
+    fn forget_cells(&mut self) {
+        let Self { name, parent, depth, children, is_map, .. } = std::mem::take(self);
+        *self = Self { name, parent, depth, children, is_map, ..Self::default() };
+    }
+
+    /// Whether `value` is an object, or a list of objects, whose fields are columns of their own.
+    fn has_fields_in(&self, value: &Json<'_>) -> bool {
+        !self.is_map && self.depth < MAX_DEPTH && !value.items().first().unwrap_or(value).members().is_empty()
+    }
+
     fn is_among(&self, names: &[&str]) -> bool {
         names.iter().any(|name| name.eq_ignore_ascii_case(&self.name))
     }
@@ -282,13 +304,9 @@ impl Column {
             Some(SHARED) => {
                 self.shared.as_ref().is_some_and(|shared| cell.bytes() == shared.len() && cell.compact() == *shared)
             }
-            step => step.is_some() && !holds_fields(cell, self.depth),
+            step => step.is_some() && !self.has_fields_in(cell),
         }
     }
-}
-
-fn holds_fields(value: &Json<'_>, depth: usize) -> bool {
-    depth < MAX_DEPTH && !value.items().first().unwrap_or(value).members().is_empty()
 }
 
 fn is_empty(cell: &Json<'_>) -> bool {

@@ -65,7 +65,9 @@ impl Omissions {
     pub fn describe(&self, detailed: bool) -> String {
         let mut out = String::new();
         let lost = |container: &Shortened| container.total - container.kept.len();
-        if let Some(largest) = self.containers.iter().min_by_key(|one| (one.noun == "members", Reverse(lost(one)))) {
+        if let Some(largest) =
+            self.containers.iter().min_by_key(|one| (one.favoured.table.is_none(), Reverse(lost(one))))
+        {
             let _ = write!(out, "; {} of {} {} omitted", lost(largest), largest.total, largest.noun);
             if detailed && (1..=MAX_POINTER_BYTES).contains(&largest.pointer.len()) {
                 let _ = write!(out, " from {}", largest.pointer);
@@ -74,7 +76,7 @@ impl Omissions {
                 out += &table.summary(|row| largest.kept.binary_search(&row).is_err());
             }
             if detailed && self.containers.len() > 1 {
-                let _ = write!(out, "; more went from {} other places", self.containers.len() - 1);
+                let _ = write!(out, "; other places that lost parts: {}", self.containers.len() - 1);
             }
         }
         let mut fields: Vec<&str> = Vec::new();

@@ -42,9 +42,18 @@ impl Favoured {
         let length = container.items().len() + container.members().len();
         let detector = detector.filter(|_| length > 1);
         let mut ranking = Ranking::new();
+        let mut table = detector.filter(|_| has_rows).map(|_| RowStatistics::new());
+        let mut names = String::new();
         for (index, child) in container.children().enumerate() {
-            if let Some(signature) = detector.and_then(|detector| detector.row(key_at(index), child, signatures)) {
+            let Some(detector) = detector else { break };
+            // The parts of an unfolded row do not outlive it, and others will get their ids.
+            let (row, mut unshared) = (child.unfolded(), FxHashMap::default());
+            let known = if child.is_folded() { &mut unshared } else { &mut *signatures };
+            if let Some(signature) = detector.row(key_at(index), &row, known) {
                 ranking.add(index, signature);
+            }
+            if let Some(table) = &mut table {
+                add_row(&row, &mut names, table);
             }
         }
         let patterns = detector.map_or(&[][..], |detector| detector.focus.patterns());
@@ -60,7 +69,6 @@ impl Favoured {
             .collect();
         focused.retain(|rows| rows.len() <= (length / FOCUS_ONE_IN).max(1));
         focused.sort_by_key(Vec::len);
-        let table = detector.filter(|_| has_rows).map(|_| table_of(container));
         Self {
             cursors: cursor::holders(container).into_iter().collect(),
             focused: focused.concat(),
@@ -84,16 +92,11 @@ fn mentions(value: &Json<'_>, pattern: &regex::Regex) -> bool {
     }
 }
 
-fn table_of(container: &Json<'_>) -> RowStatistics {
-    let (mut table, mut names) = (RowStatistics::new(), String::new());
-    for row in container.children() {
-        let row = row.unfolded();
-        let mut cells = Vec::with_capacity(16);
-        names.clear();
-        add_cells(&row, 0..0, MAX_LEVELS, &mut names, &mut cells);
-        table.add_row(cells.into_iter().map(|(name, cell)| (&names[name], cell)));
-    }
-    table
+fn add_row(row: &Json<'_>, names: &mut String, table: &mut RowStatistics) {
+    let mut cells = Vec::with_capacity(16);
+    names.clear();
+    add_cells(row, 0..0, MAX_LEVELS, names, &mut cells);
+    table.add_row(cells.into_iter().map(|(name, cell)| (&names[name], cell)));
 }
 
 /// Each cell's name is a span of `names`, so that a cell costs no allocation.
@@ -112,7 +115,10 @@ fn add_cells<'v>(
                 Json::String(text) => Cell::Text(text.as_str()),
                 Json::Bool(is_true) => Cell::Text(if *is_true { "true" } else { "false" }),
                 Json::Array(_) if value.items().is_empty() => Cell::Text("[]"),
-                _ => value.as_f64().map_or(Cell::Other, Cell::Number),
+                Json::Number(spelling) => {
+                    value.as_f64().map_or(Cell::Other, |number| Cell::Number(number, spelling.as_str()))
+                }
+                _ => Cell::Other,
             },
         ));
     }

@@ -234,7 +234,9 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             let value =
                 if part.is_whole() { Json::clone(&part.value) } else { self.shrink(&part.value, share, &part.guide) };
             self.at.truncate(outer);
-            if part.required || value.bytes() <= part.promised + spare {
+            // An emptied row would pass for an empty one.
+            let is_emptied = container.is_array() && value.is_object() && value.bytes() == 2 && part.value.bytes() > 2;
+            if part.required || !is_emptied && value.bytes() <= part.promised + spare {
                 spare = (spare + part.promised).saturating_sub(value.bytes());
                 kept.push((part, value));
             } else {

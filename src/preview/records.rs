@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::store::lines::floor_boundary;
+
 /// With fewer rows, nothing is usual.
 const MIN_ROWS: usize = 8;
 const MAX_FIELDS: usize = 128;
@@ -20,7 +22,8 @@ const SUMMED_VALUE_BYTES: usize = 24;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cell<'t> {
     Text(&'t str),
-    Number(f64),
+    /// With its spelling.
+    Number(f64, &'t str),
     Other,
 }
 
@@ -50,8 +53,11 @@ impl RowStatistics {
     pub fn add_row<'t>(&mut self, cells: impl Iterator<Item = (&'t str, Cell<'t>)>) {
         let row = self.rows;
         self.rows = row.saturating_add(1);
+        let mut expected = 0;
         for (name, cell) in cells {
-            let mut place = self.places.get(name).copied();
+            // Most rows have their fields in the same order.
+            let is_expected = self.fields.get(expected).is_some_and(|field| field.name == name);
+            let mut place = if is_expected { Some(expected) } else { self.places.get(name).copied() };
             if place.is_none() && self.fields.len() < MAX_FIELDS {
                 place = Some(self.fields.len());
                 self.places.insert(name.to_owned(), self.fields.len());
@@ -61,6 +67,7 @@ impl RowStatistics {
                     ..FieldValues::default()
                 });
             }
+            expected = place.map_or(expected, |place| place + 1);
             if let Some(field) = place.and_then(|place| self.fields.get_mut(place)) {
                 field.add(row, cell);
             }
@@ -90,7 +97,11 @@ impl RowStatistics {
         let mut fields: Vec<_> = self.fields.iter().filter_map(|field| Some((field, field.values.as_ref()?))).collect();
         let is_brief = |text: &String| text.len() <= SUMMED_VALUE_BYTES;
         fields.retain(|(field, values)| {
-            (1..=SUMMED_VALUES).contains(&values.len()) && is_brief(&field.name) && values.keys().all(is_brief)
+            let is_usual = values.values().map(Vec::len).sum::<usize>() * 2 >= self.rows as usize;
+            is_usual
+                && (1..=SUMMED_VALUES).contains(&values.len())
+                && is_brief(&field.name)
+                && values.keys().all(is_brief)
         });
         // Words that vary say the most.
         fields.sort_by_key(|(field, values)| (values.len() == 1, !field.numbers.is_empty()));
@@ -109,19 +120,17 @@ impl RowStatistics {
 
 impl FieldValues {
     fn add(&mut self, row: u32, cell: Cell<'_>) {
-        let spelled;
         let (kind, value) = match cell {
             Cell::Text(text) => (0, Some(text)),
-            Cell::Number(number) => {
+            Cell::Number(number, spelling) => {
                 self.numbers.push(number);
-                spelled = self.values.as_ref().map(|_| number.to_string());
-                (1, spelled.as_deref())
+                (1, Some(spelling))
             }
             Cell::Other => (2, None),
         };
         self.by_kind[kind].push(row);
         let Some((values, value)) = self.values.as_mut().zip(value) else { return };
-        let value = &value[..crate::store::lines::floor_boundary(value, MAX_VALUE_BYTES)];
+        let value = &value[..floor_boundary(value, MAX_VALUE_BYTES)];
         if let Some(rows) = values.get_mut(value) {
             rows.push(row);
         } else if values.len() < MAX_VALUES {
@@ -135,12 +144,12 @@ impl FieldValues {
     fn oddities(&self, rows: usize, mut visit: impl FnMut(&[u32], f64)) {
         let is_rare = |count: usize, among: usize| count <= (among / RARE_ONE_IN).max(1);
         let mut having = self.by_kind.concat();
-        having.sort_unstable();
+        having.sort();
         having.dedup();
         if is_rare(having.len(), rows) {
             return visit(&having, 1.0);
         }
-        if is_rare(rows - having.len(), rows) {
+        if having.len() < rows && is_rare(rows - having.len(), rows) {
             visit(&(0..rows as u32).filter(|row| having.binary_search(row).is_err()).collect::<Vec<_>>(), 1.0);
         }
         self.by_kind.iter().filter(|kind| is_rare(kind.len(), having.len())).for_each(|kind| visit(kind, 1.0));
@@ -185,7 +194,7 @@ mod tests {
         for row in 0..200_u8 {
             let id = format!("id{row}");
             let state = Cell::Text(if (50..55).contains(&row) { "held" } else { "done" });
-            let time = Cell::Number(if row == 70 { 9000.0 } else { f64::from(row) });
+            let time = Cell::Number(if row == 70 { 9000.0 } else { f64::from(row) }, &id);
             let cells = [("id", Cell::Text(&id)), ("ms", time), ("state", state), ("note", Cell::Other)];
             table.add_row(cells.into_iter().take(match row {
                 90 => 2,

@@ -193,7 +193,7 @@ impl TableLayout {
 
 fn cell(text: &str) -> Cell<'_> {
     match text.trim_end_matches('%').parse::<f64>() {
-        Ok(number) if number.is_finite() => Cell::Number(number),
+        Ok(number) if number.is_finite() => Cell::Number(number, text),
         _ if text.is_empty() => Cell::Other,
         _ => Cell::Text(text),
     }

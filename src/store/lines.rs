@@ -94,7 +94,11 @@ pub(crate) fn line_around(text: &str, offset: usize, reach: usize) -> Range<usiz
 }
 
 pub(crate) fn floor_boundary(text: &str, offset: usize) -> usize {
-    (0..=offset.min(text.len())).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0)
+    if offset >= text.len() {
+        text.len()
+    } else {
+        (0..=offset).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0)
+    }
 }
 
 pub(crate) fn ceil_boundary(text: &str, offset: usize) -> usize {

@@ -111,6 +111,7 @@ pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut 
             lines.next();
             if file.as_ref().is_none_or(|file| file.is_named) {
                 close(file.take(), outline);
+                let new = new.strip_prefix("b/").filter(|_| old.starts_with(['a', '/'])).unwrap_or(new);
                 let name = if new.starts_with("/dev/null") { old } else { new }.split('\t').next().unwrap_or_default();
                 let entry = outline.add_owner(line.index, rank, commit, &clipped(name, MAX_PATH_BYTES));
                 file = Some(ChangedFile { entry, added: 0, removed: 0, state: "", is_named: true });
