@@ -137,7 +137,9 @@ impl<'a> Columns<'a> {
             |test: &dyn Fn(&Column) -> bool| self.columns.iter().filter(|one| one.depth == 1 && test(one)).count();
         let name_depth = if at_top(&|column| column.is_among(&NAMES)) > 0 { 1 } else { 2 };
         // Without an id, a row's only URL is what identifies it.
-        let is_known_by_url = at_top(&|column| column.is_among(&IDS)) == 0 && at_top(&|column| column.urls > 0) == 1;
+        let is_known_by_url = at_top(&|column| column.is_among(&IDS)) == 0
+            && at_top(&|column| column.urls > 0) == 1
+            && at_top(&|column| column.is_among(&["url", "uri", "link", "href"])) == 1;
         let mut digests = FxHashMap::default();
         let mut others = Vec::new();
         for (place, column) in self.columns.iter_mut().enumerate().filter(|(_, column)| column.cells > 0) {
@@ -145,17 +147,18 @@ impl<'a> Columns<'a> {
             let is_url = column.urls > 0 && column.urls * 5 >= (column.cells - column.empty) * 4;
             let is_key = match column.depth {
                 _ if is_url => is_known_by_url && column.depth == 1,
+                _ if column.shared.is_some() && column.is_among(&STATES) => false,
                 1 if place == 1 && column.shared.is_none() => true,
                 depth => depth <= name_depth && [&IDS[..], &NAMES, &STATES].iter().any(|names| column.is_among(names)),
             };
             // A field that few rows have is what makes them unusual.
-            if is_key || column.depth == 1 && column.cells * 5 < rows && !is_url {
+            if is_key || column.depth == 1 && column.cells <= (rows / 30).max(1) && column.cells < rows && !is_url {
                 continue;
             }
             let is_shared = column.shared.is_some() && column.cells >= rows;
             column.step = if is_url { Some(URLS) } else { is_shared.then_some(SHARED) };
             if column.step.is_none() {
-                others.push((if is_copy { 0 } else { column.worth() }, Reverse(column.bytes), Reverse(place)));
+                others.push((if is_copy { 0 } else { column.worth(rows) }, Reverse(column.bytes), Reverse(place)));
             }
         }
         others.sort_unstable();
@@ -284,14 +287,15 @@ impl Column {
     }
 
     /// How much it tells rows apart for a reader. The least goes first.
-    fn worth(&self) -> u8 {
+    fn worth(&self, rows: usize) -> u8 {
         let is_id = self.name.ends_with("_id") || self.name.ends_with("Id");
         match () {
             () if self.empty * 10 >= self.cells * 9 => 0,
             () if self.depth > 1 && !self.is_among(&NAMES) && !self.is_among(&STATES) || is_id && self.numbers == 0 => {
                 1
             }
-            () if self.flags == self.cells => 2,
+            () if self.flags == self.cells || self.cells * 2 < rows => 2,
+            () if self.is_among(&["description"]) => 4,
             () if self.numbers + self.empty < self.cells => 3,
             () => 4,
         }

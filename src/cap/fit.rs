@@ -86,7 +86,12 @@ impl CutJob<'_> {
         schema: Option<&OutputSchema>,
         is_error: bool,
     ) -> Fitted {
-        self.numbered_json(value, media, schema, is_error, view::first_lines(value))
+        let binary = match self.retrieval {
+            Retrieval::Tool(_, reference) if view::is_only_binary(value) => Some(Retrieval::Binary(reference.clone())),
+            _ => None,
+        };
+        let job = CutJob { retrieval: binary.as_ref().unwrap_or(self.retrieval), ..*self };
+        job.numbered_json(value, media, schema, is_error, view::first_lines(value))
     }
 
     /// `first_lines` has the number of each long text's first line, by the text's address.

@@ -19,6 +19,8 @@ pub(crate) enum Retrieval {
     },
     /// From the tool of this name, by this reference.
     Tool(String, String),
+    /// Under this reference, as binary data that the tool cannot show.
+    Binary(String),
     Lost,
 }
 
@@ -28,7 +30,9 @@ impl Retrieval {
     /// The line that a preview starts with, since a client that cuts again keeps the start.
     pub(super) fn opening(&self) -> String {
         match self {
-            Self::Command { reference, .. } | Self::Tool(_, reference) => format!("{LEAD}cut; whole at {reference}]"),
+            Self::Command { reference, .. } | Self::Tool(_, reference) | Self::Binary(reference) => {
+                format!("{LEAD}cut; whole at {reference}]")
+            }
             Self::Lost => format!("{LEAD}cut]"),
         }
     }
@@ -38,7 +42,7 @@ impl Retrieval {
         let rest = match self {
             Self::Command { reference, store_flag } => format!(", or run: schemacap retrieve {reference}{store_flag}"),
             Self::Tool(name, reference) => format!(", or call {name} with ref {reference}"),
-            Self::Lost => ".".to_owned(),
+            Self::Binary(_) | Self::Lost => ".".to_owned(),
         };
         format!("{LEAD}the tool ran, but this reply's budget is spent. Answer with what you have{rest}]")
     }
@@ -58,6 +62,7 @@ impl Retrieval {
                 format!("For {what} run: schemacap retrieve {reference}{store_flag}")
             }
             Self::Tool(name, reference) => format!("For {what} call {name} with ref {reference}"),
+            Self::Binary(reference) => return format!("The rest is binary data, stored as {reference}"),
             Self::Lost => return "The rest was not stored and cannot be retrieved.".to_owned(),
         };
         let is_command = matches!(self, Self::Command { .. });

@@ -27,7 +27,7 @@ impl TextKind {
                     Structure::Code | Structure::Data => log::has_times_or_levels(sample) || log::is_run(sample),
                     _ => log::has_times_or_levels(sample) || log::is_run(sample) || log::is_repetitive(sample),
                 };
-                if is_log { Self::Log } else { Self::Page(structure) }
+                if is_log && !log::is_look_alike(sample) { Self::Log } else { Self::Page(structure) }
             }),
         }
     }

@@ -129,6 +129,11 @@ impl TableLayout {
             Separator::Byte(separator) => {
                 let row = if separator == b'|' { row.trim().trim_matches('|') } else { row };
                 let (is_quoted, mut in_quotes) = (matches!(separator, b',' | b';'), false);
+                if !is_quoted || memchr::memchr(b'"', row.as_bytes()).is_none() {
+                    let mut start = 0;
+                    let ends = memchr::memchr_iter(separator, row.as_bytes()).chain([row.len()]).take(max);
+                    return ends.map(|end| row[std::mem::replace(&mut start, end + 1)..end].trim_ascii()).collect();
+                }
                 let ends_cell = |letter: char| {
                     in_quotes ^= is_quoted && letter == '"';
                     !in_quotes && letter == char::from(separator)

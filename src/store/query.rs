@@ -99,6 +99,7 @@ impl Query {
             // What a repeated key or a comment hides is only to be had as it was written.
             let (result, hidden) = (result_of(&document), if hides_text { text } else { "" });
             match result.as_str() {
+                None if !hides_text && view::is_only_binary(result) => return Err(QueryError::OnlyBinary),
                 Some(result) if hides_text => selection.add_text(&[result, hidden].concat()),
                 Some(result) => selection.add_text(result),
                 None => {

@@ -24,6 +24,9 @@ pub enum QueryError {
     /// A pointer was given for an original that is plain text.
     #[error("the original is not JSON")]
     NotJson,
+    /// Lines were asked of an original that has none.
+    #[error("the original holds only binary data, and no text to read")]
+    OnlyBinary,
     /// `pointer` is no JSON Pointer.
     #[error("a JSON Pointer starts with `/`, as in /content/0/text")]
     Pointer,

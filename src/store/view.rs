@@ -1,5 +1,7 @@
 //! A result as lines of decoded text. Previews and retrieval number them alike.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use rustc_hash::FxHashMap;
 
 use super::blocks;
@@ -55,7 +57,8 @@ pub(crate) fn first_lines(value: &Json<'_>) -> FxHashMap<usize, usize> {
     numbered(texts(value)).filter(|(text, ..)| !is_short(text)).map(|(text, first, _)| (address(text), first)).collect()
 }
 
-/// Visits the texts of `value`, and then a line `pointer: value` for each other value of its data.
+/// Visits the texts of `value`, and then a line `pointer: value` for each other value of its data, and
+/// then the text in its blobs.
 ///
 /// The lines come without their line feeds. Together they can be several times as long as the value.
 pub(crate) fn lines(value: &Json<'_>, at: &str, visit: &mut dyn FnMut(&str)) {
@@ -68,6 +71,27 @@ pub(crate) fn lines(value: &Json<'_>, at: &str, visit: &mut dyn FnMut(&str)) {
     for (place, data) in data {
         list_values(data, &mut format!("{at}{place}"), &mut String::new(), visit);
     }
+    for block in blocks::blocks(value).into_iter().flatten() {
+        if let Some(text) = text_in_blob(block) {
+            text.split(line_end(&text)).take(line_count(&text)).for_each(&mut *visit);
+        }
+    }
+}
+
+/// Whether a result has binary data, and no line to retrieve.
+pub(crate) fn is_only_binary(value: &Json<'_>) -> bool {
+    let is_binary = |block: &Json<'_>| {
+        let has_data = block.has("data") || block.get("resource").is_some_and(|resource| resource.has("blob"));
+        has_data && blocks::text_of(block).is_none() && text_in_blob(block).is_none()
+    };
+    blocks::blocks(value)
+        .is_some_and(|blocks| !blocks.is_empty() && data(value).is_empty() && blocks.iter().all(is_binary))
+}
+
+/// The data of an embedded resource, if it is UTF-8 text.
+fn text_in_blob(block: &Json<'_>) -> Option<String> {
+    let bytes = STANDARD.decode(block.get("resource")?.get_str("blob")?).ok()?;
+    String::from_utf8(bytes).ok().filter(|text| !text.is_empty() && !text.contains('\0'))
 }
 
 fn list_values(value: &Json<'_>, at: &mut String, line: &mut String, visit: &mut dyn FnMut(&str)) {

@@ -16,4 +16,4 @@ mod templates;
 mod worth;
 
 pub(super) use render::LogPreviewer;
-pub(super) use signs::{has_times_or_levels, is_diagnostics, is_repetitive, is_run};
+pub(super) use signs::{has_times_or_levels, is_diagnostics, is_look_alike, is_repetitive, is_run};

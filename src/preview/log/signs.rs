@@ -22,6 +22,17 @@ pattern! {
 }
 pattern!(DIAGNOSTIC = r"(?-u):[0-9]+:(?:[0-9]+:)? (?:fatal error|error|warning|note|[A-Z]{1,4}[0-9]{3,4})\b");
 
+pattern! {
+    /// A statement of SQL, a line of `ls -l`, or one of a hex dump.
+    LISTING = r"(?x-u) ^(?: (?i:insert\x20into|replace\x20into|update|delete\x20from)\x20 | \([0-9'] | [-dlcbps][-rwxsStT]{9}
+        | [0-9a-f]{6,16}:?\x20+(?:[0-9a-f]{2,8}\x20+){4} )"
+}
+pattern!(CUE = r"^[0-9:,.]+ --> [0-9]");
+pattern! {
+    /// A time, a speaker's name, and words without numbers.
+    SPEECH = r"^[\[(]?[0-9][-0-9:/.,TZ ]+[\])]? (?:- )?(?:<[^>]+>|[A-Z][a-z]+(?: [A-Z][a-z]+)?:) [^0-9]*$"
+}
+
 /// The frames of a stack trace are indented, and have neither.
 pub(in crate::preview) fn has_times_or_levels(sample: &Sample) -> bool {
     let is_outer = |line: &str| !line.starts_with("  ") && !line.starts_with('\t');
@@ -40,6 +51,14 @@ pub(in crate::preview) fn is_run(sample: &Sample) -> bool {
 /// A compiler's messages start as search results do.
 pub(in crate::preview) fn is_diagnostics(sample: &Sample) -> bool {
     sample.share(|line| DIAGNOSTIC.is_match(line)) >= 0.4
+}
+
+/// Whether its times or its repeated lines are those of text that is read from the top: statements, subtitles, a
+/// folder's files, a dump of bytes, or people talking.
+pub(in crate::preview) fn is_look_alike(sample: &Sample) -> bool {
+    sample.share(|line| LISTING.is_match(line)) >= 0.7
+        || sample.share(|line| CUE.is_match(line)) >= 0.15
+        || sample.share(|line| SPEECH.is_match(line)) >= 0.7 && !is_repetitive(sample)
 }
 
 /// Whether most lines have one of a few templates.

@@ -56,6 +56,7 @@ struct Open {
 
 pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, syntax: BlockStyle, outline: &mut Landmarks) {
     let (is_data, mut top_keys) = (syntax != BlockStyle::Code, Vec::new());
+    let mut last_start = None;
     let split = |line: TextLine<'t>| {
         let (indent, text) = split_indent(line.text);
         // The items of a list may stand right below its key.
@@ -81,7 +82,10 @@ pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, syntax: BlockS
             BlockStyle::Data => data_rank(text, opens, depth, &mut top_keys),
             BlockStyle::Tree => ((opens || depth <= 1).then_some(2 * depth + usize::from(!opens)), false),
         };
-        if let Some(rank) = rank {
+        // A run of statements that start alike, such as the rows of a dump, needs one entry.
+        let start = text.split('(').next().filter(|_| rank.is_some() && !opens && !is_data);
+        let is_repeat = start.is_some() && std::mem::replace(&mut last_start, start) == start;
+        if let Some(rank) = rank.filter(|_| !is_repeat) {
             let name = || match syntax {
                 BlockStyle::Code if role_of(text, opens) == LineRole::Other => clipped(text, MAX_ENTRY_BYTES * 2 / 3),
                 BlockStyle::Code => through_name(text),
@@ -121,6 +125,13 @@ fn data_rank<'t>(line: &'t str, opens: bool, depth: usize, top_keys: &mut Vec<&'
 
 /// The rank of a line of code, and whether it opens the body of a function.
 fn code_rank(line: &str, opens: bool, depth: usize, in_body: bool) -> (Option<usize>, bool) {
+    // In C, a type may get its name only where its block ends.
+    let closing_name = line.strip_prefix('}').and_then(|rest| rest.trim_start().strip_suffix(';'));
+    if depth == 0 && closing_name.is_some_and(|name| name.starts_with(char::is_alphabetic) && !name.contains(' ')) {
+        return (Some(0), false);
+    } else if matches!(line.trim_end_matches([' ', '{']), "typedef struct" | "typedef union" | "typedef enum") {
+        return (None, true);
+    }
     let role = role_of(line, opens);
     let rank = match role {
         LineRole::Container | LineRole::Function if opens => Some(depth.min(DEFINITION_RANKS - 1)),

@@ -17,6 +17,9 @@ pub(super) fn is_likely(sample: &Sample) -> bool {
     (has_hunks || near_start(&|line| line.starts_with("diff --git "))) && sample.share(is_diff_line) >= 0.8
         || starts_with_commit && near_start(&|line| is_commit_field(line) || line.contains("Author:"))
         || sample.share(is_one_line_commit) >= 0.7
+        || sample.start.first().is_some_and(|first| first.starts_with("diff -") || first.starts_with("Only in "))
+        || sample.start.first().is_some_and(|first| one_line_commit(first).is_some())
+            && near_start(&|line| without_graph(line).starts_with("diff --git "))
 }
 
 /// `line` without the graph that `git log --graph` draws.
@@ -28,12 +31,27 @@ fn without_graph(line: &str) -> &str {
     }
 }
 
-/// The hash in the first line of a commit, as Git, `git format-patch` and Mercurial write it.
-fn commit_in(line: &str) -> Option<&str> {
-    let line = without_graph(line);
-    let rest = ["commit ", "Commit: ", "From ", "changeset: "].iter().find_map(|word| line.strip_prefix(word))?;
+/// The first word and the hash in the first line of a commit, as Git, `git format-patch` and Mercurial write it.
+fn commit_in(line: &str) -> Option<(&'static str, &str)> {
+    let text = after_node(line)?;
+    let words = ["commit ", "Commit: ", "From ", "changeset: "];
+    let (word, rest) = words.into_iter().find_map(|word| Some((word, text.strip_prefix(word)?)))?;
     let hash = rest.trim_start().split(' ').next()?.rsplit(':').next()?.trim_matches('\'');
-    is_hash(hash).then_some(hash)
+    // A message in a patch is not indented, and may start a line in the same way.
+    (is_hash(hash) && (word != "From " || rest.ends_with(" 2001"))).then_some((word, hash))
+}
+
+/// The hash that starts a line, as from `git log --oneline`, and the rest.
+fn one_line_commit(line: &str) -> Option<(&str, &str)> {
+    let text = after_node(line)?;
+    Some(text.split_once([' ', '\t', '|']).unwrap_or((text, ""))).filter(|(hash, _)| is_hash(hash))
+}
+
+/// `line` without its graph, unless the graph shows that no commit starts there.
+fn after_node(line: &str) -> Option<&str> {
+    let text = without_graph(line);
+    let graph = &line[..line.len() - text.len()];
+    (graph.is_empty() || graph.contains('*') && !graph.contains("    ")).then_some(text)
 }
 
 fn is_hash(word: &str) -> bool {
@@ -80,73 +98,138 @@ struct ChangedFile {
     state: &'static str,
     /// Whether its `+++` line has been seen.
     is_named: bool,
+    /// Whether a hunk was not as long as it said, as in a diff of words. Its counts are then unknown.
+    is_irregular: bool,
 }
 
 /// Returns what to call the entries, if they are files alone.
 pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Landmarks) -> Option<String> {
     let (mut lines, mut hunks) = (lines.peekable(), Hunks::default());
-    let (mut file, mut commit, mut wants_subject, mut has_commits) = (None::<ChangedFile>, None, false, false);
-    while let Some(line) = lines.next() {
-        let text = line.text;
-        if let Some(file) = file.as_mut()
-            && let Some(change) = hunks.take(line)
-        {
-            file.added += usize::from(change == b'+');
-            file.removed += usize::from(change == b'-');
-            continue;
-        }
-        let new_name = lines.peek().and_then(|next| next.text.strip_prefix("+++ "));
-        let old_name = text.strip_prefix("--- ").filter(|_| new_name.is_some());
-        let rank = TOP + usize::from(has_commits);
-        if let Some(hash) = commit_in(text) {
-            close(file.take(), outline);
-            commit = outline.add_owner(line.index, TOP, None, &hash[..hash.len().min(HASH_DIGITS)]);
-            (wants_subject, has_commits) = (true, true);
-        } else if let Some(names) = ["diff --git ", "diff --cc "].iter().find_map(|start| text.strip_prefix(start)) {
-            close(file.take(), outline);
-            let entry = outline.add_owner(line.index, rank, commit, &clipped(path_in(names), MAX_PATH_BYTES));
-            (file, wants_subject) =
-                (Some(ChangedFile { entry, added: 0, removed: 0, state: "", is_named: false }), false);
-        } else if let Some((old, new)) = old_name.zip(new_name) {
-            lines.next();
-            if file.as_ref().is_none_or(|file| file.is_named) {
-                close(file.take(), outline);
-                let new = new.strip_prefix("b/").filter(|_| old.starts_with(['a', '/'])).unwrap_or(new);
-                let name = if new.starts_with("/dev/null") { old } else { new }.split('\t').next().unwrap_or_default();
-                let entry = outline.add_owner(line.index, rank, commit, &clipped(name, MAX_PATH_BYTES));
-                file = Some(ChangedFile { entry, added: 0, removed: 0, state: "", is_named: true });
+    let mut scanner = ChangeScanner::default();
+    while let Some(whole) = lines.next() {
+        let line = TextLine { text: scanner.without_margin(whole.text), ..whole };
+        if let Some(file) = scanner.file.as_mut() {
+            let was_open = hunks.is_open();
+            if let Some(change) = hunks.take(line) {
+                file.added += usize::from(change == b'+');
+                file.removed += usize::from(change == b'-');
+                continue;
             }
-            file.iter_mut().for_each(|file| file.is_named = true);
-        } else if let Some(file) = file.as_mut() {
+            file.is_irregular |= was_open;
+        }
+        let new_name = lines.peek().and_then(|next| scanner.without_margin(next.text).strip_prefix("+++ "));
+        match line.text.strip_prefix("--- ").zip(new_name) {
+            Some((old, new)) => {
+                lines.next();
+                scanner.names(line.index, old, new, outline);
+            }
+            None => scanner.header(whole, line.text, outline),
+        }
+    }
+    scanner.close_file(outline);
+    hunks.add_odd_ones(outline);
+    scanner.style.is_none().then(|| "Files, with the lines added and removed".to_owned())
+}
+
+/// Follows the lines outside hunks.
+#[derive(Default)]
+struct ChangeScanner<'t> {
+    /// The word that starts each commit, which is empty if the hash does. `None` before the first commit.
+    style: Option<&'static str>,
+    commit: Option<usize>,
+    wants_subject: bool,
+    /// A commit of one line, which needs an entry only if a diff follows it.
+    pending: Option<(usize, &'t str, &'t str)>,
+    file: Option<ChangedFile>,
+    has_graph: bool,
+    /// The width of the graph beside the present diff.
+    margin: usize,
+}
+
+impl<'t> ChangeScanner<'t> {
+    fn without_margin(&self, line: &'t str) -> &'t str {
+        let width = self.margin.min(line.len());
+        if line.bytes().take(width).all(|byte| b"|/\\_ ".contains(&byte)) { &line[width..] } else { line }
+    }
+
+    /// `text` is `line` without the margin.
+    fn header(&mut self, line: TextLine<'t>, text: &'t str, outline: &mut Landmarks) {
+        let inner = if self.has_graph { line.text.trim_start_matches(['|', '/', '\\', '_', ' ']) } else { line.text };
+        let is_style = |word: &str| self.style.is_none_or(|style| style == word);
+        // In a diff without context, a hunk may start with a line such as `205a291`.
+        let may_be_one_line = self.style.map_or(self.file.is_none(), str::is_empty);
+        if let Some((word, hash)) = commit_in(line.text).filter(|(word, _)| is_style(word)) {
+            self.close_file(outline);
+            self.commit = outline.add_owner(line.index, TOP, None, &hash[..hash.len().min(HASH_DIGITS)]);
+            (self.style, self.wants_subject, self.pending) = (Some(word), true, None);
+            self.has_graph |= line.text.starts_with(['*', '|']);
+        } else if let Some((hash, subject)) = one_line_commit(line.text).filter(|_| may_be_one_line) {
+            self.close_file(outline);
+            (self.style, self.pending) = (Some(""), Some((line.index, hash, subject)));
+            self.has_graph |= line.text.starts_with(['*', '|']);
+        } else if let Some(names) = ["diff --git ", "diff --cc "].iter().find_map(|start| inner.strip_prefix(start)) {
+            self.open_file(line.index, path_in(names), outline);
+            self.margin = line.text.len() - inner.len();
+        } else if text.starts_with("diff -") && self.style != Some("From ") {
+            let names: Vec<_> = text.split(' ').skip(1).filter(|word| !word.starts_with('-')).collect();
+            self.open_file(line.index, if let [_, new] = names[..] { new } else { text }, outline);
+        } else if self.style.is_none() && (text.starts_with("Only in ") || text.starts_with("Files ")) {
+            self.open_file(line.index, text, outline);
+        } else if let Some(file) = self.file.as_mut() {
             let states = [
                 ("new file", "new"),
                 ("deleted file", "deleted"),
                 ("rename to", "renamed"),
-                ("Binary files", "binary"),
+                ("Binary files /dev", "binary"),
+                ("Binary files a/", "binary"),
             ];
             file.state =
                 states.iter().find(|(start, _)| text.starts_with(start)).map_or(file.state, |(_, state)| state);
-        } else if wants_subject && !is_commit_field(text) && !without_graph(text).trim().is_empty() {
-            let subject = without_graph(text);
-            let subject = ["Subject:", "summary:", "Message:"]
-                .iter()
-                .find_map(|name| subject.strip_prefix(name))
-                .unwrap_or(subject);
-            commit.iter().for_each(|&entry| {
-                outline.entries[entry].text += &format!(" {}", clipped(subject.trim(), MAX_SUBJECT_BYTES))
-            });
-            wants_subject = false;
+            // A diff without context marks its lines so.
+            file.added += usize::from(!file.is_named && text.starts_with('>'));
+            file.removed += usize::from(!file.is_named && text.starts_with('<'));
+        } else if self.wants_subject && !is_commit_field(line.text) {
+            let text = without_graph(line.text);
+            let named = ["Subject:", "summary:", "Message:"].iter().find_map(|name| text.strip_prefix(name));
+            // The headers of a mail may go on in further lines.
+            let subject = named.or((self.style != Some("From ")).then_some(text)).unwrap_or_default().trim();
+            if let Some(entry) = self.commit.filter(|_| !subject.is_empty()) {
+                outline.entries[entry].text += &format!(" {}", clipped(subject, MAX_SUBJECT_BYTES));
+                self.wants_subject = false;
+            }
         }
     }
-    close(file, outline);
-    hunks.add_odd_ones(outline);
-    (!has_commits).then(|| "Files, with the lines added and removed".to_owned())
-}
 
-fn close(file: Option<ChangedFile>, outline: &mut Landmarks) {
-    if let Some(ChangedFile { entry: Some(entry), added, removed, state, .. }) = file {
-        let counts = if state == "binary" { String::new() } else { format!(" +{added} -{removed}") };
-        outline.entries[entry].text += format!("{counts} {state}").trim_end();
+    /// Takes the names in a pair of `---` and `+++` lines.
+    fn names(&mut self, line: usize, old: &str, new: &str, outline: &mut Landmarks) {
+        if self.file.as_ref().is_none_or(|file| file.is_named) {
+            let new = new.strip_prefix("b/").filter(|_| old.starts_with(['a', '/'])).unwrap_or(new);
+            let name = if new.starts_with("/dev/null") { old } else { new };
+            self.open_file(line, name.split('\t').next().unwrap_or_default(), outline);
+        }
+        self.file.iter_mut().for_each(|file| file.is_named = true);
+    }
+
+    fn open_file(&mut self, line: usize, name: &str, outline: &mut Landmarks) {
+        self.close_file(outline);
+        if let Some((line, hash, subject)) = self.pending.take() {
+            let text =
+                format!("{} {}", &hash[..hash.len().min(HASH_DIGITS)], clipped(subject.trim(), MAX_SUBJECT_BYTES));
+            self.commit = outline.add_owner(line, TOP, None, text.trim_end());
+        }
+        let rank = TOP + usize::from(self.style.is_some());
+        let entry = outline.add_owner(line, rank, self.commit, &clipped(name, MAX_PATH_BYTES));
+        self.file = Some(ChangedFile { entry, added: 0, removed: 0, state: "", is_named: false, is_irregular: false });
+        self.wants_subject = false;
+    }
+
+    fn close_file(&mut self, outline: &mut Landmarks) {
+        self.margin = 0;
+        if let Some(ChangedFile { entry: Some(entry), added, removed, state, is_irregular, .. }) = self.file.take() {
+            let counts =
+                if is_irregular || added + removed == 0 { String::new() } else { format!(" +{added} -{removed}") };
+            outline.entries[entry].text += format!("{counts} {state}").trim_end();
+        }
     }
 }
 

@@ -115,7 +115,7 @@ fn is_underline(line: &str, title: &str) -> bool {
 
 /// Whether it names one of several files or parts that were printed together, or a section of settings.
 fn is_banner(line: &str) -> bool {
-    let ends = [("==> ", " <=="), ("--- ", " ---"), ("=== ", " ==="), ("[", "]")];
+    let ends = [("--- ", " ---"), ("=== ", " ==="), ("[", "]")];
     ends.iter().any(|(start, end)| line.starts_with(start) && line.ends_with(end)) && !line.contains([',', '('])
 }
 

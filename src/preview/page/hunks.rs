@@ -62,6 +62,11 @@ impl<'t> Hunks<'t> {
         Some(if old == new { b' ' } else { mark })
     }
 
+    /// Whether a hunk has said that more of its lines follow.
+    pub fn is_open(&self) -> bool {
+        self.columns == 1 && self.left != (0, 0) && self.left.0 < usize::MAX / 2
+    }
+
     fn close(&mut self) {
         self.left = (0, 0);
         if !self.changed.is_empty() && self.changes.len() < MAX_CHANGES {

@@ -79,6 +79,18 @@ impl Landmarks {
         }
     }
 
+    /// In files that were printed together, as by `head` and `tail`, puts each entry under the name of its file.
+    pub fn add_files<'t>(&mut self, lines: impl Iterator<Item = TextLine<'t>>) {
+        let (landmarks, has_owners) = (self.entries.len(), !self.owners.is_empty());
+        for line in lines.filter(|line| !has_owners && line.text.starts_with("==> ") && line.text.ends_with(" <==")) {
+            self.add_owner(line.index, TOP, None, &clipped(line.text, 240));
+        }
+        for entry in self.entries[..landmarks].iter_mut().filter(|entry| !has_owners && entry.owner.is_none()) {
+            let before = &self.owners[..self.owners.partition_point(|&(line, _)| line <= entry.place.0)];
+            (entry.owner, entry.rank) = (before.last().and_then(|&(_, file)| file), entry.rank + 1);
+        }
+    }
+
     fn push(&mut self, entry: OutlineEntry) -> usize {
         self.entries.push(entry);
         self.entries.len() - 1

@@ -70,6 +70,9 @@ impl Structure {
             found.entries.iter_mut().for_each(|entry| entry.rank = TOP);
             blocks::scan(lines(), if self == Self::Html { BlockStyle::Data } else { BlockStyle::Code }, &mut found);
         }
+        if memchr::memmem::find(text.as_bytes(), b" <==").is_some() {
+            found.add_files(lines());
+        }
         (found, title.unwrap_or_else(|| "Outline".to_owned()))
     }
 

@@ -178,3 +178,79 @@ fn each_copy_and_each_string_in_json_names_its_own_next_line() {
     assert_has(&notice, &["pointer: \"/content/0/text/file\""]);
     assert_goes_on(&text(&inner["file"]), &notice, "/content/0/text/file");
 }
+
+fn patch(n: usize) -> String {
+    format!(
+        "diff --git a/f{n}.c b/f{n}.c\n--- a/f{n}.c\n+++ b/f{n}.c\n@@ -1 +1,9 @@\n-old\n{}",
+        repeated(9, |line| format!("+new {n} {line} of a long line\n"))
+    )
+}
+
+#[test]
+fn each_form_of_history_puts_files_under_their_own_commit() {
+    let one_line = repeated(30, |n| format!("12345{n:02} Bake {n}\n{}", patch(n)));
+    let mail = repeated(30, |n| {
+        format!(
+            "From 12345{n:02} Mon Sep 17 00:00:00 2001\nFrom: A\n <a@b.c>\nSubject: Bake {n}\n\ncommit abcdef0123\n---\n{}",
+            patch(n)
+        )
+    });
+    let graph = repeated(30, |n| {
+        format!("* commit 12345{n:02}\n| Author: A\n| \n|     Bake {n}\n| \n| {}\n", patch(n).replace('\n', "\n| "))
+    });
+    for text in [one_line, mail, graph] {
+        let preview = assert_outline(&text, &[("1234525", "1234525 Bake 25"), ("f25.c", "f25.c +9 -1")]);
+        assert!(!preview.contains(": abcdef01"), "{preview}");
+    }
+}
+
+#[test]
+fn diffs_without_context_and_of_words_list_their_files() {
+    let lines = |mark: &str, end: &str| repeated(9, |line| format!("{mark}the line number {line}{end}\n"));
+    let normal = repeated(30, |n| format!("diff -r old/f{n}.c new/f{n}.c\n205a291\n< old\n---\n{}", lines("> ", "")));
+    assert!(!assert_outline(&normal, &[("f25.c", "new/f25.c +9 -1")]).contains(": 205a291"));
+    let words = repeated(30, |n| {
+        format!("diff --git a/f{n}.c b/f{n}.c\n--- a/f{n}.c\n+++ b/f{n}.c\n@@ -1 +1,9 @@\n- a\n{}", lines("{+", "+}"))
+    });
+    assert_outline(&words, &[("f25.c", "f25.c")]);
+}
+
+#[test]
+fn files_that_were_printed_together_and_types_of_c_are_named() {
+    let body = "  int weight_of_the_loaf;\n".repeat(12);
+    let text = repeated(30, |n| format!("==> f{n}.h <==\ntypedef struct\n{{\n{body}}} Loaf{n};\n\n"));
+    assert_outline(&text, &[("f25.h", "==> f25.h <=="), ("Loaf25", "} Loaf25;")]);
+}
+
+#[test]
+fn text_that_only_looks_like_a_log_gets_a_page() {
+    let words = ["we", "knead", "the", "dough", "until", "it", "is", "smooth", "and", "then", "rests"];
+    let phrase = |n: usize| {
+        (1..5 + n % 9).map(|at| words[(n * at * at + n / 11 + at * (n / 7)) % 11]).collect::<Vec<_>>().join(" ")
+    };
+    let lines: [&dyn Fn(usize) -> String; 5] = [
+        &|n| format!("[10:00:{:02}] Bob: {}\n", n % 60, phrase(n)),
+        &|n| format!("{n}\n00:00:{:02},000 --> 00:01:00,900\n{}\n\n", n % 60, phrase(n)),
+        &|n| format!("-rw-r--r-- 1 root root {n} May  9  2031 f{n}.c\n"),
+        &|n| format!("INSERT INTO loaves VALUES ({n}, '2031-01-01 10:00:00');\n"),
+        &|n| format!("{:08x}: 7f45 4c46 0201 {n:04x} 0000  .ELF......\n", n * 16),
+    ];
+    for line in lines {
+        assert_has(&assert_outline(&repeated(300, line), &[]), &[" are cut"]);
+    }
+}
+
+#[test]
+fn a_blob_of_text_can_be_read_and_no_notice_leads_to_one_of_bytes() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = CapOptions::default().with_limit(Limit::bytes(2000)).with_store(Store::at(folder.path()));
+    let capper = Capper::new(options.with_retrieve_tool("more")).unwrap();
+    let cut_and_read = |blob: &str| {
+        let resource = json!({"uri": "file:///a", "mimeType": "application/x-a", "blob": blob.repeat(3000)});
+        let cut = capper.cap_value(json!({"content": [{"type": "resource", "resource": resource}]})).to_string();
+        let answer = capper.retrieve(&json!({"ref": reference_in(&cut), "lines": "2"}));
+        (cut.contains("call more"), answer["content"][0]["text"].as_str().unwrap().to_owned())
+    };
+    assert_eq!(cut_and_read("YWIK"), (true, "ab\n".to_owned()));
+    assert_eq!(cut_and_read("AP8A"), (false, "the original holds only binary data, and no text to read".to_owned()));
+}
