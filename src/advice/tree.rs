@@ -52,6 +52,8 @@ pub(crate) enum Below {
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Fate {
     Kept,
+    /// It stays, but something inside it that is not drawn does not.
+    LoosenedInside,
     /// It stays, without these keywords.
     Loosened(Vec<String>),
     /// Nothing checks it, but a description tells the model of it.
@@ -277,7 +279,12 @@ impl<'s, 'a> Drawer<'s, 'a> {
             Below::Rows(rows)
         };
         let level = if has_rows || deepest == usize::MAX { level } else { deepest };
-        TreeRow { label, types: self.types(node), level, tokens, fate: value.fate.clone(), below }
+        let is_inside = |path: &&str| path.strip_prefix(&value.path).is_some_and(|it| it.starts_with(['.', '[', '{']));
+        let fate = match (&value.fate, &below) {
+            (Fate::Kept, Below::Recursion | Below::Repeat) if self.lost.keys().any(is_inside) => Fate::LoosenedInside,
+            (fate, _) => fate.clone(),
+        };
+        TreeRow { label, types: self.types(node), level, tokens, fate, below }
     }
 
     /// Whether the subschema with this `text` is still to be drawn on `level`. If so, it counts as drawn from now on.
@@ -291,12 +298,15 @@ impl<'s, 'a> Drawer<'s, 'a> {
     fn types(&self, node: &'s Json<'a>) -> String {
         let types = Types::possible(self.schema, node);
         let names: Vec<&str> = types.each().map(|(name, _)| name).collect();
-        match (listed_values(self.unwrapped(node), self.schema.dialect), types) {
+        let inner = self.unwrapped(node);
+        let adds_null = types.contains(Types::NULL) && !Types::possible(self.schema, inner).contains(Types::NULL);
+        let or_null = if adds_null { "|null" } else { "" };
+        match (listed_values(inner, self.schema.dialect), types) {
             _ if *node == Json::Bool(false) => "never".to_owned(),
             (Some(values @ ([_] | [_, _] | [_, _, _])), _) => {
-                values.iter().map(Json::compact).collect::<Vec<_>>().join("|")
+                values.iter().map(Json::compact).collect::<Vec<_>>().join("|") + or_null
             }
-            (Some(values), _) => format!("one of {}", values.len()),
+            (Some(values), _) => format!("one of {}{or_null}", values.len()),
             (None, Types::ALL) => "any".to_owned(),
             (None, _) => names.join("|"),
         }

@@ -23,6 +23,17 @@ pub fn is_copy(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().split('.').skip(1).any(|part| part == MARK))
 }
 
+/// Whether a server's list is the copy that stands beside the catalog at `path`, and not that catalog.
+pub fn is_copy_of(path: &Path, listed: &str) -> bool {
+    let tools = |bytes: &[u8]| {
+        let mut whole: serde_json::Value = serde_json::from_slice(bytes).ok()?;
+        Some(whole.get_mut("tools").map(serde_json::Value::take).unwrap_or(whole))
+    };
+    let read = |path: &Path| tools(&fs::read(path).ok()?);
+    read(&path_of(path))
+        .is_some_and(|copy| Some(&copy) == tools(listed.as_bytes()).as_ref() && Some(copy) != read(path))
+}
+
 /// Writes, renews or removes the copy of `catalog`, and says whether it had to.
 pub fn update(catalog: &Path, rewritten: Rewritten) -> Outcome<bool> {
     let path = path_of(catalog);
@@ -38,8 +49,10 @@ pub fn update(catalog: &Path, rewritten: Rewritten) -> Outcome<bool> {
     if fs::read(&path).is_ok_and(|old| old == bytes) {
         return Ok(false);
     }
-    files::replace(&path, &bytes)?;
-    if !exists {
+    if exists {
+        files::replace(&path, &bytes)?;
+    } else {
+        files::create_like(catalog, &path, &bytes).map_err(|error| Failure::at(path.display(), error))?;
         output::remark(&format!("wrote {}\n", files::shown(&path)));
     }
     Ok(true)

@@ -48,6 +48,19 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome<()> {
     written.map_err(|error| Failure::at(path.display(), error))
 }
 
+/// Writes a new file that no more people may read than may read `model`. Its owner may write it again.
+pub fn create_like(model: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut options = fs::OpenOptions::new();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+        options.mode(fs::metadata(model)?.mode() & 0o666 | 0o600);
+    }
+    #[cfg(not(unix))]
+    let _ = model;
+    options.write(true).create_new(true).open(path)?.write_all(bytes)
+}
+
 pub fn shown(path: &Path) -> String {
     crate::report::printable(&path.display().to_string()).into_owned()
 }

@@ -11,10 +11,10 @@ use super::branches::Union;
 use super::case::{Case, item_of};
 use super::objects::Declared;
 use super::oracle;
-use super::same::{Sameness, is_same_pattern};
+use super::same::Sameness;
 use crate::json::{Json, recurse};
 use crate::schema::keyword::{self, Group, Role};
-use crate::schema::{Dialect, Schema, Types, listed_values};
+use crate::schema::{Dialect, Schema, Types, listed_values, pattern};
 
 /// The work for one tool, in steps, and more for each byte of its schemas. A question for the crate counts as many.
 const STEPS: usize = 3_000_000;
@@ -255,7 +255,7 @@ impl<'s, 'a> Prover<'s, 'a> {
                     item_of(new, index, self.new.dialect).is_none_or(|item| self.covers_part(item, &case.item(index)))
                 })
             }
-            "pattern" if case.all(name).any(|old| is_same_pattern(old, value)) => true,
+            "pattern" if case.all(name).any(|old| is_pattern_within(old, value)) => true,
             "enum" | "const" | "pattern" if case.values().is_some() => {
                 let alone = new.retain(|other, _| other == name);
                 case.values().iter().flatten().all(|value| self.accepts(&alone, value) == Some(true))
@@ -337,4 +337,8 @@ impl<'s, 'a> Prover<'s, 'a> {
             new.retain(|other, _| other == name || (group != Group::Alone && keyword::lookup(other).group == group));
         !hopeless && self.ask(&alone, &old)
     }
+}
+
+fn is_pattern_within(old: &Json<'_>, new: &Json<'_>) -> bool {
+    old == new || old.as_str().zip(new.as_str()).is_some_and(|(old, new)| pattern::is_within(old, new))
 }

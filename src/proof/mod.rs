@@ -22,7 +22,7 @@ use case::Case;
 use cover::Prover;
 
 /// Whether a new schema accepts every call that an old one accepts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {

@@ -6,7 +6,7 @@ use crate::json::{Json, recurse};
 use crate::schema::walk::Holding;
 use crate::schema::{Dialect, Schema, keyword, pattern};
 
-pub(super) fn is_same_pattern(old: &Json<'_>, new: &Json<'_>) -> bool {
+fn is_same_pattern(old: &Json<'_>, new: &Json<'_>) -> bool {
     old == new || old.as_str().zip(new.as_str()).is_some_and(|(old, new)| pattern::is_same(old, new))
 }
 

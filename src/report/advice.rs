@@ -43,7 +43,10 @@ pub(super) fn change_text(change: &SourceChange) -> String {
         |names: &[String]| listed(&names.iter().map(|it| format!("`{}`", brief(it, 120))).collect::<Vec<_>>(), 3);
     match change {
         SourceChange::DropNull { paths, depth } => {
-            format!("it fits, with {}, if {} can be left out but not null", counted(*depth, "level"), quoted(paths))
+            // An item of a list, or a value of a map, cannot be left out.
+            let are_properties = !paths.iter().any(|path| path.ends_with([']', '}']));
+            let change = if are_properties { "can be left out but not null" } else { "cannot be null" };
+            format!("it fits, with {}, if {} {change}", counted(*depth, "level"), quoted(paths))
         }
         SourceChange::Close { models, saved } => {
             format!(

@@ -58,6 +58,7 @@ fn fate_text(fate: &Fate) -> String {
             let fitting = (1..=keywords.len()).rev().map(with).find(|text| text.len() <= MAX_FATE_COLUMNS);
             fitting.unwrap_or_else(|| clipped(&with(keywords.len()), MAX_FATE_COLUMNS))
         }
+        Fate::LoosenedInside => "loses checks inside".to_owned(),
         Fate::Sketched => "sketched".to_owned(),
         Fate::Lost => "lost".to_owned(),
     }

@@ -5,14 +5,15 @@ use super::parameters::{ParameterError, TextPattern};
 use super::{Rule, Violation};
 use crate::json::Json;
 use crate::schema::pattern::{self, Plainness, RegexEngine};
-use crate::widen::{Draft, respell};
+use crate::widen::{Draft, Facts, respell};
 
 pub(super) const RULE: Rule = Rule {
     id: "pattern-syntax",
     summary: "A regular expression uses syntax that the provider lacks",
     why: "Each provider reads patterns with an engine of its own. Where another spelling means the same, such as `(` \
-        for a named group or `[0-9]` for `\\d`, the rewrite uses that and keeps the check. Otherwise, as with \
-        look-around or Unicode classes, it moves the pattern into the description.",
+        for a named group, the rewrite uses that and keeps the check. A shorthand such as `\\w` becomes a class that \
+        also takes what Python reads into it, such as `é`. Otherwise, as with look-around or Unicode classes, the \
+        rewrite moves the pattern into the description.",
     before: r#"{"a": {"type": "string", "pattern": "^(?<year>[0-9]{4})$"}}"#,
     after: r#"{"a": {"type": "string", "pattern": "^([0-9]{4})$"}}"#,
     configure: lint::node::<PatternSyntax>,
@@ -63,20 +64,28 @@ impl NodeLint for PatternSyntax {
 pub(super) fn fix<'a>(draft: &mut Draft<'a>, At { keyword, .. }: At<'_>, context: &Context<'_, 'a>) {
     let keyword = if keyword == "pattern" { "pattern" } else { "patternProperties" };
     let Some(value) = draft.node.get(keyword).cloned() else { return };
+    let is_widening =
+        |plainness: Plainness, written: &str| plainness == Plainness::NoShorthands && pattern::has_shorthand(written);
     let respelled = |plainness: Plainness| match value.as_str() {
-        Some(written) => Some(Json::string(&pattern::respell(written, plainness))),
+        Some(written) => Some((plainness, Json::string(&pattern::respell(written, plainness)))),
+        // A wider key would hold more properties to its schema.
+        None if value.keys().any(|written| is_widening(plainness, written)) => None,
         None => {
             let keys: Vec<String> = value.keys().map(|written| pattern::respell(written, plainness)).collect();
             let are_distinct = keys.iter().collect::<std::collections::HashSet<_>>().len() == keys.len();
             let members = keys.iter().zip(value.children()).map(|(key, schema)| (key.as_str().into(), schema.clone()));
-            are_distinct.then(|| value.with_members(members.collect()))
+            are_distinct.then(|| (plainness, value.with_members(members.collect())))
         }
     };
-    match Plainness::ALL.into_iter().filter_map(respelled).find(|plain| context.allows(keyword, plain.clone())) {
-        Some(plain) => {
-            draft.note(keyword, "respelled");
-            draft.set(keyword, plain);
-        }
-        None => respell::into_description(draft, keyword, context.hints),
+    let mut spellings = Plainness::ALL.into_iter().filter_map(respelled);
+    let Some((plainness, plain)) = spellings.find(|(_, plain)| context.allows(keyword, plain.clone())) else {
+        return respell::into_description(draft, keyword, context.hints);
+    };
+    draft.note(keyword, "respelled");
+    draft.set(keyword, plain);
+    if let Some(written) = value.as_str().filter(|written| is_widening(plainness, written)) {
+        draft.answer(keyword, Facts { wider: true, lost_annotations: false });
+        // The class is too wide, and too hard to read, to tell a model what is meant.
+        draft.describe(&format!("Must match {written}"));
     }
 }

@@ -17,7 +17,10 @@ pub(crate) fn repair<'a>(draft: &mut Draft<'a>, name: &str, hints: Hints<'_, 'a>
     let dialect = draft.dialect;
     let each_a_schema = |all: &Json<'a>| all.map_children(|_, child| as_schema(child, dialect));
     let repaired = match keyword::lookup(name).shape {
-        Shape::SchemaMap if value.is_object() => each_a_schema(&without_misplaced_required(draft, name, &value)),
+        Shape::SchemaMap if value.is_object() => {
+            let members = without_misplaced_required(draft, name, &value);
+            each_a_schema(&without_misplaced_type(draft, name, &members))
+        }
         Shape::SchemaList | Shape::SchemaOrList if !value.items().is_empty() => each_a_schema(&value),
         Shape::Schema | Shape::SchemaOrList if value.as_str().is_some() || matches!(value, Json::Bool(_)) => {
             as_schema(&value, dialect)
@@ -68,12 +71,27 @@ fn without_misplaced_required<'a>(draft: &mut Draft<'a>, name: &str, members: &J
     members.retain(|other, _| other != "required")
 }
 
+/// `properties` without `"type": "object"` and what slipped in with it, where any property is allowed anyway.
+fn without_misplaced_type<'a>(draft: &mut Draft<'a>, name: &str, members: &Json<'a>) -> Json<'a> {
+    let is_argument = draft.has("additionalProperties")
+        || draft.has("unevaluatedProperties")
+        || draft.node.get_items("required").contains(&Json::string("type"));
+    if name != "properties" || members.get_str("type") != Some("object") || is_argument {
+        return members.clone();
+    }
+    draft.facts |= Facts { wider: true, lost_annotations: true };
+    members.retain(|other, value| other != "type" && (other != "additionalProperties" || value.is_object()))
+}
+
 fn as_schema<'a>(value: &Json<'a>, dialect: Dialect) -> Json<'a> {
     match (value, value.as_str().and_then(Types::named)) {
         (Json::Object(_), _) => value.clone(),
         (Json::Bool(_), _) if dialect > Dialect::Draft4 => value.clone(),
         (_, Some(types)) => Json::fields([("type", types.to_json())]),
         (Json::String(_), None) => Json::fields([("description", value.clone())]),
+        _ if value.items().iter().any(|item| item.as_str().is_some()) => {
+            Json::fields([("description", Json::string(&value.compact()))])
+        }
         _ => Json::empty(),
     }
 }

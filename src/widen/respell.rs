@@ -116,7 +116,7 @@ pub(crate) fn into_description<'a>(draft: &mut Draft<'a>, name: &str, hints: Hin
         ("additionalProperties", _) if !whole.has("properties") => hints.add(draft, &whole),
         ("propertyNames", _) if value.keys().all(|name| name == "type") => {}
         _ if value.bytes() > MAX_QUOTED_BYTES || value.compact().contains("\"$ref\"") => hints.add(draft, &whole),
-        ("enum", _) => draft
+        ("enum", _) if !value.items().is_empty() => draft
             .describe(&format!("One of: {}.", value.items().iter().map(Json::compact).collect::<Vec<_>>().join(", "))),
         _ => draft.describe(&format!("{name}: {}.", value.compact())),
     }

@@ -20,7 +20,8 @@ pub(crate) fn has_sketch(node: &Json<'_>) -> bool {
     let text = node.get_str("description").unwrap_or_default();
     let is_sketch = |rest: &str| starts.iter().any(|start| rest.trim_start_matches('(').starts_with(start));
     // A member that can have no description has its sketch in that of its holder.
-    let is_held = text.contains("`: ") && text.split(" shape: ").skip(1).any(is_sketch);
+    let is_held = ["`: ", "Items: ", "Values: "].iter().any(|lead| text.contains(lead))
+        && text.split(" shape: ").skip(1).any(is_sketch);
     is_held || text.contains(CASES_LEAD) || text.split(LEAD).skip(1).any(is_sketch)
 }
 

@@ -1,8 +1,8 @@
-//! Writes a pattern in syntax that more engines share. The meaning stays the one that JavaScript gives it.
+//! Writes a pattern in syntax that more engines share.
 
 use std::fmt::Write;
 
-use super::token::{self, ANY, Meaning, SetMember, Token, characters};
+use super::token::{self, ANY, Meaning, SetMember, Token, characters_anywhere, negated};
 
 /// The characters that must be escaped outside a class.
 pub(super) const SYNTAX: &str = r"^$\.*+?()[]{}|";
@@ -12,7 +12,8 @@ pub(super) const SYNTAX: &str = r"^$\.*+?()[]{}|";
 pub(crate) enum Plainness {
     /// Only what some engines lack, such as names of groups or a bare `[` in a class.
     Shared,
-    /// Also shorthands such as `\d`, and every escape that is not needed.
+    /// Also every escape that is not needed. A shorthand such as `\d` becomes a class with all that it matches in any
+    /// engine, so this widens the pattern.
     NoShorthands,
 }
 
@@ -31,7 +32,7 @@ pub(crate) fn respell(pattern: &str, plainness: Plainness) -> String {
     };
     let new: String = token::read(pattern).iter().map(|it| spelled(it).unwrap_or_else(|| it.text.to_owned())).collect();
     // A character that lost its escape may have run into its neighbours, as in `{1\,2}`.
-    if super::is_same(pattern, &new) { new } else { pattern.to_owned() }
+    if super::is_within(pattern, &new) { new } else { pattern.to_owned() }
 }
 
 fn set(members: &[SetMember], is_negated: bool, is_class: bool, plainness: Plainness) -> Option<String> {
@@ -42,12 +43,10 @@ fn set(members: &[SetMember], is_negated: bool, is_class: bool, plainness: Plain
             write_character(*only, SYNTAX.contains(*only), &mut out);
             return Some(out);
         }
-        _ if plainness == Plainness::NoShorthands && members.iter().any(|member| member.is_negated()) => {
-            let mut all = characters(members, is_negated);
+        _ if plainness == Plainness::NoShorthands && members.iter().any(|member| member.is_shorthand()) => {
+            let all = characters_anywhere(members, is_negated);
             let is_negated = all.ranges().last()?.end() == char::MAX;
-            if is_negated {
-                all.negate();
-            }
+            let all = if is_negated { negated(all) } else { all };
             let members: Vec<_> = all.iter().map(|range| SetMember::Range(range.start(), range.end())).collect();
             return set(&members, is_negated, true, plainness);
         }
@@ -56,8 +55,8 @@ fn set(members: &[SetMember], is_negated: bool, is_class: bool, plainness: Plain
     out += if is_negated { "[^" } else { "[" };
     for member in members {
         match member {
-            SetMember::Shorthand(letter) if plainness == Plainness::Shared => out.extend(['\\', *letter]),
-            _ => member.ranges().into_iter().for_each(|range| write_range(range, &mut out)),
+            SetMember::Shorthand(letter) => out.extend(['\\', *letter]),
+            SetMember::Range(first, last) => write_range((*first, *last), &mut out),
         }
     }
     Some(out + "]")

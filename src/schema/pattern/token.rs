@@ -59,24 +59,75 @@ impl SetMember {
     pub fn is_negated(self) -> bool {
         matches!(self, Self::Shorthand(letter) if letter.is_ascii_uppercase())
     }
+
+    pub fn is_shorthand(self) -> bool {
+        matches!(self, Self::Shorthand(_))
+    }
+
+    /// What it matches in some engine, and perhaps more. Python and Rust read shorthands by Unicode.
+    fn at_most(self) -> ClassUnicode {
+        let more: &[(char, char)] = match self {
+            Self::Shorthand('d') => &[('\u{660}', char::MAX)],
+            Self::Shorthand('w') => &[('\u{aa}', char::MAX)],
+            Self::Shorthand('s') => &[('\x1c', '\x1f'), ('\u{85}', '\u{85}')],
+            Self::Shorthand(letter) => return negated(Self::Shorthand(letter.to_ascii_lowercase()).at_least()),
+            Self::Range(..) => &[],
+        };
+        class_of(self.ranges().into_iter().chain(more.iter().copied()))
+    }
+
+    /// What it matches in every engine.
+    fn at_least(self) -> ClassUnicode {
+        match self {
+            Self::Shorthand('s') => class_of([('\t', '\n'), ('\x0c', '\r'), (' ', ' ')]),
+            Self::Shorthand(letter) if self.is_negated() => {
+                negated(Self::Shorthand(letter.to_ascii_lowercase()).at_most())
+            }
+            _ => class_of(self.ranges()),
+        }
+    }
 }
 
-pub(super) fn characters(members: &[SetMember], is_negated: bool) -> ClassUnicode {
+fn class_of(ranges: impl IntoIterator<Item = (char, char)>) -> ClassUnicode {
+    ClassUnicode::new(ranges.into_iter().map(|(first, last)| ClassUnicodeRange::new(first, last)))
+}
+
+pub(super) fn negated(mut class: ClassUnicode) -> ClassUnicode {
+    class.negate();
+    class
+}
+
+fn joined(members: &[SetMember], is_negated: bool, read: impl Fn(SetMember) -> ClassUnicode) -> ClassUnicode {
     let mut all = ClassUnicode::empty();
-    for member in members {
-        let mut own = ClassUnicode::new(member.ranges().into_iter().map(|(a, b)| ClassUnicodeRange::new(a, b)));
-        if member.is_negated() {
-            own.negate();
-        }
-        all.union(&own);
-    }
-    if is_negated {
-        all.negate();
-    }
-    all
+    members.iter().for_each(|member| all.union(&read(*member)));
+    if is_negated { negated(all) } else { all }
+}
+
+/// What a set matches in JavaScript.
+fn characters(members: &[SetMember], is_negated: bool) -> ClassUnicode {
+    joined(members, is_negated, |member| match class_of(member.ranges()) {
+        own if member.is_negated() => negated(own),
+        own => own,
+    })
+}
+
+/// All that a set matches in any engine.
+pub(super) fn characters_anywhere(members: &[SetMember], is_negated: bool) -> ClassUnicode {
+    joined(members, is_negated, if is_negated { SetMember::at_least } else { SetMember::at_most })
 }
 
 impl Token<'_> {
+    pub fn is_within(&self, other: &Self) -> bool {
+        match (&self.meaning, &other.meaning) {
+            (Meaning::Set { members: a, is_negated: x }, Meaning::Set { members: b, is_negated: y }) => {
+                let mut outside = characters(a, *x);
+                outside.difference(&characters(b, *y));
+                outside.ranges().is_empty()
+            }
+            _ => self.means_the_same(other),
+        }
+    }
+
     pub fn means_the_same(&self, other: &Self) -> bool {
         match (&self.meaning, &other.meaning) {
             (Meaning::Set { members: a, is_negated: x }, Meaning::Set { members: b, is_negated: y }) => {

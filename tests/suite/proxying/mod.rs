@@ -9,7 +9,7 @@ mod listen;
 #[cfg(feature = "http")]
 mod order;
 mod peers;
-mod processes;
+pub mod processes;
 pub mod proxy;
 mod savings;
 mod setups;

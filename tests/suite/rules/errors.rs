@@ -155,7 +155,7 @@ fn a_respelled_pattern_keeps_its_check_and_is_proved() {
     for (profile, old, new) in [
         ("openai", r"^(?<year>\d{4})$", r"^(\d{4})$"),
         ("deepseek", r"^[a[\]]\d$", r"^[a\[\]]\d$"),
-        ("local", r"^a\/[\.\-]\d$", r"^a/[.\x2d][0-9]$"),
+        ("local", r"^a\/[\.\-]$", r"^a/[.\x2d]$"),
     ] {
         let schema = |pattern: &str| {
             let map = json!({"type": "object", "patternProperties": {pattern: {"type": "null"}}, "additionalProperties": false});
@@ -164,6 +164,33 @@ fn a_respelled_pattern_keeps_its_check_and_is_proved() {
         assert_eq!(rewritten(&schema(old), &profiles(profile), &RewriteOptions::default()), schema(new));
         assert_eq!(verified(&schema(old), &schema(new)).verdict, Verdict::Proved);
     }
+}
+
+#[test]
+fn a_shorthand_for_llama_cpp_still_takes_what_python_does() {
+    let map = json!({"type": "object", "patternProperties": {r"^\w+$": {}}, "additionalProperties": false});
+    let old = root(json!({"name": {"type": "string", "pattern": r"^\w+\d$"}, "map": map}));
+    let new = rewritten(&old, &profiles("local"), &RewriteOptions::default());
+    assert!(accepts(&new, &json!({"name": "José٣", "map": {"é": 1}})), "{new}");
+    assert!(!accepts(&new, &json!({"name": "a b1"})) && !accepts(&new, &json!({"name": "ab"})), "{new}");
+    assert_eq!(new["properties"]["name"]["description"], r"Must match ^\w+\d$");
+    assert_eq!(verified(&old, &new).verdict, Verdict::Proved);
+    let catalog = json!([{"name": "t", "description": "A tool.", "inputSchema": root(json!({"name": old["properties"]["name"]}))}]);
+    let said = Sandbox::new().pipe("rewrite --profile local -", catalog.to_string()).stderr;
+    assert!(!said.contains("lossless") && said.contains("`name`"), "{said}");
+}
+
+#[test]
+fn a_repair_keeps_what_was_meant_and_invents_no_argument() {
+    let old = root(json!({
+        "a": {"type": "string", "enum": "x"}, "b": ["string", "null"], "type": "object", "additionalProperties": false,
+    }));
+    let new = rewritten(&old, &profiles("mcp"), &RewriteOptions::default());
+    let meant =
+        json!({"a": {"type": "string", "description": r#"enum: "x"."#}, "b": {"description": r#"["string","null"]"#}});
+    assert_eq!(new["properties"], meant);
+    let named = rewritten(&root(json!({"type": "string"})), &profiles("mcp"), &RewriteOptions::default());
+    assert_eq!(named["properties"], json!({"type": {"type": "string"}}));
 }
 
 #[test]

@@ -80,3 +80,27 @@ fn the_hooks_take_a_name_that_starts_with_a_dash_and_in_place_wins() {
     assert!(sandbox.read("own.json") != deep && !sandbox.path("own.capped.json").exists());
     sandbox.run("check -y.json").assert_refused(&["unexpected argument"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_copy_is_as_private_as_its_catalog() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", catalog(&["deep"], 8));
+    std::fs::set_permissions(sandbox.path("a.json"), std::fs::Permissions::from_mode(0o400)).unwrap();
+    sandbox.run("rewrite --beside a.json");
+    assert_eq!(sandbox.path("a.capped.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[cfg(unix)]
+#[test]
+fn fetch_never_replaces_a_catalog_with_its_copy() {
+    let listed = catalog(&["deep"], 1);
+    let answers = [r#"{"id":1,"result":{}}"#, "", &format!(r#"{{"id":2,"result":{listed}}}"#)];
+    let (sandbox, full) = (crate::proxying::processes::scripted(&answers), catalog(&["deep"], 8));
+    sandbox.write("a.json", &full).write("a.capped.json", &listed);
+    sandbox.run("fetch -o a.json -- sh server.sh").assert_refused(&["a.capped.json", "full schemas"]);
+    assert_eq!(sandbox.read("a.json"), full);
+    sandbox.write("a.capped.json", catalog(&["other"], 1));
+    assert_eq!(sandbox.run("fetch -o a.json -- sh server.sh").code, 0);
+}

@@ -157,3 +157,24 @@ fn a_tree_folds_repeats_and_fits_its_columns_at_any_depth() {
         "{said}"
     );
 }
+
+#[test]
+fn a_tree_tells_of_losses_inside_a_recursive_row_and_of_a_sketch_of_items() {
+    let mut ring = model(json!({"root": to("Node")}));
+    ring["$defs"] = json!({"Node": model(json!({"v": {"type": "integer"}, "next": optional(to("Node"))}))});
+    let said = run("tree", &[ring]);
+    assert!(said.lines().any(|line| line.contains("(recursive)") && line.ends_with("loses checks inside")), "{said}");
+
+    let inside = |schema: Value| model(json!({"x": optional(schema)}));
+    let mut list = inside(inside(inside(json!({"type": "array", "items": optional(to("Colour"))}))));
+    list["$defs"] = json!({"Colour": {"type": "string", "enum": ["r", "g"]}});
+    let said = run("tree", &[list]);
+    assert!(said.lines().any(|line| line.contains(r#"[]: "r"|"g"|null"#) && line.ends_with("sketched")), "{said}");
+}
+
+#[test]
+fn an_item_is_never_said_to_be_one_that_can_be_left_out() {
+    let list = model(json!({"a": {"type": "array", "items": optional(nested(3, json!({"type": "string"})))}}));
+    let said = run("check", &[list]);
+    assert!(said.contains("if `a[]` cannot be null"), "{said}");
+}
