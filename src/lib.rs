@@ -71,12 +71,12 @@ mod client;
 
 mod settings;
 
-#[cfg_attr(not(feature = "cli"), allow(unused_imports))]
-mod report;
-
 mod mcp;
 
 pub mod proxy;
+
+#[cfg_attr(not(feature = "cli"), allow(unused_imports))]
+mod report;
 
 #[cfg(feature = "cli")]
 mod cli;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::input::Source;
+use super::source::Source;
 use super::{Failure, Outcome};
 use crate::json::encoding::decode_lossy;
 use crate::{Checked, Severity};

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::config::Config;
-use super::input::Source;
+use super::source::Source;
 use super::{Failure, Outcome, Status, output};
 use crate::cap::{Capper, OutputSchema};
 use crate::{Catalog, InputErrorKind};

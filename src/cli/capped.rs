@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::input::Source;
+use super::source::Source;
 use super::{Failure, Outcome, files, output};
 use crate::{Catalog, Limits, RewriteOptions, Rewritten};
 

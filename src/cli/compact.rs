@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::config::Config;
 use super::flags::Format;
-use super::input::Source;
+use super::source::Source;
 use super::{Outcome, Status, output};
 use crate::compact::Log;
 use crate::report;

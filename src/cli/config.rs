@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::input::Source;
+use super::source::Source;
 use super::{Failure, Outcome, output, program, shell};
 use crate::Server;
 use crate::cap::Store;
 use crate::json::encoding::{decode_lossy, refuse_unmarked_utf16};
-use crate::mcp::server::Surroundings;
+use crate::mcp::surroundings::Surroundings;
 use crate::settings::{Host, Job, Native, Origin, Settings};
 
 const FILE_NAME: &str = "schemacap.toml";
@@ -140,7 +140,7 @@ impl ConfiguredServer<'_> {
     pub fn source(&self, timeout: Duration) -> Source {
         let folder = Some(self.origin.folder().to_owned()).filter(|folder| !folder.as_os_str().is_empty());
         let (program, arguments) = self.words.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
-        let server = Surroundings { folder, ..Default::default() }.around(Server::command(program, arguments));
+        let server = Server::command(program, arguments).within(Surroundings { folder, ..Default::default() });
         Source::Live(server, timeout, format!("-- {}", self.command_line()))
     }
 

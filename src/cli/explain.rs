@@ -1,7 +1,7 @@
 //! `schemacap explain`.
 
 use super::flags::Format;
-use super::input::Source;
+use super::source::Source;
 use super::{Failure, Outcome, Status, names, output};
 use crate::json::encoding::decode_lossy;
 use crate::names::find;

@@ -25,6 +25,7 @@ mod savings;
 mod server;
 mod shell;
 mod signals;
+mod source;
 mod stats;
 mod tree;
 mod verify;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::config::Config;
-use super::input::{InputFlags, Inputs, Source};
+use super::input::{InputFlags, Inputs};
+use super::source::Source;
 use super::{Failure, Outcome, Status, capped, files, output};
 use crate::report::diff::diff_text;
 use crate::report::rewrites::rewrite_text;

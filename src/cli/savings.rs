@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::flags::Format;
-use super::input::Source;
+use super::source::Source;
 use super::{Failure, Outcome, Status, output};
 use crate::proxy::rolling_log::RollingLog;
 use crate::proxy::savings::Savings;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::config::{Config, ConfigFlags};
-use super::input::{LiveFlags, Source};
+use super::input::LiveFlags;
+use super::source::Source;
 use super::{Failure, Outcome, Status, output};
 use crate::report::release::{release_text, verify_github};
 use crate::verify::has_capped_schema;

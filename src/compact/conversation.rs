@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::fields::given;
 use super::form::{self, FormError, pydantic_ai};
 use super::loading;
-use super::message::{Fixed, Message, Role, given};
+use super::message::{Fixed, Message, Role};
 use crate::cap::Tokenizer;
 use crate::json::{Json, Layout, Reader, Syntax};
 

@@ -1,6 +1,6 @@
 //! Images, audio and binary documents, in the spelling of any SDK.
 
-use super::message::given;
+use super::fields::given;
 use crate::json::Json;
 
 /// About what the large providers charge for a screenshot or a photograph.

@@ -266,8 +266,3 @@ pub(super) fn is_running(part: &Json<'_>) -> bool {
     matches!(part.get_str("status"), Some("running" | "in_progress" | "calling" | "searching" | "interpreting"))
         || ["willContinue", "will_continue"].iter().any(|key| matches!(part.get(key), Some(Json::Bool(true))))
 }
-
-/// The first of `keys` that is set. Python SDKs write the fields that are not set as null.
-pub(super) fn given<'v, 'a>(holder: &'v Json<'a>, keys: &[&'static str]) -> Option<(&'static str, &'v Json<'a>)> {
-    keys.iter().find_map(|&key| Some((key, holder.get(key).filter(|value| !matches!(value, Json::Null))?)))
-}

@@ -18,6 +18,7 @@
 
 mod content;
 mod conversation;
+mod fields;
 mod form;
 mod loading;
 mod media;

@@ -29,3 +29,5 @@ pub(crate) mod secrets;
 pub(crate) mod server;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod stdio;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod surroundings;

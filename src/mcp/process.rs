@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 
 use super::connection::{Connection, SERVER_BACKLOG};
 use super::framing;
-use super::server::Surroundings;
+use super::surroundings::Surroundings;
 
 /// The time between asking a server to end and making it.
 const TERMINATION_GRACE: Duration = Duration::from_secs(1);

@@ -10,7 +10,7 @@ use super::connection::Connection;
 #[cfg(feature = "http")]
 use super::http;
 use super::process::Process;
-use super::secrets::Secrets;
+use super::surroundings::Surroundings;
 use crate::{InputError, InputErrorKind};
 
 /// An MCP server: a command to start, or a URL.
@@ -19,42 +19,6 @@ pub struct Server {
     transport: Transport,
     pub(super) surroundings: Surroundings,
     interruption: Arc<Interruption>,
-}
-
-/// What a client's configuration gives a command beside its arguments.
-#[derive(Clone, Default)]
-pub struct Surroundings {
-    /// Set on top of our own environment.
-    pub variables: Vec<(String, String)>,
-    /// Whether the server gets `variables` alone, and none of ours.
-    pub is_whole_environment: bool,
-    /// The name to give in `clientInfo` when listing its tools, if not ours.
-    pub client_name: Option<String>,
-    /// The working folder, if not ours.
-    pub folder: Option<std::path::PathBuf>,
-    /// Takes the server's standard error in place of ours.
-    pub log: Option<Arc<std::fs::File>>,
-}
-
-impl Surroundings {
-    /// `server`, to be started in these surroundings.
-    pub fn around(self, server: Server) -> Server {
-        Server { surroundings: self, ..server }
-    }
-
-    fn redact(&self, words: &str) -> String {
-        let mut secrets = Secrets::default();
-        // The caller that gives a whole environment knows which of its values are secrets.
-        secrets.extend(self.variables.iter().filter(|_| !self.is_whole_environment).map(|(_, value)| value));
-        secrets.hide_long(words)
-    }
-}
-
-// The values of variables may be secrets.
-impl std::fmt::Debug for Surroundings {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Surroundings").field("folder", &self.folder).finish_non_exhaustive()
-    }
 }
 
 // The arguments of a command may be secrets too.
@@ -95,6 +59,11 @@ impl Server {
             surroundings: Surroundings::default(),
             interruption: Arc::default(),
         })
+    }
+
+    /// This server, to be started in these surroundings.
+    pub(crate) fn within(self, surroundings: Surroundings) -> Self {
+        Self { surroundings, ..self }
     }
 
     /// Ends the server and all work with it or a clone of it, now and later, as the signal of this number would.

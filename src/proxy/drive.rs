@@ -22,7 +22,7 @@ pub(super) async fn list<F: Future<Output = Option<String>>>(
     mut ask: impl FnMut(OwnRequest) -> F,
 ) -> Step {
     // Lines take turns, so that one list serves all that wait.
-    let _turn = session.turns.listing.lock().await;
+    let _turn = session.permits.listing.lock().await;
     transit.restart();
     let (deadline, mut reply) = (Instant::now() + LIST_TIMEOUT, None);
     loop {
@@ -38,7 +38,7 @@ pub(super) async fn finish(session: &Arc<Session>, mut transit: Transit, step: S
     if let Step::Done(delivery) = step {
         return delivery;
     }
-    let permits = (session.turns.blocking.clone().acquire_owned().await, BLOCKING.acquire().await);
+    let permits = (session.permits.blocking.clone().acquire_owned().await, BLOCKING.acquire().await);
     let session = session.clone();
     let work = move || {
         // The work goes on if the client leaves, so its permits end only here.

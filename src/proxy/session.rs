@@ -40,12 +40,12 @@ pub struct Session {
     /// Until the server issues an empty cursor, a client that sends one means the first page.
     pub(super) issued_empty_cursor: AtomicBool,
     #[cfg(not(target_family = "wasm"))]
-    pub(super) turns: Turns,
+    pub(super) permits: Permits,
 }
 
 /// Keeps one client from doing the same slow thing many times at once.
 #[cfg(not(target_family = "wasm"))]
-pub(super) struct Turns {
+pub(super) struct Permits {
     pub listing: tokio::sync::Mutex<()>,
     /// For jq filters and large results.
     pub blocking: Arc<tokio::sync::Semaphore>,
@@ -100,7 +100,7 @@ impl Session {
             is_chained: AtomicBool::new(false),
             issued_empty_cursor: AtomicBool::new(false),
             #[cfg(not(target_family = "wasm"))]
-            turns: Turns { listing: Default::default(), blocking: Arc::new(tokio::sync::Semaphore::new(2)) },
+            permits: Permits { listing: Default::default(), blocking: Arc::new(tokio::sync::Semaphore::new(2)) },
         }
     }
 

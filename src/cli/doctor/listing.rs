@@ -10,7 +10,7 @@ use crate::cli::{Failure, Outcome, output, signals};
 use crate::client::config::Launch;
 use crate::mcp::http::SIGN_IN;
 use crate::mcp::secrets::Secrets;
-use crate::mcp::server::Surroundings;
+use crate::mcp::surroundings::Surroundings;
 use crate::proxy::LEFT_OUT;
 use crate::{InputError, InputErrorKind, Server};
 
@@ -41,7 +41,7 @@ pub struct Target {
 fn prepare(target: &Target) -> Outcome<(Server, Option<Arc<File>>)> {
     let surroundings = Surroundings { client_name: target.client_name.map(str::to_owned), ..Surroundings::default() };
     Ok(match &target.launch {
-        Launch::Url { url, headers } => (surroundings.around(Server::url(url, headers)?), None),
+        Launch::Url { url, headers } => (Server::url(url, headers)?.within(surroundings), None),
         Launch::Command { program, arguments, variables, folder } => {
             let log = tempfile::tempfile().map_err(|error| Failure::at("a temporary file", error)).map(Arc::new)?;
             let surroundings = Surroundings {
@@ -51,7 +51,7 @@ fn prepare(target: &Target) -> Outcome<(Server, Option<Arc<File>>)> {
                 is_whole_environment: true,
                 ..surroundings
             };
-            (surroundings.around(Server::command(program, arguments)), Some(log))
+            (Server::command(program, arguments).within(surroundings), Some(log))
         }
     })
 }

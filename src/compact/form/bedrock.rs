@@ -1,7 +1,8 @@
 //! The content blocks of Amazon Bedrock's Converse API. A block has no `type`: its one key names its kind.
 
+use crate::compact::fields::given;
 use crate::compact::media;
-use crate::compact::message::{Call, Kind, Message, given};
+use crate::compact::message::{Call, Kind, Message};
 use crate::json::Json;
 
 /// Blocks that are only counted.

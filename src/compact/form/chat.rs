@@ -1,8 +1,9 @@
 //! Messages with a `role`: OpenAI chat, Ollama and `{turn, role, text}` records, and the frame of other forms.
 
 use super::{FormError, ai_sdk, content};
+use crate::compact::fields::given;
 use crate::compact::media::IMAGE_TOKENS;
-use crate::compact::message::{Call, Kind, Message, Role, given};
+use crate::compact::message::{Call, Kind, Message, Role};
 use crate::json::Json;
 
 const CALL_KEYS: [&str; 4] = ["tool_calls", "function_call", "reasoning_content", "reasoning"];

@@ -1,8 +1,9 @@
 //! Gemini's `contents`, with the REST API's keys or the Python SDK's.
 
 use super::{FormError, role};
+use crate::compact::fields::given;
 use crate::compact::media;
-use crate::compact::message::{Call, Kind, Message, given};
+use crate::compact::message::{Call, Kind, Message};
 use crate::json::Json;
 
 pub(super) fn message<'a>(value: &Json<'a>) -> Result<Message<'a>, FormError> {

@@ -1,7 +1,8 @@
 //! The steps of Gemini's Interactions API. Its `function_call` is read as that of OpenAI's Responses.
 
 use super::content;
-use crate::compact::message::{Call, Message, Role, given};
+use crate::compact::fields::given;
+use crate::compact::message::{Call, Message, Role};
 use crate::json::Json;
 
 pub(super) fn step<'a>(step: &Json<'a>) -> Option<Message<'a>> {

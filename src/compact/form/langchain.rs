@@ -1,7 +1,8 @@
 //! LangChain's `messages_to_dict`. Metadata and artifacts never reach a model, so they are not counted.
 
 use super::{FormError, chat, role};
-use crate::compact::message::{Call, Message, given};
+use crate::compact::fields::given;
+use crate::compact::message::{Call, Message};
 use crate::json::Json;
 
 pub(super) fn message<'a>(value: &Json<'a>, kind: &str, data: &Json<'a>) -> Result<Message<'a>, FormError> {

@@ -1,7 +1,8 @@
 //! pydantic-ai's history, as `ModelMessagesTypeAdapter` writes it. A part's metadata never reaches a model.
 
+use crate::compact::fields::given;
 use crate::compact::media;
-use crate::compact::message::{Call, Kind, Message, Role, given};
+use crate::compact::message::{Call, Kind, Message, Role};
 use crate::json::Json;
 
 pub(in crate::compact) fn is_message(value: &Json<'_>) -> bool {

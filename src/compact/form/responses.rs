@@ -1,7 +1,8 @@
 //! The items of OpenAI's Responses API, other than its messages, which have a `role`. The OpenAI Agents SDK for
 //! JavaScript has the same items, with `callId` for `call_id` and `_call_result` for `_call_output`.
 
-use crate::compact::message::{Call, Kind, Message, Role, given, is_running};
+use crate::compact::fields::given;
+use crate::compact::message::{Call, Kind, Message, Role, is_running};
 use crate::json::Json;
 
 pub(super) fn item<'a>(item: &Json<'a>) -> Option<Message<'a>> {

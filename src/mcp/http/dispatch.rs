@@ -44,7 +44,7 @@ pub(super) async fn run(remote: &Arc<Remote>, mut input: Receiver<Frame>) {
         }
     };
     let dispatch = async {
-        let (mut requests, mut is_open) = (Requests::new(remote.clone()), true);
+        let (mut requests, mut is_open) = (InFlight::new(remote.clone()), true);
         while is_open || requests.calls > 0 {
             tokio::select! {
                 biased;
@@ -65,7 +65,7 @@ pub(super) async fn run(remote: &Arc<Remote>, mut input: Receiver<Frame>) {
 }
 
 /// The requests in flight, each a task. Dropping this closes their streams.
-struct Requests {
+struct InFlight {
     remote: Arc<Remote>,
     tasks: JoinSet<Option<Events>>,
     pending: HashMap<task::Id, (Arc<Outgoing>, AbortHandle)>,
@@ -76,7 +76,7 @@ struct Requests {
     draining: JoinSet<()>,
 }
 
-impl Requests {
+impl InFlight {
     fn new(remote: Arc<Remote>) -> Self {
         Self {
             remote,

@@ -11,7 +11,7 @@ use tokio::sync::mpsc::{Receiver, Sender};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::callers::Lease;
+use super::caller::Lease;
 use super::incoming::Incoming;
 use super::reply::{self, HttpError, KEEP_ALIVE, UNANSWERED};
 use super::routes::{Routes, StreamItem};

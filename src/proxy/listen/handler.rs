@@ -14,7 +14,8 @@ use axum::routing::{any, get};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-use super::callers::{Callers, Key, Lease, Upstream};
+use super::caller::{Key, Lease};
+use super::callers::{Callers, Upstream};
 use super::hosts;
 use super::incoming::{Incoming, header, mismatch, names_stateless_version};
 use super::options::ListenOptions;
@@ -128,7 +129,7 @@ async fn post(listener: &Listener, headers: &HeaderMap, mut message: Incoming) -
         return Err(HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "the proxy is shutting down"));
     }
     let opens_session = is_request && !message.is_stateless && message.is("initialize");
-    let mut lease = if opens_session {
+    let (mut lease, upstream) = if opens_session {
         listener.callers.admit(Key::new_session()?)?
     } else if !message.is_stateless {
         session(listener, headers)?
@@ -145,9 +146,9 @@ async fn post(listener: &Listener, headers: &HeaderMap, mut message: Incoming) -
         Key::Session(id) if opens_session => HeaderValue::from_str(id).ok(),
         _ => None,
     };
-    let mut response = match &lease.upstream {
-        Upstream::Command(command) => command.clone().post(lease, message).await,
-        Upstream::Url(url) => url.clone().post(lease, headers, message).await,
+    let mut response = match upstream {
+        Upstream::Command(command) => command.post(lease, message).await,
+        Upstream::Url(url) => url.post(lease, headers, message).await,
     }?;
     if let Some(id) = session_id.filter(|_| response.status().is_success()) {
         response.headers_mut().insert(SESSION_ID, id);
@@ -155,20 +156,20 @@ async fn post(listener: &Listener, headers: &HeaderMap, mut message: Incoming) -
     Ok(response)
 }
 
-fn stateless(listener: &Listener, headers: &HeaderMap, message: &mut Incoming) -> Result<Lease, HttpError> {
+fn stateless(listener: &Listener, headers: &HeaderMap, message: &mut Incoming) -> Result<(Lease, Upstream), HttpError> {
     if message.id.is_none() {
         return listener.callers.admit(Key::credential(headers));
     }
     message.check_metadata(headers)?;
-    let lease = listener.callers.admit(Key::credential(headers))?;
+    let (lease, upstream) = listener.callers.admit(Key::credential(headers))?;
     if let Some(name) = lease.validator.lock().mismatch(headers, &message.text) {
         return Err(mismatch(&name));
     }
     message.rename(lease.next_alias());
-    Ok(lease)
+    Ok((lease, upstream))
 }
 
-fn session(listener: &Listener, headers: &HeaderMap) -> Result<Lease, HttpError> {
+fn session(listener: &Listener, headers: &HeaderMap) -> Result<(Lease, Upstream), HttpError> {
     let bad = |message| HttpError::new(StatusCode::BAD_REQUEST, message);
     let id = header(headers, SESSION_ID).ok_or_else(|| bad("Mcp-Session-Id is missing; `initialize` gives one"))?;
     if headers.get(PROTOCOL_VERSION).is_some_and(|given| SESSION_VERSIONS.iter().all(|version| given != version)) {
@@ -178,10 +179,10 @@ fn session(listener: &Listener, headers: &HeaderMap) -> Result<Lease, HttpError>
 }
 
 async fn get_or_delete(listener: &Listener, method: Method, headers: &HeaderMap) -> Result<Response, HttpError> {
-    let lease = session(listener, headers)?;
-    match (&lease.upstream, method) {
-        (Upstream::Command(command), Method::GET) => Ok(command.clone().get(lease)),
-        (Upstream::Url(url), Method::GET) => url.clone().get(lease, headers).await,
+    let (lease, upstream) = session(listener, headers)?;
+    match (upstream, method) {
+        (Upstream::Command(command), Method::GET) => Ok(command.get(lease)),
+        (Upstream::Url(url), Method::GET) => url.get(lease, headers).await,
         (Upstream::Command(_), _) => {
             lease.end();
             Ok(StatusCode::OK.into_response())

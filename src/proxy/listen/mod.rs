@@ -1,5 +1,6 @@
 //! The proxy as a Streamable HTTP server, with a session of its own for each client.
 
+mod caller;
 mod callers;
 mod command;
 mod handler;

@@ -19,7 +19,7 @@ pub(super) enum StreamItem {
     Answer(Vec<u8>),
 }
 
-struct Route {
+struct Destination {
     stream: Sender<StreamItem>,
     token: Option<Id>,
     wants_logs: bool,
@@ -30,7 +30,7 @@ pub(super) struct Routes {
     /// The requests may be those of different clients, so nothing is routed by a guess.
     is_stateless: bool,
     /// By their ids, the oldest first.
-    requests: LinkedHashMap<Id, Route>,
+    requests: LinkedHashMap<Id, Destination>,
     /// The id of the request that has each progress token.
     tokens: HashMap<Id, Id>,
     /// The GET stream, and what waits for one.
@@ -50,7 +50,7 @@ impl Routes {
         let token = meta(&request).and_then(|meta| meta.id("progressToken"));
         self.tokens.extend(token.clone().map(|token| (token, id.clone())));
         let (stream, receiver) = mpsc::channel(BACKLOG + 1);
-        self.requests.insert(id.clone(), Route { stream, token, wants_logs });
+        self.requests.insert(id.clone(), Destination { stream, token, wants_logs });
         Some((id, receiver))
     }
 
@@ -63,7 +63,7 @@ impl Routes {
     }
 
     pub fn remove(&mut self, id: &Id) -> Option<Sender<StreamItem>> {
-        let Route { stream, token, .. } = self.requests.remove(id)?;
+        let Destination { stream, token, .. } = self.requests.remove(id)?;
         token.and_then(|token| self.tokens.remove(&token));
         Some(stream)
     }
@@ -122,7 +122,7 @@ impl Routes {
     }
 
     /// A log message names no request, so it has an owner only while one alone has asked for logs.
-    fn only_logger(&self) -> Option<&Route> {
+    fn only_logger(&self) -> Option<&Destination> {
         let mut loggers = self.requests.values().filter(|route| route.wants_logs);
         loggers.next().filter(|_| loggers.next().is_none())
     }

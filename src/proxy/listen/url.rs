@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response, sse};
 use futures_util::stream;
 use parking_lot::Mutex;
 
-use super::callers::Lease;
+use super::caller::Lease;
 use super::incoming::Incoming;
 use super::reply::{self, HttpError, UNANSWERED};
 use crate::json::encoding::lossy_utf8;
