@@ -181,12 +181,15 @@ impl Capper {
         let store = || self.options.store.as_ref().map(|store| store.put(Kind::Json, input));
         let fitted = media::fit(result, limits, &|| stored.get_or_init(store).as_ref()?.as_ref().ok().cloned());
         let is_valid = |data: &Json<'_>| self.schema.as_ref().is_none_or(|schema| schema.accepts(data));
-        let is_over = || {
-            cap(&Self { options: Arc::new(CapOptions { store: None, ..(*self.options).clone() }), ..self.clone() })
-                .is_cut
+        let trial =
+            || Self { options: Arc::new(CapOptions { store: None, ..(*self.options).clone() }), ..self.clone() };
+        // A result that must be cut anyway is cut as it came, so that its reference gives the very original.
+        let is_enough = |lighter: &Json<'_>| {
+            cap(&trial()).is_cut
+                && !trial().document_in_budget(&[], "", &(lighter.clone(), false), share, is_spent).is_cut
         };
         let without_copies = media::without_copies(fitted.as_ref().unwrap_or(result), result, is_valid);
-        let Some(result) = without_copies.filter(|_| fitted.is_some() || is_over()).or(fitted) else {
+        let Some(result) = without_copies.filter(|lighter| fitted.is_some() || is_enough(lighter)).or(fitted) else {
             return Ok(cap(self));
         };
 

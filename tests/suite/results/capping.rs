@@ -297,3 +297,15 @@ fn a_notice_names_the_store_that_was_given() {
     options.store = Some(Store::at("long/".repeat(100)));
     assert!(Capper::new(options).unwrap_err().to_string().contains("the minimum is"));
 }
+
+#[test]
+fn a_blob_that_is_cut_with_its_copy_comes_back_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::at(folder.path());
+    let resource = json!({"uri": "file:///a", "mimeType": "application/octet-stream", "blob": "AP8A".repeat(9000)});
+    let blocks = json!([{"type": "resource", "resource": resource}]);
+    let input = json!({"content": blocks, "structuredContent": {"content": blocks}}).to_string();
+    let capper = Capper::new(CapOptions::default().with_limit(Limit::bytes(4000)).with_store(store.clone())).unwrap();
+    let reference = capper.cap_json("test", input.as_bytes()).unwrap().reference.unwrap();
+    assert_eq!(store.retrieve(&reference, &Query::default()).unwrap(), input.as_bytes());
+}
