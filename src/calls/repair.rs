@@ -81,7 +81,8 @@ fn for_one(error: &ValidationError<'_>, root: &Json<'_>, mistyped: &FxHashSet<&s
     match (value, error.kind()) {
         _ if is_blank(value) && is_member() => vec![vec![at.to_owned()]],
         (Json::String(text), _) if mistyped.contains(at) => {
-            let holds_value = Json::parse(text.as_str()).is_ok_and(|inner| inner.as_str().is_none());
+            let holds_value = Json::parse(text.as_str())
+                .is_ok_and(|inner| inner.as_str().is_none() && inner.as_f64().is_none_or(f64::is_finite));
             holds_value.then(|| vec![at.to_owned()]).into_iter().collect()
         }
         (

@@ -153,6 +153,7 @@ fn part_text<'v>(part: &'v Json<'_>) -> Option<Cow<'v, str>> {
                 part.get("source").filter(|source| matches!(source.get_str("type"), Some("text" | "content")))?;
             joined(&[part.get("title"), part.get("context"), source.get("data"), source.get("content")])
         }
+        "json" => part.get("json").map(|json| json.compact().into()),
         "resource" => part.get("resource")?.get_str("text").map(Cow::from),
         "search_result" => joined(&[part.get("title"), part.get("source"), part.get("content")]),
         _ => None,

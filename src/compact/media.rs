@@ -2,6 +2,7 @@
 
 use super::fields::given;
 use crate::json::Json;
+use crate::store::strings::is_base64;
 
 /// About what the large providers charge for a screenshot or a photograph.
 pub(super) const IMAGE_TOKENS: usize = 1600;
@@ -54,10 +55,19 @@ const MIME_KEYS: &[&str] = &["mediaType", "mimeType", "mime_type", "media_type"]
 pub(super) struct Media {
     pub is_image: bool,
     pub tokens: usize,
+    is_text: bool,
 }
 
-pub(super) fn of(part: &Json<'_>) -> Option<Media> {
-    let (kind, payload) = match part.get_str("type") {
+/// Whether `part` holds the bytes of an image or another file that a model does not read as text.
+pub(crate) fn is_inline(part: &Json<'_>) -> bool {
+    let is_encoded = |value: &Json<'_>| value.as_str().is_some_and(|text| is_base64(text, true));
+    let holds = |value: &Json<'_>| is_encoded(value) || value.members().iter().any(|(_, child)| is_encoded(child));
+    let has_bytes = |(_, payload): (_, &Json<'_>)| holds(payload) || payload.get("source").is_some_and(holds);
+    of(part).is_some_and(|media| !media.is_text) && kind_and_payload(part).is_some_and(has_bytes)
+}
+
+fn kind_and_payload<'v, 'a>(part: &'v Json<'a>) -> Option<(&'v str, &'v Json<'a>)> {
+    Some(match part.get_str("type") {
         Some(kind) if PART_TYPES.contains(&kind) => (kind, given(part, PAYLOAD_KEYS)?.1),
         Some(_) => return None,
         None => match (part.get_str("kind"), given(part, BEDROCK_KEYS)) {
@@ -65,7 +75,11 @@ pub(super) fn of(part: &Json<'_>) -> Option<Media> {
             (_, Some((kind, payload))) if payload.get("source").is_some_and(Json::is_object) => (kind, payload),
             _ => ("", given(part, GEMINI_KEYS).filter(|(_, payload)| payload.is_object())?.1),
         },
-    };
+    })
+}
+
+pub(super) fn of(part: &Json<'_>) -> Option<Media> {
+    let (kind, payload) = kind_and_payload(part)?;
     let has_text_source = payload.get("source").is_some_and(|source| source.has("text") || source.has("content"));
     if has_text_source || matches!(payload.get_str("type"), Some("text" | "content")) {
         return None;
@@ -81,5 +95,5 @@ pub(super) fn of(part: &Json<'_>) -> Option<Media> {
         false if is_text => part.bytes() * 3 / 16,
         false => IMAGE_TOKENS.max(part.bytes() / BASE64_CHARS_PER_TOKEN),
     };
-    Some(Media { is_image, tokens })
+    Some(Media { is_image, tokens, is_text })
 }

@@ -32,6 +32,7 @@ mod view;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use media::is_inline as is_inline_media;
 pub use replay::Replay;
 pub(crate) use shares::ResultLimits;
 

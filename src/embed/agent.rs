@@ -7,28 +7,45 @@ use super::budget::{self, DEFAULT_REPLY_TOKENS};
 use super::jobs::{self, Answer};
 use super::output::EmbedError;
 use crate::cap::{Capper, Limit};
-use crate::compact::{CompactOptions, ResultLimits};
+use crate::compact::{CompactOptions, Log, Policy, ResultLimits};
 use crate::json::Json;
+use crate::proxy::retrieve_tool_name;
 use crate::settings::Settings;
+
+/// The window is unbounded unless one is given, since a guess would drop what the model has room for.
+fn compact_options(settings: &Settings) -> CompactOptions {
+    CompactOptions { window: settings.window.unwrap_or(usize::MAX), ..settings.compact_options() }
+}
 
 /// By default the recent turns, which always stay, take at most half of the window.
 fn reply_limit(settings: &Settings) -> Limit {
-    let CompactOptions { window, recent_turns, .. } = settings.compact_options();
+    let CompactOptions { window, recent_turns, .. } = compact_options(settings);
     settings.reply_limit().unwrap_or(Limit::tokens((window / 2 / recent_turns.max(1)).min(DEFAULT_REPLY_TOKENS)))
 }
 
 /// A page of retrieval fits the budget of a reply, so that the view need not cut it again.
-fn capper(settings: &Settings) -> Result<Capper, EmbedError> {
+fn capper(settings: &mut Settings) -> Result<Capper, EmbedError> {
+    // A protected server among the agent's tools has the usual name, and a store of its own.
+    settings.retrieve_tool.get_or_insert_with(|| retrieve_tool_name(Some("agent")));
     budget::capper(settings, reply_limit(settings).at_least_a_notice())
 }
 
+/// Unless a policy is given, old turns stay as they were sent for as long as the window has room for them.
 pub(super) fn view(request: &str, settings: &mut Settings) -> Answer {
-    let capper = capper(settings)?;
-    let limits =
-        ResultLimits { each: capper.options.limit, reply: reply_limit(settings), by_tool: settings.tool_limits() };
-    let retrieve_tool = capper.options.retrieve_tool.clone();
-    let options = CompactOptions { result_limits: Some(limits), retrieve_tool, ..settings.compact_options() };
-    jobs::view(request, &options, &mut settings.warnings)
+    let limits = ResultLimits {
+        each: capper(settings)?.options.limit,
+        reply: reply_limit(settings),
+        by_tool: settings.tool_limits(),
+    };
+    let policy = settings.policy.unwrap_or(Policy::CapErrors);
+    let mut options = CompactOptions { policy, result_limits: Some(limits), ..compact_options(settings) };
+    let log = Log::parse("messages", request)?;
+    let mut view = log.compact(&options)?;
+    if settings.policy.is_none() && view.tokens > options.window.saturating_mul(options.drop_above_percent) / 100 {
+        options.policy = Policy::Full;
+        view = log.compact(&options)?;
+    }
+    Ok(Some(jobs::view_json(&view, &options, &mut settings.warnings)))
 }
 
 pub(super) fn retrieve_tool(_: &str, settings: &mut Settings) -> Answer {

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::output::{EmbedError, Output, string};
 use crate::cap::{CapOptions, Capper, Claim, Limit, ReplyBudget};
+use crate::compact::is_inline_media;
 use crate::json::Json;
 use crate::proxy::retrieve_tool_name;
 use crate::settings::{Host, Job, Settings};
@@ -74,9 +75,38 @@ impl Budget {
 impl RunningCall {
     /// Caps the call's result, which is JSON. A string is cut as text.
     pub fn cap(self, result: &str) -> Result<Output, EmbedError> {
-        Ok(match string(result) {
-            Some(text) => Output::of_capped(&self.0.cap_text(&text), true),
+        let value = Json::parse(result).unwrap_or(Json::Null);
+        let parts = if value.is_array() { value.items() } else { std::slice::from_ref(&value) };
+        let is_content = parts.iter().any(is_inline_media) || value.is_array() && parts.iter().all(is_text_part);
+        Ok(match value.as_str() {
+            Some(text) => Output::of_capped(&self.0.cap_text(text), true),
+            None if is_content => self.cap_content(parts),
             None => Output::of_capped(&self.0.cap_json("result", result.as_bytes())?, false),
         })
     }
+
+    /// Caps the parts of a message, in any SDK's spelling. Their media stay whole, and the rest is cut as one text.
+    fn cap_content(self, parts: &[Json<'_>]) -> Output {
+        let (media, others): (Vec<_>, Vec<_>) = parts.iter().cloned().partition(is_inline_media);
+        let text_of = |part: &Json<'_>| {
+            let text = if is_text_part(part) { part.get_str("text") } else { part.as_str() };
+            text.map_or_else(|| part.compact(), str::to_owned)
+        };
+        let text = others.iter().map(text_of).collect::<Vec<_>>().join("\n");
+        let output = Output::of_capped(&self.0.cap_text(&text), true);
+        let json = output.json.as_deref().and_then(|cut| Json::parse(cut).ok()).map(|cut| {
+            let like = others.iter().find(|part| is_text_part(part));
+            let part = like.map_or_else(|| cut.clone(), |like| like.with("text", cut.clone()));
+            Json::array([part].into_iter().chain(media.iter().cloned())).compact()
+        });
+        Output { json, ..output }
+    }
+}
+
+/// Rows of data may have a `type` and a `text` too, but they have more beside them.
+fn is_text_part(part: &Json<'_>) -> bool {
+    let is_own = |key: &str| matches!(key, "type" | "text" | "annotations" | "_meta" | "cache_control");
+    matches!(part.get_str("type"), Some("text" | "input_text"))
+        && part.get_str("text").is_some()
+        && part.members().iter().all(|(key, _)| is_own(key.as_str()))
 }

@@ -3,7 +3,7 @@
 use super::output::{EmbedError, Output, not_stored, string};
 use crate::calls::{InputSchema, Judgement};
 use crate::cap::{Capper, OutputSchema};
-use crate::compact::{CompactOptions, Log};
+use crate::compact::{CompactOptions, Log, View};
 use crate::json::Json;
 use crate::json::encoding::lossy_utf8;
 use crate::report::json::check_json;
@@ -57,16 +57,16 @@ pub(super) fn retrieve(reference: &str, settings: &mut Settings) -> Answer {
 }
 
 pub(super) fn compact(log: &str, settings: &mut Settings) -> Answer {
-    view(log, &settings.compact_options(), &mut settings.warnings)
+    let options = settings.compact_options();
+    Ok(Some(view_json(&Log::parse("messages", log)?.compact(&options)?, &options, &mut settings.warnings)))
 }
 
 /// Gives `{"view", "key", "unchanged"}`. `key` says where a request has its messages. For each of those, `unchanged`
 /// has its index in the log or null, so that a binding can give back the caller's own objects.
-pub(super) fn view(log: &str, options: &CompactOptions, warnings: &mut Vec<String>) -> Answer {
-    let view = Log::parse("messages", log)?.compact(options)?;
+pub(super) fn view_json(view: &View, options: &CompactOptions, warnings: &mut Vec<String>) -> String {
     warnings.extend(view.store_error.iter().map(not_stored).chain(view.excess(options)));
     let (key, unchanged) = (serde_json::json!(view.list_key), serde_json::json!(view.unchanged));
-    Ok(Some(format!(r#"{{"view":{},"key":{key},"unchanged":{unchanged}}}"#, lossy_utf8(&view.bytes))))
+    format!(r#"{{"view":{},"key":{key},"unchanged":{unchanged}}}"#, lossy_utf8(&view.bytes))
 }
 
 /// Takes `[arguments, schema]`.

@@ -174,9 +174,9 @@ options! {
         share: Option<String> = Text("NAME"), [Proxy];
     }
     "View" {
-        /// How much is done to the conversation.
+        /// How much is done to the conversation. An agent's line leaves old turns alone until its window is nearly full.
         policy: Option<Policy> = Choice(&["naive", "cap", "cap+errors", "full", "cache"]), [Compact, Agent], default "full";
-        /// The model's context window, in tokens.
+        /// The model's context window, in tokens. An agent's line assumes none.
         window: Option<usize> = Number(1), [Compact, Agent], default "32000";
         /// A result with more tokens than this becomes a preview.
         cap_above: Option<usize> = Number(0), [Compact], default "1500";

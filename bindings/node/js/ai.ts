@@ -9,9 +9,11 @@ import type { AgentOptions, ToolDefinition } from "./types.js";
 interface Settings {
   tools?: ToolSet;
   activeTools?: string[];
+  experimental_activeTools?: string[];
   system?: unknown;
   instructions?: unknown;
   prepareStep?: PrepareStepFunction;
+  experimental_prepareStep?: PrepareStepFunction;
 }
 
 /**
@@ -30,16 +32,21 @@ export function capped<const Given extends object>(settings: Given, options: Age
     }),
   };
   const tools = Object.fromEntries(Object.entries(all).map(([name, one]) => [name, { ...one }]));
-  let fixing: Promise<object[]> | undefined;
-  const withRetrieval = (names?: string[]) => names && [...new Set([...names, retrieval.name])];
+  let fixing: Promise<ToolDefinition[]> | undefined;
 
   const prepareStep: PrepareStepFunction = async (step) => {
-    const own = await given.prepareStep?.(step);
+    const own = await (given.prepareStep ?? given.experimental_prepareStep)?.(step);
     fixing ??= fix(tools, options);
+    const active = own?.activeTools ?? given.activeTools ?? given.experimental_activeTools;
+    const names = active ?? Object.keys(given.tools ?? {});
+    const sent = (await fixing).filter(({ name }) => name === retrieval.name || names.includes(name));
+    const whole = own?.messages ?? step.messages;
     const system = own?.system ?? given.system ?? given.instructions;
-    const request = { system, tools: await fixing, messages: own?.messages ?? step.messages };
-    const { messages } = view("agent-view", request, options);
-    return { ...own, messages, activeTools: withRetrieval(own?.activeTools ?? given.activeTools) };
+    const { messages } = view("agent-view", { system, tools: sent, messages: whole }, options);
+    // An empty list of active tools asks for a final answer, and a model may take no tools at all.
+    const isWhole = messages.length === whole.length && messages.every((message, at) => message === whole[at]);
+    const offersRetrieval = names.length > 0 || (!active && !isWhole);
+    return { ...own, messages, activeTools: offersRetrieval ? [...new Set([...names, retrieval.name])] : [] };
   };
   return { ...settings, tools, prepareStep };
 }
@@ -48,7 +55,7 @@ export function capped<const Given extends object>(settings: Given, options: Age
  * Gives each of `tools` a schema that the provider takes, and returns their definitions. A call is still validated
  * against the original. A schema may be a promise, so this waits for the first step, before which no tool is read.
  */
-async function fix(tools: ToolSet, options: AgentOptions): Promise<object[]> {
+async function fix(tools: ToolSet, options: AgentOptions): Promise<ToolDefinition[]> {
   const own = Object.entries(tools).filter(([, one]) => one.type !== "provider");
   const definitions = await Promise.all(
     own.map(async ([name, { description, inputSchema }]) => ({
@@ -66,6 +73,6 @@ async function fix(tools: ToolSet, options: AgentOptions): Promise<object[]> {
       // A widened schema has open objects, which strict mode refuses.
       if (one.strict) one.strict = false;
     }
-    return { ...fixed[at], providerOptions: one.providerOptions };
+    return { ...(fixed[at] as ToolDefinition), providerOptions: one.providerOptions };
   });
 }

@@ -46,7 +46,24 @@ export function retrieve(reference: string, options: RetrieveOptions = {}): stri
 export function repair(args: unknown, schema: object): unknown {
   const call = [args, JSON.parse(encode(schema) ?? "null")];
   const repaired = run("repair", call, {});
-  return repaired === call ? args : repaired;
+  return repaired === call ? args : withOriginals(repaired, args, "");
+}
+
+/** `repaired` with the caller's own value, such as a date, wherever the repair changed nothing. */
+function withOriginals(repaired: unknown, given: unknown, path: string): unknown {
+  if (encode(given) === JSON.stringify(repaired)) return given;
+  if (Number.isInteger(repaired) && !Number.isSafeInteger(repaired)) {
+    throw new Error(`${path || "The value"}: the number is too large for this tool to read exactly`);
+  }
+  if (typeof repaired !== "object" || repaired === null) return repaired;
+  const child = (value: unknown, key: string | number) =>
+    withOriginals(
+      value,
+      typeof given === "object" ? (given as Record<string, unknown>)?.[key] : null,
+      `${path}/${key}`,
+    );
+  if (Array.isArray(repaired)) return repaired.map(child);
+  return Object.fromEntries(Object.entries(repaired).map(([key, value]) => [key, child(value, key)]));
 }
 
 interface Viewed {

@@ -45,7 +45,8 @@ function plain(key: string, value: unknown, shown: unknown): unknown {
   if (value instanceof Set) return [...value];
   if (ArrayBuffer.isView(value) && Symbol.iterator in value) return [...(value as Iterable<unknown>)];
   if (value instanceof Error) return { ...value, name: value.name, message: value.message };
-  if (value instanceof RegExp) return String(value);
+  if (value instanceof RegExp || value instanceof URLSearchParams) return String(value);
+  if (value instanceof Headers) return Object.fromEntries(value);
   // A promise, a stream or a generator names itself, and has no content to read now.
   const isThenable = "then" in value && typeof value.then === "function";
   const kind = isThenable ? "Promise" : (value as { [Symbol.toStringTag]?: string })[Symbol.toStringTag];

@@ -27,7 +27,9 @@ test("calls share a budget until it is reset", async () => {
 });
 
 test("what is no JSON is converted or refused by name", () => {
-  for (const value of [new Map([[1, 2]]), new Date(0), { big: 1n }]) assert.equal(cap(value), value);
+  for (const value of [new Map([[1, 2]]), new Date(0), { big: 1n }, new URLSearchParams("a=b"), new Headers()]) {
+    assert.equal(cap(value), value);
+  }
   const cut = cap({ notes: new Map([["log", LOG]]) }, { maxResultBytes: 900 });
   assert.deepEqual(JSON.parse(retrieve(referenceIn(JSON.stringify(cut)))), { notes: { log: LOG } });
   assert.throws(() => cap(Promise.resolve("late")), /Promise/);
@@ -86,7 +88,7 @@ function scripted(script) {
 
 test("the AI SDK: fifteen calls share a budget, and a cut fact is retrieved", async () => {
   const model = scripted((step, sent) => {
-    if (step === 2) return [["schemacap_retrieve", { ref: referenceIn(resultsIn(sent)[0]), grep: "case 1137 " }]];
+    if (step === 2) return [[sent.tools[1].name, { ref: referenceIn(resultsIn(sent)[0]), grep: "case 1137 " }]];
     return step === 1 ? reads(0, 15) : [];
   });
   const settings = { model, tools, activeTools: ["readLog"], prompt: "Find the coupon.", stopWhen: stepCountIs(5) };
@@ -109,4 +111,21 @@ test("the AI SDK: a long run stays within its window", async () => {
     assert.ok((JSON.stringify(sent.tools) + resultsIn(sent).join("")).length / 4 <= 4000);
     assert.ok(resultsIn(sent).slice(-4).join("").length > 2400);
   }
+});
+
+test("a repair changes no other argument, and no digit", () => {
+  const schema = { properties: { id: { type: "integer" } } };
+  const at = new Date(0);
+  assert.equal(repair({ id: "8", at }, schema).at, at);
+  assert.throws(() => repair({ id: "9007199254740993" }, schema), /\/id: the number is too large/);
+});
+
+test("the AI SDK: the caller's own step holds, and a tool that is not sent is not counted", async () => {
+  const model = scripted(() => []);
+  const idle = { wide: tool({ description: LOG, inputSchema: z.object({}) }) };
+  const experimental_prepareStep = () => ({ system: "Mine.", activeTools: [] });
+  const settings = { model, tools: idle, prompt: "Go.", experimental_prepareStep };
+  await generateText(capped(settings, { window: 4000, onWarning: assert.fail }));
+  const [sent] = model.doGenerateCalls;
+  assert.deepEqual([sent.prompt[0].content, sent.tools ?? []], ["Mine.", []]);
 });

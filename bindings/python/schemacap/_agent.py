@@ -2,6 +2,7 @@
 
 import functools
 import json
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -36,3 +37,8 @@ class Bounds:
         request = {"instructions": instructions, "tools": tools, "messages": list(messages)}
         shown: list[Any] = view("agent-view", request, self._options)["messages"]
         return shown
+
+    def has_no_use(self, names: Sequence[str], messages: Sequence[object], shown: Sequence[object]) -> bool:
+        """Whether retrieval would be the only tool, with nothing to retrieve. The model may take no tools at all."""
+        is_whole = len(messages) == len(shown) and all(map(operator.is_, messages, shown))
+        return is_whole and list(names) == [self.retrieve_tool["name"]]

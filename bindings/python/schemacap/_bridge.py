@@ -28,6 +28,8 @@ def plain(value: object) -> object:
             return schema()
     elif dump := getattr(value, "model_dump", None):
         return dump(mode="json", by_alias=True, exclude_none=type(value).__module__.split(".")[0] in _MCP_PACKAGES)
+    elif serializer := getattr(value, "__pydantic_serializer__", None):
+        return serializer.to_python(value, mode="json", by_alias=True)
     elif dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, enum.Enum):
@@ -101,12 +103,12 @@ def capped(result: object, cap: Callable[[str], tuple[str | None, list[str]]]) -
 
     An object that has no JSON is measured by its text. It cannot be cut, since its content could not be stored.
     """
-    refusals: list[TypeError] = []
+    refusals: list[Exception] = []
 
     def convert(value: object) -> object:
         try:
             return plain(value)
-        except TypeError as refusal:
+        except (TypeError, ValueError) as refusal:
             # The content of these is still to come, so nothing shows that they fit.
             if any(hasattr(value, name) for name in ("__await__", "__next__", "__anext__")):
                 raise

@@ -27,14 +27,24 @@ def _form_of(messages: object) -> _Form:
             load=lambda message: adapter.validate_json(encode([message]))[0],
         )
     if "langchain_core" in packages:
-        from langchain_core.messages import message_to_dict, messages_from_dict
+        from langchain_core.messages import BaseMessage, convert_to_messages, message_to_dict, messages_from_dict
+
+        # These fields can hold any object, and no model reads them. They stay behind, under a number.
+        private: list[dict[str, object]] = []
 
         def dump(message: Any) -> Any:
-            # An artifact can be any object, and never reaches a model.
-            has_artifact = getattr(message, "artifact", None) is not None
-            return message_to_dict(message.model_copy(update={"artifact": None}) if has_artifact else message)
+            if not isinstance(message, BaseMessage):
+                message = convert_to_messages([message])[0]
+            private.append({name: value for name, value in message if name in ("artifact", "response_metadata")})
+            numbered = dict.fromkeys(private[-1]) | {"response_metadata": {"number": len(private) - 1}}
+            return message_to_dict(message.model_copy(update=numbered))
 
-        return _Form(dump, load=lambda message: messages_from_dict([message])[0])
+        def load(dumped: Any) -> Any:
+            message = messages_from_dict([dumped])[0]
+            number = message.response_metadata.get("number")
+            return message if number is None else message.model_copy(update=private[number])
+
+        return _Form(dump, load)
     return _Form()
 
 
@@ -56,16 +66,16 @@ def view(job: str, log: Any, options: str) -> Any:
             return {key: revived(item) for key, item in value.items()}
         return [revived(item) for item in value] if isinstance(value, list) else binary.get(value, value)
 
-    def dumped(value: Any) -> Any:
-        return list(map(_form_of(value).dump, value)) if isinstance(value, list | tuple) else value
-
-    request = {key: dumped(value) for key, value in log.items()} if isinstance(log, Mapping) else dumped(log)
+    lists = log if isinstance(log, Mapping) else {None: log}
+    forms = {key: _form_of(value) for key, value in lists.items() if isinstance(value, list | tuple)}
+    dumped = {key: list(map(forms[key].dump, value)) if key in forms else value for key, value in lists.items()}
+    request = dumped if isinstance(log, Mapping) else dumped[None]
     output = answer(_native.run(job, encode(request, convert), options))
     key, shown = output["key"], output["view"]
     originals, messages = (log[key], shown[key]) if key else (log, shown)
     if not isinstance(messages, list):
         return log if shown == request else revived(shown)
-    load = _form_of(originals).load
+    load = forms.get(key, _Form()).load
     messages = [
         load(revived(message)) if index is None else originals[index]
         for message, index in zip(messages, output["unchanged"], strict=True)

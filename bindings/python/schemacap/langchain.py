@@ -59,10 +59,11 @@ class Capped(AgentMiddleware[Any, Any, Any]):
         }
         counted = [new for tool, new in zip(own, fixed, strict=True) if not (tool.extras or {}).get("defer_loading")]
         system = request.system_message.content if request.system_message else None
-        return request.override(
-            tools=[changed.get(tool.name, tool) if isinstance(tool, BaseTool) else tool for tool in request.tools],
-            messages=self._bounds.view(request.messages, counted, system),
-        )
+        messages = self._bounds.view(request.messages, counted, system)
+        names = [tool.name if isinstance(tool, BaseTool) else "" for tool in request.tools]
+        tools = [changed.get(name, tool) for name, tool in zip(names, request.tools, strict=True)]
+        has_no_use = self._bounds.has_no_use(names, request.messages, messages)
+        return request.override(tools=[] if has_no_use else tools, messages=messages)
 
 
 def _definition(tool: BaseTool) -> ToolDefinition:

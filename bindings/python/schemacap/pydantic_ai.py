@@ -51,9 +51,12 @@ class Capped(AbstractCapability[Any]):
             for tool in tools + outputs
             if not tool.defer_loading
         ]
+        messages = self._bounds.view(request.messages, counted)
+        if self._bounds.has_no_use([tool.name for tool in tools], request.messages, messages):
+            tools = []
         return dataclasses.replace(
             request,
-            messages=self._bounds.view(request.messages, counted),
+            messages=messages,
             model_request_parameters=dataclasses.replace(parameters, function_tools=tools, output_tools=outputs),
         )
 

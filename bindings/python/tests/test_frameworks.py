@@ -113,7 +113,7 @@ def test_fifteen_calls_share_a_budget_and_a_cut_fact_is_retrieved(run):
         seen.append(sent)
         if len(seen) == 2:
             reference = re.search(r"offload://\w+", sent.results[0])[0]
-            return [("call_again", "schemacap_retrieve", {"ref": reference, "grep": "case 1137 "})]
+            return [("call_again", "schemacap_retrieve_agent", {"ref": reference, "grep": "case 1137 "})]
         return reads(0, 15) if len(seen) == 1 else []
 
     history = run(script, {"reply_bytes": 20_000, "profile": "meta", "max_depth": 4})
@@ -140,3 +140,42 @@ def test_a_long_run_stays_within_its_window(run, caplog):
     assert max(len(json.dumps(sent.schemas) + "".join(sent.results)) for sent in seen) // 4 <= 4000
     assert all(len("".join(sent.results[-4:])) > 2400 for sent in seen[1:])
     assert not [record for record in caplog.records if record.name == "schemacap"]
+
+
+@RUNNERS
+@pytest.mark.parametrize("options", [{}, {"window": 200_000}])
+def test_old_turns_stay_while_the_window_has_room(run, options):
+    seen = []
+
+    def script(sent):
+        seen.append(sent)
+        return reads(len(seen), 1) if len(seen) < 7 else []
+
+    run(script, options)
+    assert len(seen[1].results[0]) > 10_000
+    assert seen[-1].results[0] == seen[1].results[0]
+
+
+def test_openai_agents_never_guesses_the_provider_of_a_name():
+    from agents import Agent
+
+    from schemacap.openai_agents import capped
+
+    with pytest.raises(TypeError, match="get_model\\('mine'\\)"):
+        capped(Agent("finder", model="mine"))
+
+
+def test_langchain_needs_no_tools_and_takes_any_metadata():
+    from langchain.agents import create_agent
+    from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+    from langchain_core.messages import AIMessage, ToolMessage
+
+    from schemacap.langchain import Capped
+
+    earlier = AIMessage("Hello.", response_metadata={"logprob": float("-inf"), "raw": object()})
+    agent = create_agent(GenericFakeChatModel(messages=iter(["Done."])), [], middleware=[Capped()])
+    assert agent.invoke({"messages": ["Hi.", earlier, "Go."]})["messages"][-1].content == "Done."
+    result = ToolMessage([{"type": "json", "json": {"log": LOG}}], tool_call_id="1", artifact=object())
+    shown = schemacap.compact([earlier, {"role": "user", "content": "Go."}, result])[-1]
+    assert shown.artifact is result.artifact
+    assert len(str(shown.content)) < 10_000

@@ -1,6 +1,7 @@
 """`Budget`, `compact` and `repair`, and values that are not plain JSON."""
 
 import asyncio
+import base64
 import dataclasses
 import inspect
 import json
@@ -103,3 +104,34 @@ def test_a_call_is_repaired_or_refused():
     assert schemacap.repair({"limit": "8"}, Search) == {"limit": 8}
     with pytest.raises(ValueError, match="/limit"):
         schemacap.repair({"limit": 80}, Search.model_json_schema())
+    with pytest.raises(ValueError, match="/size"):
+        schemacap.repair({"size": "1e999"}, {"properties": {"size": {"type": "number"}}})
+
+
+def test_a_budget_leaves_images_whole_and_cuts_the_text_beside_them():
+    image = {"type": "image", "mimeType": "image/png", "data": base64.b64encode(bytes(range(256)) * 400).decode()}
+    wrap = schemacap.Budget().wrap
+    for whole in (image, [{"type": "text", "text": "The page."}, image]):
+        assert wrap(lambda result: result)(whole) is whole
+    text, kept = wrap(lambda: [image, {"type": "text", "text": LOG}])()
+    assert (text["type"], kept) == ("text", image)
+    assert schemacap.retrieve(reference(text)) == LOG
+    listing = [{"type": "file", "url": f"https://example.com/{n}"} for n in range(5000)]
+    assert len(wrap(lambda: listing)()) < len(listing)
+
+
+def test_a_field_that_pydantic_excludes_is_neither_shown_nor_stored():
+    @pydantic.dataclasses.dataclass
+    class Account:
+        log: str
+        password: str = pydantic.Field(exclude=True, default="secret")
+
+    assert json.loads(schemacap.retrieve(reference(schemacap.cap(Account(LOG))))) == {"log": LOG}
+
+
+def test_a_small_model_that_pydantic_cannot_dump_is_returned_itself():
+    class Upload(pydantic.BaseModel):
+        data: bytes
+
+    upload = Upload(data=b"\xff")
+    assert schemacap.cap(upload) is upload
