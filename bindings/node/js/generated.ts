@@ -101,9 +101,9 @@ export interface CompactOptions extends Warnings {
   tokenizer?: "o200k" | "chars4";
   /** Have notices tell the model to call the tool of this name, instead of running `schemacap retrieve`. */
   retrieveTool?: string;
-  /** How much is done to the conversation. Default: full. */
+  /** How much is done to the conversation. An agent's line leaves old turns alone until its window is nearly full. Default: full. */
   policy?: "naive" | "cap" | "cap+errors" | "full" | "cache";
-  /** The model's context window, in tokens. Default: 32000. */
+  /** The model's context window, in tokens. An agent's line assumes none. Default: 32000. */
   window?: number;
   /** A result with more tokens than this becomes a preview. Default: 1500. */
   capAbove?: number;
@@ -193,9 +193,9 @@ export interface AgentOptions extends Warnings {
   replyTokens?: number;
   /** The most bytes that all the results of one model reply may have. */
   replyBytes?: number;
-  /** How much is done to the conversation. Default: full. */
+  /** How much is done to the conversation. An agent's line leaves old turns alone until its window is nearly full. Default: full. */
   policy?: "naive" | "cap" | "cap+errors" | "full" | "cache";
-  /** The model's context window, in tokens. Default: 32000. */
+  /** The model's context window, in tokens. An agent's line assumes none. Default: 32000. */
   window?: number;
   /** How many of the last turns always stay and keep their results. Default: 2. */
   recentTurns?: number;

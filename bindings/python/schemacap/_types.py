@@ -107,9 +107,9 @@ class CompactOptions(TypedDict, total=False):
     retrieve_tool: str
     """Have notices tell the model to call the tool of this name, instead of running `schemacap retrieve`."""
     policy: Literal["naive", "cap", "cap+errors", "full", "cache"]
-    """How much is done to the conversation. Default: full."""
+    """How much is done to the conversation. An agent's line leaves old turns alone until its window is nearly full. Default: full."""
     window: int
-    """The model's context window, in tokens. Default: 32000."""
+    """The model's context window, in tokens. An agent's line assumes none. Default: 32000."""
     cap_above: int
     """A result with more tokens than this becomes a preview. Default: 1500."""
     preview: int
@@ -201,9 +201,9 @@ class AgentOptions(TypedDict, total=False):
     reply_bytes: int
     """The most bytes that all the results of one model reply may have."""
     policy: Literal["naive", "cap", "cap+errors", "full", "cache"]
-    """How much is done to the conversation. Default: full."""
+    """How much is done to the conversation. An agent's line leaves old turns alone until its window is nearly full. Default: full."""
     window: int
-    """The model's context window, in tokens. Default: 32000."""
+    """The model's context window, in tokens. An agent's line assumes none. Default: 32000."""
     recent_turns: int
     """How many of the last turns always stay and keep their results. Default: 2."""
     drop_above: int
