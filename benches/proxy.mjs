@@ -34,7 +34,7 @@ function commandFor(way) {
   return {
     direct: server,
     bytes: proxy("--max-result-bytes", "4000"),
-    tokens: proxy(),
+    tokens: proxy("--max-result-tokens", "10000"),
     checked: proxy("--calls", "check"),
     piped: ["sh", "-c", 'cat | "$@" | cat', "sh", ...server],
   }[way];

@@ -11,7 +11,7 @@ from .table import Row, size
 TIMEOUT_SECONDS = 120
 WORK = {
     "bytes": "a proxied call, {}, limit in bytes",
-    "tokens": "a proxied call, {}, default limit in tokens",
+    "tokens": "a proxied call, {}, limit in tokens",
     "checked": "a checked call, {}",
     "piped": "a call through `cat`, {}",
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import inputs
 from .measure import Command, medians, peak_bytes
-from .setup import ROOT, SCHEMALINT_VERSION, Bench, built_bare_parse
+from .setup import ROOT, SCHEMALINT_VERSION, Bench
 from .table import Row, size
 
 ROUNDS = 21
@@ -24,13 +24,12 @@ def lay_out(tools: list[inputs.Schema], copies: int, folder: Path) -> tuple[Path
 
 def rows(bench: Bench) -> Iterator[Row]:
     tools = json.loads(bench.catalog.read_bytes())["tools"] if bench.catalog else inputs.tools()
-    schemalint, bare_parse = bench.schemalint(), built_bare_parse()
+    schemalint = bench.schemalint()
     commands: dict[tuple[str, int], Command] = {}
     for copies in (1, 10):
         catalog, schemas = lay_out(tools, copies, bench.scratch)
         commands["check", copies] = [bench.schemacap, "check", "--format", "json", catalog]
         commands["rewrite", copies] = [bench.schemacap, "rewrite", catalog]
-        commands["parse", copies] = [bare_parse, catalog]
         profile = "openai.so.2026-04-30"
         commands["lint", copies] = [schemalint, "check", "--profile", profile, "--format", "json", schemas]
     took = dict(zip(commands, medians(list(commands.values()), bench.scratch, ROUNDS), strict=True))
@@ -39,7 +38,6 @@ def rows(bench: Bench) -> Iterator[Row]:
         check, lint, count = took["check", copies], took["lint", copies], f"{len(tools) * copies:,} tools"
         peer = f"schemalint {SCHEMALINT_VERSION}"
         yield Row(f"`check`, {count}", check, peer, lint, ratio=f"{lint / check:.1f} times as fast")
-        yield Row(f"`check`, {count}", check, "a bare serde_json parse", took["parse", copies])
         yield Row(f"`rewrite`, {count}", took["rewrite", copies], "`check`", check)
     for name in ("check", "rewrite"):
         peak = f"{size(peak_bytes(commands[name, 10], bench.scratch))} of memory"

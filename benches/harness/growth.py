@@ -30,9 +30,6 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield rewriting(bench, "Vega-Lite", vega_lite)
     yield rewriting(bench, "Vega-Lite", vega_lite, "--profile moonshot")
     yield rewriting(bench, "Renovate", renovate)
-    rings = [(6, ""), (6, "--max-depth 16"), (3, "--max-depth 20"), (14, "--profile meta"), (30, "--profile codex")]
-    for length, flags in rings:
-        yield rewriting(bench, f"a ring of {length}", inputs.ring(length), flags)
-    for few in (300, 1000):
-        narrow, wide = (rewriting(bench, f"a union of {n:,}", inputs.union(n)) for n in (few, few * 10))
-        yield from (narrow, wide, Row(wide.work, wide.ours, f"a union of {few:,}", narrow.ours))
+    yield rewriting(bench, "a ring of 14", inputs.ring(14), "--profile meta")
+    narrow, wide = (rewriting(bench, f"a union of {n:,}", inputs.union(n)) for n in (1000, 10_000))
+    yield from (wide, Row(wide.work, wide.ours, "a union of 1,000", narrow.ours))

@@ -2,6 +2,8 @@
 
 import json
 import random
+import struct
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +87,24 @@ def write_log(path: Path, size: int) -> None:
             level = "\x1b[31mERROR\x1b[0m" if line % 5000 == 0 else "\x1b[32mINFO\x1b[0m"
             request = f"GET /{dice.choice(PARTS)}/{dice.randrange(10**5)} {dice.randrange(900)}ms"
             size -= log.write(f"{stamp} {level} {dice.choice(PARTS)} {request} trace={dice.getrandbits(64):016x}\n")
+
+
+def screenshot(width: int, height: int) -> bytes:
+    """A PNG of dark marks on white, in lines like those of text."""
+    dice = random.Random(0)
+    ink, paper = b"\x20\x20\x28", b"\xff\xff\xff"
+    glyphs = [[b"".join(dice.choices([ink, paper], [1, 2], k=12)) for _ in range(16)] for _ in range(40)]
+    rows: list[bytes] = []
+    while len(rows) < height:
+        line = dice.choices(glyphs, k=dice.randrange(width // 12))
+        rows += [b"".join(glyph[y] for glyph in line) for y in range(16)] + [b""] * 12
+    pixels = b"".join(b"\0" + row.ljust(width * 3, b"\xff") for row in rows[:height])
+
+    def chunk(body: bytes) -> bytes:
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, [header, b"IDAT" + zlib.compress(pixels), b"IEND"]))
 
 
 def conversation(turns: int) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """`cap`, `retrieve` and `compact` on very large inputs."""
 
+import base64
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -49,6 +50,15 @@ def json_rows(bench: Bench) -> Iterator[Row]:
         for work, command, ours in zip(["cap", "retrieve --grep"], [cap, grep], times, strict=True):
             peak = memory(bench, command, file.stat().st_size)
             yield Row(f"`{work}`, {JSON_BYTES // 10**6} MB of {name}", ours, "a bare serde_json parse", theirs, peak)
+
+
+def image_rows(bench: Bench) -> Iterator[Row]:
+    data = base64.b64encode(inputs.screenshot(3840, 2160)).decode()
+    result = {"content": [{"type": "image", "mimeType": "image/png", "data": data}]}
+    cap: Command = [bench.schemacap, "cap", "--store", "store", inputs.write_json(bench.scratch / "image.json", result)]
+    scaled, whole = medians([[*cap, "--max-image-side", "2000"], cap], bench.scratch, ROUNDS)
+    work = "`cap`, a 4K screenshot scaled to 2,000 pixels"
+    yield Row(work, scaled, "passing it whole", whole, ratio=f"{scaled - whole:.0f} ms more")
 
 
 def compact_rows(bench: Bench) -> Iterator[Row]:
