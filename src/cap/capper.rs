@@ -45,7 +45,7 @@ pub struct Capped<'i> {
     pub(crate) counted: String,
 }
 
-/// ResultBounds results. It is cheap to clone.
+/// Bounds results. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Capper {
     pub(crate) options: Arc<CapOptions>,

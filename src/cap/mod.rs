@@ -1,4 +1,4 @@
-//! ResultBounds tool results, and gives back what it cut.
+//! Bounds tool results, and gives back what it cut.
 //!
 //! A [`Capper`] applies [`CapOptions`] to one result at a time, and a [`ReplyBudget`] shares a [`Limit`] among the
 //! results of a reply. The original of a result that is cut goes to a [`Store`], which answers a [`Query`].
