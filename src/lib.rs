@@ -32,6 +32,7 @@
 // Each module imports only from those in the groups above it.
 mod json;
 mod names;
+mod threads;
 mod tokens;
 
 mod schema;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
@@ -19,11 +19,13 @@ use crate::preview::failure::Detector;
 use crate::preview::focus::Focus;
 use crate::store::reading::{self, ReadError};
 use crate::store::{Kind, StoreError, query};
-use crate::{InputError, InputErrorKind};
+use crate::{InputError, InputErrorKind, threads};
 
 /// What the smallest result takes, without the name of a store in its notice.
 const BARE_NOTICE_TOKENS: usize = 110;
 const BARE_NOTICE_BYTES: usize = 350;
+/// Storing a larger original takes longer than starting a thread for it.
+const THREAD_BYTES: usize = 64 << 10;
 
 /// A bounded result.
 #[derive(Debug)]
@@ -253,7 +255,7 @@ impl Capper {
         })
     }
 
-    /// Stores the original, and only then lets `cut` make what is sent in its place.
+    /// Stores the original while `cut` makes what is sent in its place. The notice waits for the store.
     fn cut<'i>(
         &self,
         input: &[u8],
@@ -262,13 +264,20 @@ impl Capper {
         cut: impl FnOnce(CutJob<'_>, &mut Capped<'i>) -> String,
     ) -> Capped<'i> {
         let mut capped = Capped { is_cut: true, ..Capped::whole(&[], String::new()) };
-        match self.options.store.as_ref().map(|store| store.put(kind, input)) {
-            Some(Ok(reference)) => capped.reference = Some(reference),
-            other => capped.store_error = other.and_then(Result::err),
-        }
-        let retrieval = self.retrieval(capped.reference.clone());
+        let (store, retrieval) = (self.options.store.as_ref(), OnceLock::new());
+        let put = || {
+            let stored = store.map(|store| store.put(kind, input)).transpose();
+            retrieval.get_or_init(|| self.retrieval(stored.as_ref().ok().cloned().flatten()));
+            stored
+        };
         let job = CutJob { bounds, detector: Some(&self.detector), retrieval: &retrieval, is_spent: false };
-        capped.bytes = cut(job, &mut capped).into_bytes().into();
+        let (text, stored) =
+            threads::join(store.is_some() && input.len() > THREAD_BYTES, || cut(job, &mut capped), put);
+        match stored {
+            Ok(reference) => capped.reference = reference,
+            Err(error) => capped.store_error = Some(error),
+        }
+        capped.bytes = text.into_bytes().into();
         capped
     }
 

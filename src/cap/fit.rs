@@ -1,6 +1,7 @@
 //! Cuts one result to its bounds, and adds the notice.
 
 use std::mem;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
@@ -31,7 +32,8 @@ pub(crate) struct CutJob<'j> {
     pub bounds: ResultBounds,
     /// `None` leaves failure lines to chance.
     pub detector: Option<&'j Detector>,
-    pub retrieval: &'j Retrieval,
+    /// It is set once the original is stored, which another thread may still be doing.
+    pub retrieval: &'j OnceLock<Retrieval>,
     /// The budget of its reply is gone.
     pub is_spent: bool,
 }
@@ -63,15 +65,16 @@ impl CutJob<'_> {
         }
         let previewer = Previewer::new(text, self.detector, 1);
         let notice = |kept: usize, omissions: &Omissions| match self.is_spent {
-            true => self.retrieval.spent_notice() + "\n",
-            false => self.retrieval.notice(kept, text.len(), omissions, false) + "\n",
+            true => self.retrieval.wait().spent_notice() + "\n",
+            false => self.retrieval.wait().notice(kept, text.len(), omissions, false) + "\n",
         };
         let found = self.bounds.search(text.len(), |allowance| {
             let Preview { text: preview, rest } = previewer.preview(text, allowance);
             let rests = Vec::from_iter(rest.map(|position| Rest { pointer: None, position }));
             let omissions = Omissions { rests, ..Omissions::default() };
             let separator = if preview.ends_with('\n') { "" } else { "\n" };
-            let opening = if allowance >= DETAIL_BYTES { self.retrieval.opening() + "\n" } else { String::new() };
+            let opening =
+                if allowance >= DETAIL_BYTES { self.retrieval.wait().opening() + "\n" } else { String::new() };
             let made = format!("{opening}{preview}{separator}{}", notice(preview.len(), &omissions));
             Attempt { load: self.bounds.load(&made, &made), made }
         });
@@ -86,8 +89,8 @@ impl CutJob<'_> {
         schema: Option<&OutputSchema>,
         is_error: bool,
     ) -> Fitted {
-        let binary = match self.retrieval {
-            Retrieval::Tool(_, reference) if view::is_only_binary(value) => Some(Retrieval::Binary(reference.clone())),
+        let binary = match view::is_only_binary(value).then(|| self.retrieval.wait()) {
+            Some(Retrieval::Tool(_, reference)) => Some(OnceLock::from(Retrieval::Binary(reference.clone()))),
             _ => None,
         };
         let job = CutJob { retrieval: binary.as_ref().unwrap_or(self.retrieval), ..*self };
@@ -186,7 +189,7 @@ impl<'a> Cutter<'_, 'a> {
                     // Clients show only the message of an error.
                     let message = data.get("message").filter(|message| self.is_error && message.as_str().is_some());
                     let data = message.map_or(data.clone(), |message| {
-                        data.with("message", opened(message, &job.retrieval.opening()))
+                        data.with("message", opened(message, &job.retrieval.wait().opening()))
                     });
                     let notice = self.notice(&data, &self.shrinker.omissions, allowance);
                     self.with_notice(&data, &notice, allowance, way)
@@ -243,21 +246,21 @@ impl<'a> Cutter<'_, 'a> {
 
     fn notice_of(&self, kept: usize, total: usize, omissions: &Omissions, allowance: usize) -> String {
         if self.job.is_spent {
-            return self.job.retrieval.spent_notice();
+            return self.job.retrieval.wait().spent_notice();
         }
-        self.job.retrieval.notice(kept, total, omissions, allowance >= DETAIL_BYTES)
+        self.job.retrieval.wait().notice(kept, total, omissions, allowance >= DETAIL_BYTES)
     }
 
     /// An object has its notice first. Other data has it last, and so needs an opening.
     fn with_notice(&self, data: &Json<'a>, notice: &str, allowance: usize, way: Way<'_, '_>) -> Json<'a> {
         let opens = way.placement == Placement::Added && !data.is_object() && allowance >= DETAIL_BYTES;
         let data = way.placement.apply(data, notice);
-        if opens { opened(&data, &self.job.retrieval.opening()) } else { data }
+        if opens { opened(&data, &self.job.retrieval.wait().opening()) } else { data }
     }
 
     /// The opening goes into the first block if that is text, and else before it.
     fn with_opening(&self, blocks: &Json<'a>) -> Vec<Json<'a>> {
-        let (mut blocks, opening) = (blocks.items().to_vec(), self.job.retrieval.opening());
+        let (mut blocks, opening) = (blocks.items().to_vec(), self.job.retrieval.wait().opening());
         if blocks.iter().filter_map(content::text_of).map(str::len).sum::<usize>() < OPENING_TEXT_BYTES {
             return blocks;
         }

@@ -12,11 +12,17 @@ use crate::preview::ranking::{Ranking, Signature};
 use crate::preview::records::{Cell, RowStatistics};
 use crate::store::cursor;
 use crate::store::reading::MAX_COLUMNS;
+use crate::threads;
 
 /// The fields of nested objects count as a row's own down to this level.
 const MAX_LEVELS: usize = 3;
 /// A term that more than one row of so many contains singles out none.
 const FOCUS_ONE_IN: usize = 3;
+/// Fewer rows are not worth a thread.
+const THREAD_ROWS: usize = 1000;
+
+/// Whether each container that has been judged tells of a failure, by its id.
+type Signatures = FxHashMap<usize, Option<Signature>>;
 
 /// Parts of a container, by their indexes.
 #[derive(Default)]
@@ -32,30 +38,12 @@ pub(super) struct Favoured {
 }
 
 impl Favoured {
-    pub fn of(
-        container: &Json<'_>,
-        has_rows: bool,
-        detector: Option<&Detector>,
-        signatures: &mut FxHashMap<usize, Option<Signature>>,
-    ) -> Self {
+    pub fn of(container: &Json<'_>, has_rows: bool, detector: Option<&Detector>, signatures: &mut Signatures) -> Self {
         let key_at = |index: usize| container.members().get(index).map_or("", |(key, _)| key.as_str());
         let length = container.items().len() + container.members().len();
         let detector = detector.filter(|_| length > 1);
-        let mut ranking = Ranking::new();
-        let mut table = detector.filter(|_| has_rows).map(|_| RowStatistics::new());
-        let mut names = String::new();
-        for (index, child) in container.children().enumerate() {
-            let Some(detector) = detector else { break };
-            // The parts of an unfolded row do not outlive it, and others will get their ids.
-            let (row, mut unshared) = (child.unfolded(), FxHashMap::default());
-            let known = if child.is_folded() { &mut unshared } else { &mut *signatures };
-            if let Some(signature) = detector.row(key_at(index), &row, known) {
-                ranking.add(index, signature);
-            }
-            if let Some(table) = &mut table {
-                add_row(&row, &mut names, table);
-            }
-        }
+        let Survey { failures, table, .. } =
+            detector.map(|detector| Survey::of(container, has_rows, detector, signatures)).unwrap_or_default();
         let patterns = detector.map_or(&[][..], |detector| detector.focus.patterns());
         let mut focused: Vec<Vec<usize>> = patterns
             .iter()
@@ -72,9 +60,59 @@ impl Favoured {
         Self {
             cursors: cursor::holders(container).into_iter().collect(),
             focused: focused.concat(),
-            failing: ranking.ranked().into_iter().map(|(index, _)| index).collect(),
+            failing: failures.ranked().into_iter().map(|(index, _)| index).collect(),
             unusual: table.as_ref().map(RowStatistics::unusual).unwrap_or_default(),
             table,
+        }
+    }
+}
+
+/// What one look at each row has found.
+#[derive(Default)]
+struct Survey {
+    failures: Ranking<usize>,
+    table: Option<RowStatistics>,
+    /// Holds the names of one row's cells.
+    names: String,
+}
+
+impl Survey {
+    fn of(container: &Json<'_>, has_rows: bool, detector: &Detector, signatures: &mut Signatures) -> Self {
+        let key_at = |index: usize| container.members().get(index).map_or("", |(key, _)| key.as_str());
+        let rows = || container.children().enumerate();
+        let new = || Self { table: has_rows.then(RowStatistics::new), ..Self::default() };
+        // Folded rows are plain text, which another thread can read. It takes them from the middle on.
+        let mut split = rows().count() / 2;
+        split = rows().skip(split).filter(|(_, row)| !row.is_folded()).last().map_or(split, |(index, _)| index + 1);
+        let later: Vec<_> =
+            rows().skip(split).filter_map(|(index, row)| Some((key_at(index), row.as_folded()?))).collect();
+        let add_later = |mut survey: Self| {
+            for (index, (key, row)) in (split..).zip(&later) {
+                survey.add(index, key, &Json::Folded(*row), detector, &mut Signatures::default());
+            }
+            survey
+        };
+        let mut add_first = |mut survey: Self| {
+            rows().take(split).for_each(|(index, row)| survey.add(index, key_at(index), row, detector, signatures));
+            survey
+        };
+        let (mut first, second) = threads::join(later.len() > THREAD_ROWS, || add_first(new()), || add_later(new()));
+        if second.table.as_ref().is_some_and(RowStatistics::is_full) {
+            return add_later(first);
+        }
+        first.failures.append(second.failures);
+        first.table.iter_mut().zip(second.table).for_each(|(table, later)| table.append(later));
+        first
+    }
+
+    fn add(&mut self, index: usize, key: &str, child: &Json<'_>, detector: &Detector, signatures: &mut Signatures) {
+        // The parts of an unfolded row do not outlive it, and others will get their ids.
+        let (row, mut unshared) = (child.unfolded(), Signatures::default());
+        if let Some(signature) = detector.row(key, &row, if child.is_folded() { &mut unshared } else { signatures }) {
+            self.failures.add(index, signature);
+        }
+        if let Some(table) = &mut self.table {
+            add_row(&row, &mut self.names, table);
         }
     }
 }

@@ -153,7 +153,7 @@ impl<'v, 'a> Renderer<'v, 'a> {
         if limit.admits(text, tokenizer) {
             return None;
         }
-        let (detector, retrieval) = (Some(&self.capper.detector), &self.capper.retrieval(reference()));
+        let (detector, retrieval) = (Some(&self.capper.detector), &self.capper.retrieval(reference()).into());
         Some(
             CutJob { bounds: ResultBounds::new(limit, tokenizer), detector, retrieval, is_spent: share.is_spent() }
                 .text(text),
@@ -171,7 +171,7 @@ impl<'v, 'a> Renderer<'v, 'a> {
             true => Limit::tokens((self.options.preview_tokens() / 5 * 4).max(Limit::MIN_TOKENS)),
             false => self.capper.options.limit,
         };
-        let retrieval = &self.capper.retrieval(reference());
+        let retrieval = &self.capper.retrieval(reference()).into();
         Some(CutJob { bounds: ResultBounds::new(limit, tokenizer), detector, retrieval, is_spent: false }.text(text))
     }
 }

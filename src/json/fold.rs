@@ -18,7 +18,7 @@ impl<'a> Folded<'a> {
     }
 }
 
-impl Json<'_> {
+impl<'a> Json<'a> {
     /// A scalar and an edited container have no source, and come back as they are.
     pub fn folded(self) -> Self {
         match (self.source(), u32::try_from(self.bytes()), u32::try_from(self.levels())) {
@@ -30,6 +30,10 @@ impl Json<'_> {
     /// A folded container is read anew, so its parts have new ids.
     pub fn unfolded(&self) -> Cow<'_, Self> {
         if let Self::Folded(folded) = self { Cow::Owned(folded.read()) } else { Cow::Borrowed(self) }
+    }
+
+    pub fn as_folded(&self) -> Option<Folded<'a>> {
+        if let Self::Folded(folded) = self { Some(*folded) } else { None }
     }
 
     pub fn is_folded(&self) -> bool {

@@ -10,9 +10,10 @@ use super::ranking::{Ranking, Signature};
 use super::spelling::{CANDIDATE, Strength, is_bad_status, judge};
 use crate::json::{Json, recurse};
 use crate::store::lines::{WHOLE_LINE, WINDOW, ceil_boundary, floor_boundary, line_around};
+use crate::threads;
 
 /// Below this, a second thread costs more than it saves.
-const SPLIT_BYTES: usize = 256 << 10;
+pub(crate) const SPLIT_BYTES: usize = 256 << 10;
 
 /// A failure line, or the part of a long one around its mark.
 #[derive(Clone, Debug)]
@@ -36,13 +37,9 @@ impl Detector {
             let second = second_half(text);
             let in_second = || first_match_from(pattern, text, second);
             // A long log is mostly free of failures, so a second thread finds out how far that goes.
-            std::thread::scope(|scope| {
-                let ahead =
-                    (second < text.len()).then(|| std::thread::Builder::new().spawn_scoped(scope, in_second).ok());
-                scan(&text[..second], 0, pattern, asked, &mut ranking);
-                let resume = ahead.flatten().and_then(|thread| thread.join().ok()).unwrap_or(second);
-                scan(text, resume, pattern, asked, &mut ranking);
-            });
+            let in_first = || scan(&text[..second], 0, pattern, asked, &mut ranking);
+            let ((), resume) = threads::join(second < text.len(), in_first, in_second);
+            scan(text, resume, pattern, asked, &mut ranking);
         }
         ranking.ranked()
     }

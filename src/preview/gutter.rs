@@ -12,6 +12,11 @@ pub(super) fn split(line: &str) -> Option<(usize, &str)> {
     Some((digits.parse().ok()?, rest))
 }
 
+/// `line` without its number, in a text that `has_gutter`.
+pub(super) fn strip(line: &str, has_gutter: bool) -> &str {
+    has_gutter.then(|| split(line)).flatten().map_or(line, |(_, rest)| rest)
+}
+
 /// Whether nearly all of the first lines start with rising numbers.
 pub(super) fn is_present<'t>(lines: impl Iterator<Item = &'t str>) -> bool {
     let lines: Vec<_> = lines.filter(|line| !line.is_empty()).take(PROOF_LINES).collect();

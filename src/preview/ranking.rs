@@ -52,6 +52,7 @@ struct Uses {
     all: usize,
 }
 
+#[derive(Default)]
 pub(crate) struct Ranking<T> {
     /// Each with how often it occurred.
     distinct: Vec<(Signature, usize)>,
@@ -66,15 +67,29 @@ impl<T> Ranking<T> {
     }
 
     pub fn add(&mut self, item: T, signature: Signature) {
-        let place = *self.places.entry(signature.all_words ^ signature.strength as u64).or_insert(self.distinct.len());
-        if place == self.distinct.len() {
-            self.distinct.push((signature, 0));
-        }
+        let place = self.place_of(signature);
         let repeats = &mut self.distinct[place].1;
         if *repeats < MAX_REPEATS {
             self.entries.push((item, place, *repeats));
         }
         *repeats += 1;
+    }
+
+    /// Adds the failures of `later`, as `add` would have.
+    pub fn append(&mut self, later: Self) {
+        later.entries.into_iter().for_each(|(item, place, _)| self.add(item, later.distinct[place].0));
+        for (signature, count) in later.distinct {
+            let place = self.place_of(signature);
+            self.distinct[place].1 += count.saturating_sub(MAX_REPEATS);
+        }
+    }
+
+    fn place_of(&mut self, signature: Signature) -> usize {
+        let place = *self.places.entry(signature.all_words ^ signature.strength as u64).or_insert(self.distinct.len());
+        if place == self.distinct.len() {
+            self.distinct.push((signature, 0));
+        }
+        place
     }
 
     /// The most telling first, each with whether it is a mere repeat of an earlier one.

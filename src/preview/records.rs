@@ -57,21 +57,37 @@ impl RowStatistics {
         for (name, cell) in cells {
             // Most rows have their fields in the same order.
             let is_expected = self.fields.get(expected).is_some_and(|field| field.name == name);
-            let mut place = if is_expected { Some(expected) } else { self.places.get(name).copied() };
-            if place.is_none() && self.fields.len() < MAX_FIELDS {
-                place = Some(self.fields.len());
-                self.places.insert(name.to_owned(), self.fields.len());
-                self.fields.push(FieldValues {
-                    name: name.to_owned(),
-                    values: Some(FxHashMap::default()),
-                    ..FieldValues::default()
-                });
-            }
+            let place = if is_expected { Some(expected) } else { self.place_of(name) };
             expected = place.map_or(expected, |place| place + 1);
             if let Some(field) = place.and_then(|place| self.fields.get_mut(place)) {
                 field.add(row, cell);
             }
         }
+    }
+
+    /// `None` for a new field when there is no room for it.
+    fn place_of(&mut self, name: &str) -> Option<usize> {
+        if !self.is_full() && !self.places.contains_key(name) {
+            self.places.insert(name.to_owned(), self.fields.len());
+            let values = Some(FxHashMap::default());
+            self.fields.push(FieldValues { name: name.to_owned(), values, ..FieldValues::default() });
+        }
+        self.places.get(name).copied()
+    }
+
+    /// Whether some fields may have been passed over.
+    pub fn is_full(&self) -> bool {
+        self.fields.len() >= MAX_FIELDS
+    }
+
+    /// Adds the rows of `later`, which must not be full, as `add_row` would have.
+    pub fn append(&mut self, later: Self) {
+        for values in later.fields {
+            if let Some(place) = self.place_of(&values.name) {
+                self.fields[place].append(values, self.rows);
+            }
+        }
+        self.rows = self.rows.saturating_add(later.rows);
     }
 
     /// The indexes of the rows with a rare value, an extra or a missing key, or an outlying number; the oddest first.
@@ -140,6 +156,16 @@ impl FieldValues {
         }
     }
 
+    fn append(&mut self, later: Self, first_row: u32) {
+        let moved = |rows: Vec<u32>| rows.into_iter().map(move |row| row.saturating_add(first_row));
+        self.by_kind.iter_mut().zip(later.by_kind).for_each(|(rows, more)| rows.extend(moved(more)));
+        self.numbers.extend(later.numbers);
+        self.values = self.values.take().zip(later.values).and_then(|(mut values, more)| {
+            more.into_iter().for_each(|(value, rows)| values.entry(value).or_default().extend(moved(rows)));
+            (values.len() <= MAX_VALUES).then_some(values)
+        });
+    }
+
     /// Visits each set of rows that are odd in one way, with the weight of that way.
     fn oddities(&self, rows: usize, mut visit: impl FnMut(&[u32], f64)) {
         let is_rare = |count: usize, among: usize| count <= (among / RARE_ONE_IN).max(1);
@@ -204,5 +230,26 @@ mod tests {
         }
         assert_eq!(table.unusual(), [70, 90, 110, 50, 51, 52, 53, 54]);
         assert_eq!(table.summary(|row| row > 50), "; state: done x144, held x4");
+    }
+
+    #[test]
+    fn two_parts_tell_what_the_whole_does() {
+        let of = |rows: std::ops::Range<u8>| {
+            let mut table = RowStatistics::new();
+            for row in rows {
+                let (id, state) = (format!("id{}", row % 100), if row % 90 == 7 { "held" } else { "done" });
+                let time = Cell::Number(if row == 170 { 9000.0 } else { f64::from(row) }, &id);
+                let cells =
+                    [("id", Cell::Text(&id)), ("ms", time), ("state", Cell::Text(state)), ("note", Cell::Other)];
+                table.add_row(cells.into_iter().take(3 + usize::from(row == 150)));
+            }
+            table
+        };
+        let told = |table: &RowStatistics| (table.unusual(), table.summary(|row| row % 3 > 0));
+        for split in [0, 1, 50, 151, 200] {
+            let mut parts = of(0..split);
+            parts.append(of(split..200));
+            assert_eq!(told(&parts), told(&of(0..200)), "{split}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::failure::Detector;
+use super::failure::{Detector, SPLIT_BYTES};
 use super::ranking::{Ranking, Signature};
 use super::records::{Cell, RowStatistics};
 use super::sample::Sample;
@@ -11,6 +11,7 @@ use super::source::{Preview, ResumePoint, SourceText};
 use super::spelling::{CANDIDATE, judge};
 use super::wanted;
 use crate::store::lines::{Line, WHOLE_LINE, cost, floor_boundary, line_around, spans};
+use crate::threads;
 
 /// The header is among so many first lines.
 const HEADER_LINES: usize = 12;
@@ -66,7 +67,7 @@ impl TableLayout {
             |header: Line| separators.clone().map(move |separator| Self { separator, header: header.clone() });
         // A document may open with a table.
         let goes_on = |layout: &Self| {
-            sample.has_gutter || sample.share(|line| layout.cells(line, 2).len() == 2 || line.contains('"')) >= 0.7
+            sample.has_gutter || sample.reaches(0.7, |line| layout.cells(line, 2).len() == 2 || line.contains('"'))
         };
         headers.flat_map(layouts).find(|layout| layout.fits(text) && goes_on(layout))
     }
@@ -130,9 +131,10 @@ impl TableLayout {
                 let row = if separator == b'|' { row.trim().trim_matches('|') } else { row };
                 let (is_quoted, mut in_quotes) = (matches!(separator, b',' | b';'), false);
                 if !is_quoted || memchr::memchr(b'"', row.as_bytes()).is_none() {
-                    let mut start = 0;
+                    let (mut cells, mut start) = (Vec::with_capacity(max), 0);
                     let ends = memchr::memchr_iter(separator, row.as_bytes()).chain([row.len()]).take(max);
-                    return ends.map(|end| row[std::mem::replace(&mut start, end + 1)..end].trim_ascii()).collect();
+                    cells.extend(ends.map(|end| row[std::mem::replace(&mut start, end + 1)..end].trim_ascii()));
+                    return cells;
                 }
                 let ends_cell = |letter: char| {
                     in_quotes ^= is_quoted && letter == '"';
@@ -152,19 +154,23 @@ impl TableLayout {
         let mut take_unusual = |table: &RowStatistics, first: usize| {
             unusual.extend((0..).zip(table.unusual().into_iter().take(UNUSUAL_PER_PART).map(|row| first + row)));
         };
-        for row in self.rows(text) {
-            let cells = self.cells(&text[row.span.clone()], names.len());
-            // A footer, such as a count of the rows.
-            if cells.len() < 2 {
-                continue;
+        let read_rows = || {
+            for row in self.rows(text) {
+                let cells = self.cells(&text[row.span.clone()], names.len());
+                // A footer, such as a count of the rows.
+                if cells.len() < 2 {
+                    continue;
+                }
+                if (starts.len() - part_start) * names.len() >= PART_CELLS {
+                    take_unusual(&std::mem::take(&mut table), std::mem::replace(&mut part_start, starts.len()));
+                }
+                table.add_row(names.iter().copied().zip(cells.into_iter().map(cell)));
+                starts.push((row.span.start as u32, row.index as u32));
+                end = (text.len().min(row.span.end + 1) as u32, row.index as u32 + 1);
             }
-            if (starts.len() - part_start) * names.len() >= PART_CELLS {
-                take_unusual(&std::mem::take(&mut table), std::mem::replace(&mut part_start, starts.len()));
-            }
-            table.add_row(names.iter().copied().zip(cells.into_iter().map(cell)));
-            starts.push((row.span.start as u32, row.index as u32));
-            end = (text.len().min(row.span.end + 1) as u32, row.index as u32 + 1);
-        }
+        };
+        let find_suspects = || wanted::matches(text, &CANDIDATE).take(MAX_SUSPECTS).collect::<Vec<_>>();
+        let ((), suspects) = threads::join(text.len() > SPLIT_BYTES, read_rows, find_suspects);
         take_unusual(&table, part_start);
         starts.push(end);
 
@@ -178,7 +184,7 @@ impl TableLayout {
         asked.sort_by_key(|wanted| wanted.rivals);
         // A failure that many rows share is a usual value, and gets one row.
         let mut failures = Ranking::new();
-        for (_, mark) in wanted::matches(text, &CANDIDATE).take(MAX_SUSPECTS) {
+        for (_, mark) in suspects {
             let words = &text[line_around(text, mark, WHOLE_LINE)];
             if let Some((row, strength)) = row_at(mark).zip(judge(words)) {
                 failures.add(row, Signature::of(words, strength));

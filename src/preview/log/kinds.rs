@@ -16,6 +16,7 @@ const MAX_KINDS: usize = 1000;
 /// A kind of message is told by so many of its first words.
 const KIND_WORDS: usize = 4;
 const PATTERN_BYTES: usize = 100;
+const PATTERN_FIELDS: usize = 24;
 /// So many lines of a template are compared to find what varies.
 const COMPARED_LINES: usize = 400;
 const ANY: &str = "<*>";
@@ -95,17 +96,19 @@ fn counted<'g>(text: &str, groups: &'g Groups) -> Vec<(&'g Line, String)> {
 
 /// The first of `lines`, with a wildcard for each number and for each field in which another differs.
 fn pattern_of<'t>(mut lines: impl Iterator<Item = &'t str>) -> String {
-    let masked = |line: &str| line.split_ascii_whitespace().take(24).map(without_numbers).collect::<Vec<_>>();
+    let fields_of = |line: &'t str| line.split_ascii_whitespace().take(PATTERN_FIELDS);
     let first = lines.next().unwrap_or_default().trim_ascii();
-    let (mut fields, mut is_open) = (masked(first), first.split_ascii_whitespace().nth(24).is_some());
-    for other in lines.map(masked) {
-        is_open |= other.len() != fields.len();
-        fields.truncate(other.len());
-        fields
-            .iter_mut()
-            .zip(other)
-            .filter(|(field, other)| *field != other)
-            .for_each(|(field, _)| *field = ANY.into());
+    let mut fields: Vec<_> = fields_of(first).map(without_numbers).collect();
+    let mut is_open = first.split_ascii_whitespace().nth(PATTERN_FIELDS).is_some();
+    for line in lines {
+        let count = fields_of(line).count();
+        is_open |= count != fields.len();
+        fields.truncate(count);
+        for (field, other) in fields.iter_mut().zip(fields_of(line)) {
+            if *field != ANY && *field != other && *field != without_numbers(other) {
+                *field = ANY.into();
+            }
+        }
     }
     let (mut pattern, mut end) = (String::new(), 0);
     for (field, spelled) in fields.iter().zip(first.split_ascii_whitespace()) {

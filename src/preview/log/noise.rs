@@ -1,5 +1,7 @@
 //! Takes out of a log what costs tokens and tells nothing.
 
+use std::borrow::Cow;
+
 use super::stamps::{Stamp, Stamps};
 use crate::preview::codes::{has_codes, without_codes};
 use crate::preview::sample::Sample;
@@ -83,7 +85,7 @@ struct Start {
 }
 
 impl Start {
-    fn of(samples: &[String]) -> Self {
+    fn of(samples: &[Cow<'_, str>]) -> Self {
         let mut start = Self::default();
         if samples.len() < MIN_SAMPLES {
             return start;

@@ -45,20 +45,20 @@ pub(in crate::preview) fn is_run(sample: &Sample) -> bool {
     sample.redrawn * 50 > sample.spread.len()
         || sample.coloured * 10 > sample.spread.len()
         || sample.end.iter().any(|line| VERDICT.is_match(line))
-        || sample.share(is_passing) >= 0.25
+        || sample.reaches(0.25, is_passing)
 }
 
 /// A compiler's messages start as search results do.
 pub(in crate::preview) fn is_diagnostics(sample: &Sample) -> bool {
-    sample.share(|line| DIAGNOSTIC.is_match(line)) >= 0.4
+    sample.reaches(0.4, |line| DIAGNOSTIC.is_match(line))
 }
 
 /// Whether its times or its repeated lines are those of text that is read from the top: statements, subtitles, a
 /// folder's files, a dump of bytes, or people talking.
 pub(in crate::preview) fn is_look_alike(sample: &Sample) -> bool {
-    sample.share(|line| LISTING.is_match(line)) >= 0.7
-        || sample.share(|line| CUE.is_match(line)) >= 0.15
-        || sample.share(|line| SPEECH.is_match(line)) >= 0.7 && !is_repetitive(sample)
+    sample.reaches(0.7, |line| LISTING.is_match(line))
+        || sample.reaches(0.15, |line| CUE.is_match(line))
+        || sample.reaches(0.7, |line| SPEECH.is_match(line)) && !is_repetitive(sample)
 }
 
 /// Whether most lines have one of a few templates.

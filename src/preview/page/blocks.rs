@@ -1,5 +1,7 @@
 //! The landmarks of source code, YAML and XML: the lines that open an indented block.
 
+use std::borrow::Cow;
+
 use super::outline::{Landmarks, TOP, TextLine, clipped};
 use crate::preview::sample::Sample;
 use crate::store::lines::floor_boundary;
@@ -12,10 +14,10 @@ const DEFINITION_RANKS: usize = 4;
 const TAB_WIDTH: usize = 4;
 
 pub(super) fn are_likely(sample: &Sample) -> bool {
-    let opens = |pair: &&[String]| split_indent(&pair[1]).0 > split_indent(&pair[0]).0;
+    let opens = |pair: &&[Cow<'_, str>]| split_indent(&pair[1]).0 > split_indent(&pair[0]).0;
     let openers = sample.spread.windows(2).filter(opens).count();
-    openers * 25 >= sample.spread.len() && sample.share(|line| split_indent(line).0 > 0) >= 0.2
-        || sample.share(|line| is_comment(line.trim_start()) || line.ends_with([';', '{', '}'])) >= 0.5
+    openers * 25 >= sample.spread.len() && sample.reaches(0.2, |line| split_indent(line).0 > 0)
+        || sample.reaches(0.5, |line| is_comment(line.trim_start()) || line.ends_with([';', '{', '}']))
 }
 
 /// Whether most lines are keys, items or elements.
@@ -256,7 +258,8 @@ fn through_name(line: &str) -> String {
 
 /// The key of a line such as `name: value` or `name:`.
 fn key_of(line: &str) -> Option<&str> {
-    let key = line.split_once(": ").map(|(key, _)| key).or_else(|| line.strip_suffix(':'))?;
+    let colon = line.match_indices(':').find(|(at, _)| matches!(line.as_bytes().get(at + 1), None | Some(b' ')));
+    let key = &line[..colon?.0];
     (!key.is_empty() && (!key.contains([' ', '(']) || key.starts_with(['"', '\'']))).then_some(key)
 }
 

@@ -14,9 +14,9 @@ pub(super) fn is_likely(sample: &Sample) -> bool {
         |line: &str| line.starts_with(['+', '-', ' ', '@']) || line.starts_with("diff ") || line.starts_with("index ");
     let has_hunks = sample.start.windows(2).any(|pair| pair[0].starts_with("+++ ") && pair[1].starts_with("@@"));
     let starts_with_commit = sample.start.iter().take(12).any(|line| commit_in(line).is_some());
-    (has_hunks || near_start(&|line| line.starts_with("diff --git "))) && sample.share(is_diff_line) >= 0.8
+    (has_hunks || near_start(&|line| line.starts_with("diff --git "))) && sample.reaches(0.8, is_diff_line)
         || starts_with_commit && near_start(&|line| is_commit_field(line) || line.contains("Author:"))
-        || sample.share(is_one_line_commit) >= 0.7
+        || sample.reaches(0.7, is_one_line_commit)
         || sample.start.first().is_some_and(|first| first.starts_with("diff -") || first.starts_with("Only in "))
         || sample.start.first().is_some_and(|first| one_line_commit(first).is_some())
             && near_start(&|line| without_graph(line).starts_with("diff --git "))

@@ -9,7 +9,7 @@ const PLAIN_LEVEL: usize = 6;
 
 /// Source code has comments that look like headings, so the lines between them decide.
 pub(super) fn is_likely(sample: &Sample) -> bool {
-    let (mut fence, mut markup, mut headings, mut prose, mut code) = (Fence::default(), 0, 0, 0, 0);
+    let (mut fence, mut markup, mut headings, mut between) = (Fence::default(), 0, 0, Vec::new());
     let mut above = "";
     for line in &sample.start {
         if fence.holds(line) {
@@ -18,16 +18,18 @@ pub(super) fn is_likely(sample: &Sample) -> bool {
             (headings, markup) = (headings + 1, markup + 1);
         } else if marked_level(line).is_some() && above.is_empty() {
             headings += 1;
-        } else if is_prose(line) {
-            prose += 1;
         } else if !line.is_empty() && !line.starts_with('#') {
-            code += 1;
+            between.push(line);
         }
         above = line;
     }
+    if headings == 0 {
+        return false;
+    }
+    let prose = between.iter().filter(|line| is_prose(line)).count();
+    let code = between.len() - prose;
     // A program may start with a long text.
-    let goes_on = sample.share(is_prose) >= 0.12;
-    headings > 0 && (prose * 2 >= code && goes_on || markup >= 2 && headings >= 2 && prose * 6 >= code)
+    prose * 2 >= code && sample.reaches(0.12, is_prose) || markup >= 2 && headings >= 2 && prose * 6 >= code
 }
 
 /// Whether it has settings under `[section]` lines, or the files of folders as `ls -R` lists them.
@@ -35,12 +37,12 @@ pub(super) fn has_sections(sample: &Sample) -> bool {
     let is_setting = |line: &str| line.split_once('=').is_some_and(|(key, _)| !key.trim_end().contains([' ', '(']));
     let is_listing = sample.start.first().is_some_and(|first| first == ".:" || is_folder(first));
     is_listing && sample.start.iter().filter(|line| is_folder(line)).count() > 1
-        || sample.share(|line| line.starts_with('[') && is_banner(line)) >= 0.015 && sample.share(is_setting) >= 0.2
+        || sample.reaches(0.015, |line| line.starts_with('[') && is_banner(line)) && sample.reaches(0.2, is_setting)
 }
 
 /// Whether it is mostly sentences, whose indentation opens no blocks.
 pub(super) fn is_plain_prose(sample: &Sample) -> bool {
-    sample.share(|line| indent(line) <= 3 && !line.starts_with('\t') && is_prose(line.trim_start())) >= 0.5
+    sample.reaches(0.5, |line| indent(line) <= 3 && !line.starts_with('\t') && is_prose(line.trim_start()))
 }
 
 fn is_folder(line: &str) -> bool {

@@ -17,7 +17,7 @@ pub(super) fn is_likely(sample: &Sample) -> bool {
     // Markdown may open with a logo in HTML.
     first.is_some_and(|line| line.starts_with('<') && !line.starts_with("<?php"))
         && sample.start.iter().any(|line| PAGE.is_match(line))
-        && sample.share(|line| line.contains('<')) >= 0.1
+        && sample.reaches(0.1, |line| line.contains('<'))
         && sample.start.iter().filter(|line| line.starts_with("## ")).count() < 2
 }
 

@@ -17,16 +17,15 @@ pub(super) fn are_matches(sample: &Sample) -> bool {
     let share = files.len() as f32 / sample.spread.len().max(1) as f32;
     files.dedup();
     // The lines around a match start with the file too, and `--` stands between groups.
-    let around = sample.share(|line| line == "--" || files.iter().any(|file| line.starts_with(file)));
-    let headed = sample.share(|line| is_path(line) || is_numbered(line) || line == "--");
-    (files.len() > 1 || share >= 0.95) && share >= 0.1 && around >= 0.8
-        || headed >= 0.9
-            && sample.share(is_numbered) >= 0.4
-            && sample.start.iter().take(4).any(|line| is_path(line.trim_start_matches("File: ").trim_end_matches(':')))
+    let is_around = |line: &str| line == "--" || files.iter().any(|file| line.starts_with(file));
+    (files.len() > 1 || share >= 0.95) && share >= 0.1 && sample.reaches(0.8, is_around)
+        || sample.start.iter().take(4).any(|line| is_path(line.trim_start_matches("File: ").trim_end_matches(':')))
+            && sample.reaches(0.9, |line| is_numbered(line) || line == "--" || is_path(line))
+            && sample.reaches(0.4, is_numbered)
 }
 
 pub(super) fn are_paths(sample: &Sample) -> bool {
-    sample.share(|line| path_in(line).is_some()) >= 0.9 && sample.share(|line| line.contains(['/', '\\'])) >= 0.5
+    sample.reaches(0.9, |line| path_in(line).is_some()) && sample.reaches(0.5, |line| line.contains(['/', '\\']))
 }
 
 fn is_path(text: &str) -> bool {
@@ -35,7 +34,7 @@ fn is_path(text: &str) -> bool {
         && !text.starts_with([' ', '-'])
         && !text.bytes().any(is_odd)
         && text.bytes().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
-        && !text.bytes().skip(2).any(|byte| byte == b':')
+        && !text.as_bytes().get(2..).is_some_and(|rest| rest.contains(&b':'))
         && !is_numbered(text)
         && text.split(' ').nth(3).is_none()
 }
@@ -58,7 +57,8 @@ fn path_in(line: &str) -> Option<&str> {
 
 /// Whether it is a match or a line around one, below the name of its file.
 fn is_numbered(line: &str) -> bool {
-    let rest = line.trim_start().trim_start_matches("Line ");
+    let rest = line.trim_start();
+    let rest = rest.strip_prefix("Line ").unwrap_or(rest);
     let after = rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
     let is_time_or_date = matches!(after.as_bytes(), [mark, b'0'..=b'9', b'0'..=b'9', next, ..] if mark == next);
     after.len() < rest.len() && after.starts_with([':', '-']) && !is_time_or_date

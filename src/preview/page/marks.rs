@@ -27,7 +27,18 @@ pattern! {
             | [!-~]+[:(][0-9]+(?:[:,][0-9]+)?\)?(?::|\x20-)\x20(?:fatal\x20)?error\b | test\x20[!-~]+\x20\.\.\.\x20FAILED )"
 }
 
-pub(super) fn add(text: &str, has_gutter: bool, detector: &Detector, outline: &mut Landmarks) {
+/// The index and the start of each line that reports a failure.
+pub(super) fn reports(text: &str) -> Vec<(usize, usize)> {
+    wanted::matches(text, &REPORT).take(MAX_FAILURES).collect()
+}
+
+pub(super) fn add(
+    text: &str,
+    reports: &[(usize, usize)],
+    has_gutter: bool,
+    detector: &Detector,
+    outline: &mut Landmarks,
+) {
     let (mut known, mut line_starts) = (FxHashSet::default(), FxHashMap::default());
     let mut add = |line: &Line, mark: usize, rank: usize| {
         if known.insert(line.span.start) {
@@ -42,7 +53,7 @@ pub(super) fn add(text: &str, has_gutter: bool, detector: &Detector, outline: &m
     asked.iter().for_each(|wanted| add(&wanted.line, wanted.mark, ASKED));
 
     let mut failures = Ranking::new();
-    for (index, start) in wanted::matches(text, &REPORT).take(MAX_FAILURES) {
+    for &(index, start) in reports {
         let line = Line { span: line_around(text, start, WHOLE_LINE), index };
         let signature = Signature::of(&text[line.span.clone()], Strength::Certain);
         failures.add(line, signature);
@@ -64,7 +75,7 @@ pub(super) fn add(text: &str, has_gutter: bool, detector: &Detector, outline: &m
 
 /// The indented lines below a failure. Of a traceback, the last of them and the message.
 fn details(text: &str, failure: &Line, has_gutter: bool) -> Vec<Line> {
-    let words = |line: &Line| without_number(&text[line.span.clone()], has_gutter);
+    let words = |line: &Line| gutter::strip(&text[line.span.clone()], has_gutter);
     let is_inside =
         |line: &Line| indent(words(line)) > indent(words(failure)) && words(line).contains(char::is_alphanumeric);
     if !words(failure).contains("Traceback") {
@@ -74,14 +85,10 @@ fn details(text: &str, failure: &Line, has_gutter: bool) -> Vec<Line> {
     failure.below(text).take(frames + 1).skip(frames.saturating_sub(2)).collect()
 }
 
-fn without_number(line: &str, has_gutter: bool) -> &str {
-    gutter::split(line).filter(|_| has_gutter).map_or(line, |(_, rest)| rest)
-}
-
 /// The part of `line` around `mark`, and about where in its line that is.
 fn around(text: &str, line: &Line, line_start: usize, mark: usize, has_gutter: bool) -> (usize, String) {
     let words = &text[line.span.clone()];
-    let first = line.span.end - without_number(words, has_gutter && line_start == line.span.start).len();
+    let first = line.span.end - gutter::strip(words, has_gutter && line_start == line.span.start).len();
     let start = if mark > first + WINDOW { ceil_boundary(text, mark - SHOWN_BYTES / 2) } else { first };
     let end = floor_boundary(text, line.span.end.min(start + SHOWN_BYTES));
     let open = if start > first || line.span.start > line_start { "…" } else { "" };

@@ -9,11 +9,12 @@ use super::marks;
 use super::outline::{ASKED, OutlineEntry, TOP};
 use super::structure::Structure;
 use crate::preview::codes::{has_codes, without_codes};
-use crate::preview::failure::Detector;
+use crate::preview::failure::{Detector, SPLIT_BYTES};
 use crate::preview::gutter;
 use crate::preview::sample::Sample;
 use crate::preview::source::{Preview, SourceText};
 use crate::store::lines::{affordable, cost, floor_boundary, line_breaks, spans};
+use crate::threads;
 
 /// Set aside for the line between the page and the outline, without its title.
 const MARKER_BYTES: usize = 52;
@@ -59,8 +60,10 @@ impl Page {
             true => text.split('\n').map(without_codes).fold(String::new(), |all, line| all + &line + "\n").into(),
             false => text.into(),
         };
-        let (mut outline, title) = structure.outline(&plain, sample.has_gutter);
-        marks::add(&plain, sample.has_gutter, detector, &mut outline);
+        let landmarks = || structure.outline(&plain, sample.has_gutter);
+        let ((mut outline, title), reports) =
+            threads::join(plain.len() > SPLIT_BYTES, landmarks, || marks::reports(&plain));
+        marks::add(&plain, &reports, sample.has_gutter, detector, &mut outline);
         let entries = outline.entries;
 
         let mut numbers: Vec<_> = entries.iter().map(|entry| source.number(entry.place.0)).collect();

@@ -58,8 +58,8 @@ pub(super) fn is_likely(sample: &Sample) -> bool {
         let line = line.trim_start();
         line.starts_with("- ") && line.contains("[ref=") || line.starts_with("uid=") && line.contains(" \"")
     };
-    sample.share(has_reference) >= 0.15
-        || sample.share(|line| Element::of(line).is_some_and(|element| !element.name.is_empty())) >= 0.15
+    sample.reaches(0.15, has_reference)
+        || sample.reaches(0.15, |line| Element::of(line).is_some_and(|element| !element.name.is_empty()))
 }
 
 pub(super) fn scan<'t>(lines: impl Iterator<Item = TextLine<'t>>, outline: &mut Landmarks) {

@@ -42,7 +42,7 @@ impl Structure {
             () if html::is_likely(sample) => Self::Html,
             () if document::is_likely(sample) => Self::Document,
             () if document::has_sections(sample) => Self::Sections,
-            () if sample.share(|line| line.contains("─ ") || line.contains("─┬ ")) >= 0.5 => Self::Tree,
+            () if sample.reaches(0.5, |line| line.contains("─ ") || line.contains("─┬ ")) => Self::Tree,
             () if !blocks::are_likely(sample) || document::is_plain_prose(sample) => Self::Unknown,
             () if blocks::are_data(sample) => Self::Data,
             () => Self::Code,
