@@ -174,3 +174,34 @@ fn add_cells<'v>(
         add_cells(child, start..names.len(), levels - 1, names, cells);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folded_rows_are_favoured_as_others_are() {
+        let row = |n: usize, keys: usize| {
+            let status = if n % 1700 == 11 { "failed" } else { "done" };
+            let note = if n % 2 == 0 {
+                "ERROR retry"
+            } else if n == 8001 {
+                "ERROR disk is full"
+            } else {
+                "fine"
+            };
+            format!(r#"{{"key{}":1,"status":"{status}","note":"{note}","ms":{}}}"#, n % keys, n % 9 + n / 8999 * 500)
+        };
+        // With many keys, the second half has more fields than it can count.
+        for keys in [2, 190] {
+            let text = format!("[{}]", (0..9000).map(|n| row(n, keys)).collect::<Vec<_>>().join(","));
+            let whole = Json::parse(&text).unwrap();
+            let told = |rows: &Json<'_>| {
+                let favoured = Favoured::of(rows, true, Some(&Detector::default()), &mut Signatures::default());
+                (favoured.failing, favoured.unusual, favoured.table.unwrap().summary(|_| true))
+            };
+            assert!(told(&whole).0[..3].contains(&8001));
+            assert_eq!(told(&whole.map_children(|_, row| row.clone().folded())), told(&whole));
+        }
+    }
+}

@@ -33,7 +33,9 @@ impl Previewer {
         let text = source.text(original);
         let sample = Sample::of(text);
         let treatment = match TextKind::of(text, &sample) {
-            TextKind::Log => Treatment::Log(Box::new(LogPreviewer::of(text, &sample, detector))),
+            TextKind::Log { has_times_or_levels } => {
+                Treatment::Log(Box::new(LogPreviewer::of(text, &sample, has_times_or_levels, detector)))
+            }
             TextKind::Table(layout) => Treatment::Table(Box::new(layout.read(text, detector)), Page::default()),
             TextKind::Page(structure) => Treatment::Page(Page::of(text, &source, &sample, structure, detector)),
         };

@@ -40,13 +40,13 @@ pub(in crate::preview) struct LogPreviewer {
 }
 
 impl LogPreviewer {
-    pub fn of(original: &str, sample: &Sample, detector: &Detector) -> Self {
+    pub fn of(original: &str, sample: &Sample, has_times_or_levels: bool, detector: &Detector) -> Self {
         let cleaned = Cleaned::of(original, sample);
         let text = cleaned.text(original);
         let groups = Groups::of(text);
         let steps = Steps::of(text, &groups);
         let shows_times = !cleaned.has_runners_stamps || groups.shapes.iter().all(|shape| shape.strength.is_none());
-        let is_service = !cleaned.has_runners_stamps && !steps.is_marked && super::signs::has_times_or_levels(sample);
+        let is_service = !cleaned.has_runners_stamps && !steps.is_marked && has_times_or_levels;
         let examples = kinds::examples(text, &groups, &cleaned.stamps, is_service);
         let shape = examples.first().and_then(|first| groups.shape_of(&text[first.line.span.clone()]));
         let first_is_failure = shape.is_some_and(|shape| shape.strength.is_some());
