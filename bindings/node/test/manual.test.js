@@ -6,12 +6,13 @@ import { test } from "node:test";
 import "./helpers.js";
 
 const FOR_AN_AGENT = `
-import { generateText, stepCountIs } from "ai";
+import { generateText, jsonSchema, stepCountIs, tool } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 const [content, usage] = [[{ type: "text", text: "Done." }], { inputTokens: {}, outputTokens: {} }];
 const model = new MockLanguageModelV3({ doGenerate: { content, usage, finishReason: {}, warnings: [] } });
-const [tools, prompt, stopWhen] = [{}, "Go.", stepCountIs(2)];
-export const isWorking = () => result.text === "Done." && model.doGenerateCalls[0].tools.length === 1;`;
+const tools = { ping: tool({ inputSchema: jsonSchema({ type: "object" }), execute: () => "pong" }) };
+const [prompt, stopWhen] = ["Go.", stepCountIs(2)];
+export const isWorking = () => result.text === "Done." && model.doGenerateCalls[0].tools.length === 2;`;
 
 const FOR_A_SERVER = "export const isWorking = () => server instanceof McpServer;";
 
