@@ -183,7 +183,7 @@ mod tests {
     fn folded_rows_are_favoured_as_others_are() {
         let row = |n: usize, keys: usize| {
             let status = if n % 1700 == 11 { "failed" } else { "done" };
-            let note = if n % 2 == 0 {
+            let note = if n.is_multiple_of(2) {
                 "ERROR retry"
             } else if n == 8001 {
                 "ERROR disk is full"
