@@ -4,15 +4,17 @@ use std::io::Cursor;
 
 use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, STANDARD};
 use base64::engine::{DecodePaddingMode, Engine};
+use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::codecs::jpeg::JpegEncoder;
-use image::imageops::FilterType;
 use image::metadata::Orientation;
-use image::{DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage};
+use image::{
+    DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage, RgbaImage,
+};
 
 const MAX_PIXELS: u64 = 100_000_000;
 /// Bounds the time that one result can take.
 const MAX_PIXELS_IN_RESULT: u64 = 4 * MAX_PIXELS;
-/// A filter that keeps text sharp takes 16 bytes a pixel, so a larger image is averaged instead.
+/// A filter that keeps text sharp takes 12 bytes a pixel, so a larger image is averaged instead.
 const MAX_FILTERED_PIXELS: u64 = 20_000_000;
 const JPEG_QUALITY: u8 = 80;
 /// An image with a shorter long side shows nothing.
@@ -138,9 +140,21 @@ fn scaled(image: DynamicImage, max_side: u32) -> DynamicImage {
 }
 
 fn resized(image: &DynamicImage, side: u32) -> DynamicImage {
-    match pixels(image.dimensions()) <= MAX_FILTERED_PIXELS {
-        true => image.resize(side, side, FilterType::Triangle),
-        false => image.thumbnail(side, side),
+    let scale = f64::from(side) / f64::from(long_side(image.dimensions()));
+    let [width, height] = [image.width(), image.height()].map(|it| ((f64::from(it) * scale).round() as u32).max(1));
+    let has_alpha = image.color().has_alpha();
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Bilinear)).use_alpha(has_alpha);
+    let mut small = RgbaImage::new(width, height);
+    if pixels(image.dimensions()) > MAX_FILTERED_PIXELS
+        || Resizer::new().resize(&image.to_rgba8(), &mut small, &options).is_err()
+    {
+        return image.thumbnail_exact(width, height);
+    }
+    let small = DynamicImage::from(small);
+    match image.color().channel_count() {
+        1 => small.into_luma8().into(),
+        3 => small.into_rgb8().into(),
+        _ => small,
     }
 }
 

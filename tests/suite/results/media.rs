@@ -67,6 +67,26 @@ fn an_image_with_too_many_bytes_is_compressed_before_it_is_scaled_and_what_is_cl
 }
 
 #[test]
+fn scaling_keeps_the_colours_of_any_shape_and_kind_of_image() {
+    let grey = |width, height| DynamicImage::from(RgbaImage::from_pixel(width, height, Rgba([90, 90, 90, 255])));
+    // The clear columns hide a green that must not show.
+    let striped = RgbaImage::from_fn(40, 40, |x, _| Rgba(if x % 2 == 0 { [90, 90, 90, 255] } else { [0, 255, 0, 0] }));
+    for (image, size) in [
+        (grey(30_000, 1).into_rgb8().into(), (10, 1)),
+        (grey(1, 30_000).into_luma8().into(), (1, 10)),
+        (grey(50, 25).into_rgba16().into(), (10, 5)),
+        (DynamicImage::from(striped), (10, 10)),
+    ] {
+        let mut file = Cursor::new(Vec::new());
+        image.write_to(&mut file, ImageFormat::Png).unwrap();
+        let fitted = capped(&json!({"content": [block("image", file.get_ref())]}), 1 << 20, 10);
+        let scaled = image::load_from_memory(&files_in(&fitted)[0]).unwrap();
+        assert_eq!((scaled.dimensions(), scaled.color().has_alpha()), (size, image.color().has_alpha()));
+        assert!(scaled.pixels().all(|(.., pixel)| pixel.0[..3].iter().all(|level| level.abs_diff(90) < 3)));
+    }
+}
+
+#[test]
 fn all_the_media_of_a_result_take_five_times_the_limit() {
     let file = picture(120, 80, ImageFormat::Png);
     let result = json!({"content": vec![block("image", &file); 12]});
