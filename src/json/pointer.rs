@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::{Json, Reader, Text};
 
 pub(crate) fn push(pointer: &mut String, token: &str) {
@@ -45,6 +47,27 @@ pub(crate) fn get<'v, 'a>(root: &'v Json<'a>, pointer: &str) -> Option<&'v Json<
         return None;
     }
     tokens(pointer).try_fold(root, |value, token| step(value, &token))
+}
+
+/// Follows many pointers into one value. It keeps an index of each large object, so that each step stays cheap.
+#[derive(Default)]
+pub(crate) struct Finder<'v> {
+    indexes: FxHashMap<usize, FxHashMap<&'v str, usize>>,
+}
+
+impl<'v> Finder<'v> {
+    pub fn step<'a>(&mut self, value: &'v Json<'a>, token: &str) -> Option<&'v Json<'a>> {
+        if value.members().len() < 64 {
+            return step(value, token);
+        }
+        let index = self.indexes.entry(value.id()).or_insert_with(|| value.keys().zip(0..).collect());
+        value.members().get(*index.get(token)?).map(|(_, member)| member)
+    }
+
+    pub fn get<'a>(&mut self, root: &'v Json<'a>, pointer: &str) -> Option<&'v Json<'a>> {
+        let is_pointer = pointer.is_empty() || pointer.starts_with('/');
+        tokens(pointer).try_fold(is_pointer.then_some(root)?, |value, token| self.step(value, &token))
+    }
 }
 
 /// `root` with the value at `pointer` changed. A pointer that leads nowhere changes nothing.
@@ -94,4 +117,20 @@ fn scalar_span(mut reader: Reader<'_>, token: &str) -> Option<Range<usize>> {
         _ => reader.array(|reader| visit(reader, None)).ok()?,
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_finder_follows_pointers_as_get_does() {
+        let members: Vec<_> = (0..100).map(|n| format!(r#""a/{n}":[{n},{{"b":true}}]"#)).collect();
+        let text = format!("{{{}}}", members.join(","));
+        let (root, mut finder) = (Json::parse(&text).unwrap(), Finder::default());
+        assert_eq!(finder.get(&root, "/a~177/0").and_then(Json::as_f64), Some(77.0));
+        for pointer in ["", "a", "/a", "/a~10/1/b", "/a~199/2", "/a~1100"] {
+            assert_eq!(finder.get(&root, pointer), get(&root, pointer), "{pointer}");
+        }
+    }
 }

@@ -115,9 +115,9 @@ pub struct Change {
 }
 
 impl Change {
-    fn is_true_of(&self, original: Option<&Json<'_>>) -> bool {
+    fn is_true_of<'v>(&self, original: &'v Json<'_>, finder: &mut pointer::Finder<'v>) -> bool {
         let makes_keyword = matches!(self.action, "added" | "hoisted");
-        original.is_some_and(|node| makes_keyword || node.has(&self.keyword))
+        makes_keyword || (original.is_object() && finder.step(original, &self.keyword).is_some())
     }
 
     /// A change to a field of the tool as a whole.
@@ -207,7 +207,10 @@ impl ToolRewrite {
 
     /// Forgets each change to a keyword that `original` lacks there. One pass may undo what another has added.
     pub(super) fn keep_true_changes(&mut self, original: &Json<'_>) {
-        self.changes.retain(|change| change.is_true_of(pointer::get(original, &change.pointer)));
+        let mut finder = pointer::Finder::default();
+        self.changes.retain(|change| {
+            finder.get(original, &change.pointer).is_some_and(|node| change.is_true_of(node, &mut finder))
+        });
     }
 
     pub(super) fn add_fixed(&mut self, rule: &'static str) {
@@ -241,13 +244,13 @@ impl ToolRewrite {
 
         let mut pointers = widened.notes.iter().map(|note| (note.origin, None)).collect();
         find_origins(&original.source, &mut String::new(), &mut pointers);
-        let mut seen = FxHashSet::default();
+        let (mut seen, mut finder) = (FxHashSet::default(), pointer::Finder::default());
         for Note { origin, keyword, action } in &widened.notes {
             if let Some(Some((pointer, node))) = pointers.get(origin)
                 && seen.insert((origin, keyword.as_str(), action))
             {
                 let change = Change { pointer: pointer.clone(), keyword: keyword.as_str().to_owned(), action, field };
-                self.changes.extend(Some(change).filter(|change| change.is_true_of(Some(node))));
+                self.changes.extend(Some(change).filter(|change| change.is_true_of(node, &mut finder)));
             }
         }
     }

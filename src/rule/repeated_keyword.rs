@@ -28,12 +28,13 @@ impl NodeLint for RepeatedKeyword {
         if node.has("$ref") && node.has("anyOf") {
             return Some(Violation::on("$ref", "`$ref` stands beside `anyOf`"));
         }
+        let beside = || node.keys().filter(|name| !matches!(*name, "$ref" | "anyOf" | "$defs"));
+        // A bare reference is done here, however wide the union that it leads to.
+        beside().next()?;
         let targets = std::iter::successors(schema.target(node), |target| schema.target(&target.node)).take(MAX_HOPS);
         let targets = targets.flat_map(|target| [&target.node].into_iter().chain(target.node.get_items("anyOf")));
         let mut inner = node.get_items("anyOf").iter().chain(targets);
-        let name = inner.find_map(|inner| {
-            node.keys().find(|name| !matches!(*name, "$ref" | "anyOf" | "$defs") && inner.has(name))
-        })?;
+        let name = inner.find_map(|inner| beside().find(|name| inner.has(name)))?;
         let holder = if node.has("$ref") { "$ref" } else { "anyOf" };
         Some(Violation::on(name, format!("`{name}` stands both beside `{holder}` and inside it")))
     }

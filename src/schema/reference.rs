@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keyword::{self, Role};
 use super::{Count, Dialect, Types, walk};
-use crate::json::{Json, pointer};
+use crate::json::Json;
+use crate::json::pointer::{self, Finder};
 
 /// What a reference leads to.
 #[derive(Clone, Debug)]
@@ -128,7 +129,7 @@ impl<'a> Schema<'a> {
                     match (name.as_str(), value.as_str()) {
                         ("$ref", Some(reference)) => {
                             if !self.targets.contains_key(reference) {
-                                let found = finder.find(&root, reference);
+                                let found = find(&root, reference, &mut finder);
                                 if let Some((target, false)) = &found {
                                     self.irregular = true;
                                     pending.extend(walked_data.insert(target.node.id()).then(|| target.clone()));
@@ -159,34 +160,18 @@ impl<'a> Schema<'a> {
     }
 }
 
-/// Follows pointers, with an index for each large map so that many references stay cheap.
-#[derive(Default)]
-struct Finder {
-    indexes: FxHashMap<usize, FxHashMap<String, usize>>,
-}
-
-impl Finder {
-    /// The target, and whether it stands where the walker expects a schema.
-    fn find<'a>(&mut self, root: &Json<'a>, reference: &str) -> Option<(Target<'a>, bool)> {
-        let pointer = fragment_pointer(reference.strip_prefix('#')?)?;
-        let (mut node, mut regular, mut at_schema) = (root, true, true);
-        for token in pointer::tokens(&pointer) {
-            node = self.step(node, &token)?;
-            let holding = if at_schema { walk::Holding::of(&token, node) } else { Some(walk::Holding::One) };
-            regular &= holding.is_some();
-            at_schema = holding == Some(walk::Holding::One);
-        }
-        let target = Target { node: node.clone(), pointer };
-        matches!(node, Json::Object(_) | Json::Bool(_)).then_some((target, regular && at_schema))
+/// The target of `reference`, and whether it stands where the walker expects a schema.
+fn find<'v, 'a>(root: &'v Json<'a>, reference: &str, finder: &mut Finder<'v>) -> Option<(Target<'a>, bool)> {
+    let pointer = fragment_pointer(reference.strip_prefix('#')?)?;
+    let (mut node, mut regular, mut at_schema) = (root, true, true);
+    for token in pointer::tokens(&pointer) {
+        node = finder.step(node, &token)?;
+        let holding = if at_schema { walk::Holding::of(&token, node) } else { Some(walk::Holding::One) };
+        regular &= holding.is_some();
+        at_schema = holding == Some(walk::Holding::One);
     }
-
-    fn step<'n, 'a>(&mut self, node: &'n Json<'a>, token: &str) -> Option<&'n Json<'a>> {
-        if node.members().len() < 64 {
-            return pointer::step(node, token);
-        }
-        let index = self.indexes.entry(node.id()).or_insert_with(|| node.keys().map(str::to_owned).zip(0..).collect());
-        node.members().get(*index.get(token)?).map(|(_, value)| value)
-    }
+    let target = Target { node: node.clone(), pointer };
+    matches!(node, Json::Object(_) | Json::Bool(_)).then_some((target, regular && at_schema))
 }
 
 /// The JSON Pointer that a URI fragment spells; `None` for an anchor.

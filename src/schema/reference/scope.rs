@@ -22,6 +22,7 @@ pub(super) struct Flattened<'a> {
 pub(super) fn flatten<'a>(root: &Json<'a>, dialect: Dialect) -> Flattened<'a> {
     let mut scopes = Scopes {
         root,
+        finder: pointer::Finder::default(),
         dialect,
         bases: FxHashMap::default(),
         names: FxHashMap::default(),
@@ -47,6 +48,7 @@ struct ScopeEdit {
 
 struct Scopes<'r, 'a> {
     root: &'r Json<'a>,
+    finder: pointer::Finder<'r>,
     dialect: Dialect,
     /// The base URI of each schema.
     bases: FxHashMap<usize, String>,
@@ -123,7 +125,7 @@ impl<'a> Scopes<'_, 'a> {
             None => self.names.get(&format!("{resource}#{fragment}"))?.clone(),
         };
         // Any target is a schema, even one inside an unknown keyword.
-        let target = pointer::get(self.root, &at)?;
+        let target = self.finder.get(self.root, &at)?;
         self.collect(target, &resource, self.dialect, &mut at.clone());
         Some(at)
     }
