@@ -72,6 +72,10 @@ pub(super) fn of_schema<'a>(
         let max_bytes =
             if step < RewriteStep::Outline { budget_tokens.saturating_mul(MAX_TOKEN_BYTES) } else { usize::MAX };
         let max_bytes = max_bytes.min(growth::bound(original));
+        // No trim of the prose alone is smaller than the brief form.
+        if step <= RewriteStep::ArgumentProse && steps.brief().bytes() > max_bytes {
+            continue;
+        }
         // From the smallest up, since no deeper cut can be made once one has grown too large.
         let made = amounts.into_iter().rev().map_while(|amount| Some((amount, steps.form(step, amount, max_bytes)?)));
         for (amount, form) in made.collect::<Vec<_>>().into_iter().rev() {

@@ -128,14 +128,18 @@ pub(crate) fn map_subschemas<'a>(node: &Json<'a>, mut change: impl FnMut(&Json<'
 }
 
 /// The subschema at `pointer`, if each step of the way is one that the walker takes.
-pub(crate) fn subschema_at<'n, 'a>(root: &'n Json<'a>, pointer: &str) -> Option<&'n Json<'a>> {
+pub(crate) fn subschema_at<'n, 'a>(
+    root: &'n Json<'a>,
+    pointer: &str,
+    finder: &mut pointer::Finder<'n>,
+) -> Option<&'n Json<'a>> {
     let mut tokens = pointer::tokens(pointer);
     let mut node = root;
     while let Some(keyword) = tokens.next() {
         let value = node.get(&keyword)?;
         node = match Holding::of(&keyword, value)? {
             Holding::One => value,
-            Holding::Many => pointer::step(value, &tokens.next()?)?,
+            Holding::Many => finder.step(value, &tokens.next()?)?,
         };
     }
     Some(node)

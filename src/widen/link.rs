@@ -84,10 +84,12 @@ pub(crate) fn link<'a>(
             places[index] = Some(pointer);
         }
     }
-    let so_far = tables.attach_to(&body);
+    let (so_far, mut finder) = (tables.attach_to(&body), pointer::Finder::default());
     let (mut moved, mut added) = (FxHashMap::default(), FxHashMap::default());
     for (index, version) in versions.iter().enumerate().filter(|(index, _)| places[*index].is_none()) {
-        if gathers || version.pointer.is_empty() || walk::subschema_at(&so_far, &version.pointer) != Some(&version.node)
+        if gathers
+            || version.pointer.is_empty()
+            || walk::subschema_at(&so_far, &version.pointer, &mut finder) != Some(&version.node)
         {
             let identity = (version.node.id(), version.node.bytes());
             moved.insert(index, added.entry(identity).or_insert_with(|| tables.add(version)).clone());
