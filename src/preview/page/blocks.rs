@@ -110,13 +110,13 @@ fn data_rank<'t>(line: &'t str, opens: bool, depth: usize, top_keys: &mut Vec<&'
     let is_block = line.ends_with([':', '{', '[']) || line.starts_with('<') || is_item;
     let is_name = matches!(key, "name" | "id" | "title" | "key" | "artifactId" | "operationId" | "Name" | "Id");
     let is_named_element = || line.starts_with('<') && (line.contains(" name=") || line.contains(" id="));
-    let known = top_keys.iter().position(|known| *known == key).filter(|_| depth == 0 && !is_block);
+    let known = (depth == 0).then(|| top_keys.iter().position(|known| *known == key)).flatten();
     if depth == 0 && known.is_none() && top_keys.len() < 64 {
         top_keys.push(key);
     }
     let rank = match () {
         // In a run of records, the first key names each.
-        () if known.is_some() => (known == Some(0) || is_name).then_some(0),
+        () if known.is_some() && !is_block => (known == Some(0) || is_name).then_some(0),
         () if !line.contains(char::is_alphanumeric) && !line.ends_with(':') || line.starts_with("</") => None,
         () if opens && is_block || is_name || is_named_element() => Some(2 * depth + usize::from(!opens || !is_block)),
         () if depth == 0 && !key.is_empty() => Some(3),
