@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, STANDARD};
 use base64::engine::{DecodePaddingMode, Engine};
-use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::{FilterType, ResizeAlg, ResizeError, ResizeOptions, Resizer};
 use image::codecs::jpeg::JpegEncoder;
 use image::metadata::Orientation;
 use image::{
@@ -14,8 +14,10 @@ use image::{
 const MAX_PIXELS: u64 = 100_000_000;
 /// Bounds the time that one result can take.
 const MAX_PIXELS_IN_RESULT: u64 = 4 * MAX_PIXELS;
-/// A filter that keeps text sharp takes 12 bytes a pixel, so a larger image is averaged instead.
+/// A filter that keeps text sharp takes 12 bytes a pixel, so a larger image is averaged first.
 const MAX_FILTERED_PIXELS: u64 = 20_000_000;
+/// Averaging sums a block of pixels in 32 bits, which a much larger block would overflow.
+const MAX_AVERAGED_SIDE: u32 = 16;
 const JPEG_QUALITY: u8 = 80;
 /// An image with a shorter long side shows nothing.
 const MIN_SIDE: u32 = 16;
@@ -29,6 +31,8 @@ const DECODER: GeneralPurpose = GeneralPurpose::new(
 pub(super) enum ScaleError {
     #[error("the image is over a limit, and is broken or of a format that cannot be scaled")]
     Unreadable(#[from] ImageError),
+    #[error("the image is over a limit, and could not be scaled")]
+    Unscalable(#[from] ResizeError),
     #[error("the image has {0}x{1} pixels, too many to scale")]
     TooManyPixels(u32, u32),
     #[error("the image has {0}x{1} pixels, and no smaller version fits in {2} bytes")]
@@ -93,7 +97,7 @@ pub(super) fn fit(
     image.apply_orientation(orientation);
 
     let original = image.dimensions();
-    image = scaled(image, max_side);
+    image = scaled(image, max_side)?;
     // PNG keeps text and transparency as they are, but is only worth trying if the file would shrink enough.
     let expected_bytes = bytes as f64 * pixels(image.dimensions()) as f64 / pixels(original).max(1) as f64;
     if is_lossless && expected_bytes <= max_bytes as f64 {
@@ -107,7 +111,7 @@ pub(super) fn fit(
             }));
         }
     }
-    let (bytes, size) = jpeg_within(scaled(on_white(image), u16::MAX.into()), max_bytes)?;
+    let (bytes, size) = jpeg_within(scaled(on_white(image), u16::MAX.into())?, max_bytes)?;
     match bytes.len() <= max_bytes {
         true => Ok(Some(Scaled { bytes, mime_type: "image/jpeg", original, size })),
         false => Err(ScaleError::NoFit(original.0, original.1, max_bytes)),
@@ -115,7 +119,7 @@ pub(super) fn fit(
 }
 
 /// The first JPEG that has at most `max_bytes`, or else the smallest that shows anything, with its size in pixels.
-fn jpeg_within(image: DynamicImage, max_bytes: usize) -> Result<(Vec<u8>, (u32, u32)), ImageError> {
+fn jpeg_within(image: DynamicImage, max_bytes: usize) -> Result<(Vec<u8>, (u32, u32)), ScaleError> {
     let mut smaller: Option<DynamicImage> = None;
     loop {
         let (attempt, mut bytes) = (smaller.as_ref().unwrap_or(&image), Vec::new());
@@ -131,31 +135,36 @@ fn jpeg_within(image: DynamicImage, max_bytes: usize) -> Result<(Vec<u8>, (u32, 
         if bytes.len() <= max_bytes || side < MIN_SIDE {
             return Ok((bytes, (width, height)));
         }
-        smaller = Some(resized(&image, side));
+        smaller = Some(resized(&image, side)?);
     }
 }
 
-fn scaled(image: DynamicImage, max_side: u32) -> DynamicImage {
-    if long_side(image.dimensions()) <= max_side { image } else { resized(&image, max_side) }
+fn scaled(image: DynamicImage, max_side: u32) -> Result<DynamicImage, ResizeError> {
+    if long_side(image.dimensions()) <= max_side { Ok(image) } else { resized(&image, max_side) }
 }
 
-fn resized(image: &DynamicImage, side: u32) -> DynamicImage {
+fn resized(image: &DynamicImage, side: u32) -> Result<DynamicImage, ResizeError> {
     let scale = f64::from(side) / f64::from(long_side(image.dimensions()));
     let [width, height] = [image.width(), image.height()].map(|it| ((f64::from(it) * scale).round() as u32).max(1));
+    if pixels(image.dimensions()) <= MAX_FILTERED_PIXELS {
+        return filtered(image, width, height);
+    }
+    let [min_width, min_height] = [image.width(), image.height()].map(|it| it / MAX_AVERAGED_SIDE);
+    let averaged = image.thumbnail_exact(width.max(min_width), height.max(min_height));
+    if averaged.dimensions() == (width, height) { Ok(averaged) } else { filtered(&averaged, width, height) }
+}
+
+fn filtered(image: &DynamicImage, width: u32, height: u32) -> Result<DynamicImage, ResizeError> {
     let has_alpha = image.color().has_alpha();
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Bilinear)).use_alpha(has_alpha);
     let mut small = RgbaImage::new(width, height);
-    if pixels(image.dimensions()) > MAX_FILTERED_PIXELS
-        || Resizer::new().resize(&image.to_rgba8(), &mut small, &options).is_err()
-    {
-        return image.thumbnail_exact(width, height);
-    }
+    Resizer::new().resize(&image.to_rgba8(), &mut small, &options)?;
     let small = DynamicImage::from(small);
-    match image.color().channel_count() {
+    Ok(match image.color().channel_count() {
         1 => small.into_luma8().into(),
         3 => small.into_rgb8().into(),
         _ => small,
-    }
+    })
 }
 
 /// JPEG has no transparency, and dark text on a clear ground would vanish on black.
@@ -177,4 +186,17 @@ fn long_side((width, height): (u32, u32)) -> u32 {
 
 fn pixels((width, height): (u32, u32)) -> u64 {
     u64::from(width) * u64::from(height)
+}
+
+#[cfg(test)]
+mod tests {
+    use image::{GrayImage, Luma};
+
+    use super::*;
+
+    #[test]
+    fn a_very_large_white_image_shrinks_to_a_white_pixel() {
+        let image = GrayImage::from_raw(4500, 4500, vec![255; 4500 * 4500]).unwrap();
+        assert_eq!(resized(&image.into(), 1).unwrap(), GrayImage::from_pixel(1, 1, Luma([255])).into());
+    }
 }
