@@ -245,15 +245,20 @@ impl<'a> Columns<'a> {
         }
     }
 
-    /// The path of a column. One that all rows share comes with its value, if that is short.
-    pub fn label(&self, place: usize) -> String {
+    /// The path of a column. One that the sample shares comes with its value, if that is short, and says so if one of
+    /// the `shown` rows lacks it.
+    pub fn label<'r>(&self, place: usize, mut shown: impl Iterator<Item = &'r Json<'a>>) -> String
+    where
+        'a: 'r,
+    {
         let column = &self.columns[place];
         let path =
             std::iter::successors(Some(column), |column| (column.depth > 1).then(|| &self.columns[column.parent]));
         let mut names: Vec<_> = path.map(|column| column.name.as_str()).collect();
         names.reverse();
         match column.shared.as_ref().filter(|value| column.step == Some(SHARED) && value.len() <= MAX_NAME_BYTES) {
-            Some(value) => format!("{}={value}", names.join(".")),
+            Some(value) if shown.all(|row| has_path(row, &names)) => format!("{}={value}", names.join(".")),
+            Some(value) => format!("{}={value} where present", names.join(".")),
             None => names.join("."),
         }
     }
@@ -311,6 +316,14 @@ impl Column {
             step => step.is_some() && !self.has_fields_in(cell),
         }
     }
+}
+
+/// Whether `value` has a field at `path`. In a list on the way, each item must have it.
+fn has_path(value: &Json<'_>, path: &[&str]) -> bool {
+    let Some((name, rest)) = path.split_first() else { return true };
+    let has_it = |holder: &Json<'_>| holder.unfolded().get(name).is_some_and(|inner| has_path(inner, rest));
+    let value = value.unfolded();
+    if value.items().is_empty() { has_it(&value) } else { value.items().iter().all(has_it) }
 }
 
 fn is_empty(cell: &Json<'_>) -> bool {

@@ -273,7 +273,8 @@ impl<'s, 'a> Shrinker<'s, 'a> {
                 part.wide.iter().for_each(|wide| columns.add_missing(wide, &part.value, &mut missing));
             }
             missing.sort_unstable();
-            self.omissions.fields.extend(missing.into_iter().map(|column| columns.label(column)));
+            let shown = || kept.clone().map(|part| part.wide.as_ref().unwrap_or(&part.value));
+            self.omissions.fields.extend(missing.into_iter().map(|column| columns.label(column, shown())));
         }
         let (kept, total): (Vec<_>, _) = (kept.map(|part| part.index).collect(), length_of(container));
         if kept.len() < total {

@@ -132,6 +132,20 @@ fn urls_shared_values_and_the_ends_of_long_strings_go_before_rows() {
 }
 
 #[test]
+fn a_shared_value_is_not_said_of_a_row_that_lacks_it() {
+    let notice = |odd: fn(&mut Value)| {
+        let row = |id| json!({"id": id, "checked": true, "by": {"name": id, "team": "a"}, "note": format!("{id} words").repeat(9)});
+        let mut rows: Value = (0..400).map(row).collect();
+        odd(&mut rows[123]);
+        data_at(12_000, &rows)["_schemacap"].as_str().unwrap().to_owned()
+    };
+    assert!(notice(|_| {}).contains(r#"checked=true, by.team="a"."#), "{}", notice(|_| {}));
+    let unchecked = notice(|row| drop(row.as_object_mut().unwrap().remove("checked")));
+    assert!(unchecked.contains("checked=true where present,") && unchecked.contains(r#"by.team="a"."#), "{unchecked}");
+    assert!(notice(|row| row["by"] = Value::Null).contains(r#"checked=true, by.team="a" where present"#));
+}
+
+#[test]
 fn a_field_stays_if_the_schema_requires_it_or_a_row_is_known_by_it() {
     let schema = json!({"properties": {"rows": {"items": {"required": ["link"]}}}});
     let mut options = CapOptions::default();
