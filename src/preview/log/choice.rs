@@ -102,7 +102,7 @@ pub(super) fn choose(text: &str, candidates: &Candidates, budget: usize, time_co
         choice.spent += price;
         order.push((line.span.start, candidate));
         let is_marked = candidate.failures > 0 || candidate.worth >= WANTED;
-        choice.counts.extend(count.map(|count| (line.index, format!("[{} more alike]\n", count - 1))));
+        choice.counts.extend(count.map(|count| (line.index, format!("[1 of {count} alike]\n"))));
         choice.lines.insert(line.span.start, ShownLine { line, is_marked });
         // The more that a failure told, the more its block is worth.
         let told = candidate.worth.min(1.3) * (gain / worths[place]).clamp(0.5, 1.0);
