@@ -19,6 +19,8 @@ const MAX_FILTERED_PIXELS: u64 = 20_000_000;
 /// Averaging sums a block of pixels in 32 bits, which a much larger block would overflow.
 const MAX_AVERAGED_SIDE: u32 = 16;
 const JPEG_QUALITY: u8 = 80;
+/// A JPEG that takes this share of its limit is not worth making larger.
+const GOOD_SHARE: f64 = 0.75;
 /// An image with a shorter long side shows nothing.
 const MIN_SIDE: u32 = 16;
 const DECODER: GeneralPurpose = GeneralPurpose::new(
@@ -39,12 +41,14 @@ pub(super) enum ScaleError {
     NoFit(u32, u32, usize),
 }
 
+/// Width and height.
+type Dimensions = (u32, u32);
+
 pub(super) struct Scaled {
     pub bytes: Vec<u8>,
     pub mime_type: &'static str,
-    /// Width and height.
-    original: (u32, u32),
-    size: (u32, u32),
+    original: Dimensions,
+    size: Dimensions,
 }
 
 impl Scaled {
@@ -111,17 +115,17 @@ pub(super) fn fit(
             }));
         }
     }
-    let (bytes, size) = jpeg_within(scaled(on_white(image), u16::MAX.into())?, max_bytes)?;
-    match bytes.len() <= max_bytes {
-        true => Ok(Some(Scaled { bytes, mime_type: "image/jpeg", original, size })),
-        false => Err(ScaleError::NoFit(original.0, original.1, max_bytes)),
-    }
+    let jpeg = jpeg_within(scaled(opaque(image), u16::MAX.into())?, max_bytes)?;
+    let (bytes, size) = jpeg.ok_or(ScaleError::NoFit(original.0, original.1, max_bytes))?;
+    Ok(Some(Scaled { bytes, mime_type: "image/jpeg", original, size }))
 }
 
-/// The first JPEG that has at most `max_bytes`, or else the smallest that shows anything, with its size in pixels.
-fn jpeg_within(image: DynamicImage, max_bytes: usize) -> Result<(Vec<u8>, (u32, u32)), ScaleError> {
-    let mut smaller: Option<DynamicImage> = None;
+/// A JPEG of at most `max_bytes` that is not much smaller than it must be, with its size in pixels.
+fn jpeg_within(image: DynamicImage, max_bytes: usize) -> Result<Option<(Vec<u8>, Dimensions)>, ScaleError> {
+    let mut side = long_side(image.dimensions());
+    let (mut best, mut too_long) = (None, side);
     loop {
+        let smaller = (side < long_side(image.dimensions())).then(|| resized(&image, side)).transpose()?;
         let (attempt, mut bytes) = (smaller.as_ref().unwrap_or(&image), Vec::new());
         let (width, height) = attempt.dimensions();
         JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY).encode(
@@ -130,12 +134,23 @@ fn jpeg_within(image: DynamicImage, max_bytes: usize) -> Result<(Vec<u8>, (u32, 
             height,
             attempt.color().into(),
         )?;
-        // The size of a file follows the area of its image.
-        let side = (f64::from(width.max(height)) * (max_bytes as f64 / bytes.len() as f64).sqrt() * 0.95) as u32;
-        if bytes.len() <= max_bytes || side < MIN_SIDE {
-            return Ok((bytes, (width, height)));
+        let share = bytes.len() as f64 / max_bytes as f64;
+        if bytes.len() <= max_bytes {
+            best = Some((bytes, (width, height)))
+        } else {
+            too_long = side
         }
-        smaller = Some(resized(&image, side)?);
+        side = match best.as_ref().map(|(_, size)| long_side(*size)) {
+            // The size of a file follows the area of its image, but grain makes this guess too low.
+            None => (f64::from(side) / share.sqrt() * 0.95) as u32,
+            Some(fitting) if (GOOD_SHARE..=1.0).contains(&share) || too_long - fitting <= fitting / 16 + 1 => {
+                return Ok(best);
+            }
+            Some(fitting) => (f64::from(fitting) * f64::from(too_long)).sqrt().ceil() as u32,
+        };
+        if side < MIN_SIDE {
+            return Ok(best);
+        }
     }
 }
 
@@ -167,24 +182,27 @@ fn filtered(image: &DynamicImage, width: u32, height: u32) -> Result<DynamicImag
     })
 }
 
-/// JPEG has no transparency, and dark text on a clear ground would vanish on black.
-fn on_white(image: DynamicImage) -> DynamicImage {
+/// JPEG has no transparency, so a clear ground turns white, or black where all that is drawn would vanish on white.
+fn opaque(image: DynamicImage) -> DynamicImage {
     if !image.color().has_alpha() {
         return image.into_rgb8().into();
     }
     let clear = image.into_rgba8();
+    let mut drawn = clear.pixels().filter(|pixel| pixel[3] > 127).peekable();
+    let is_pale = drawn.peek().is_some() && drawn.all(|pixel| pixel.0[..3].iter().all(|&level| level > 215));
+    let ground = if is_pale { 0 } else { 255 };
     let flat = RgbImage::from_fn(clear.width(), clear.height(), |x, y| {
         let [red, green, blue, alpha] = clear.get_pixel(x, y).0.map(u32::from);
-        Rgb([red, green, blue].map(|level| (255 - (255 - level) * alpha / 255) as u8))
+        Rgb([red, green, blue].map(|level| ((level * alpha + ground * (255 - alpha)) / 255) as u8))
     });
     flat.into()
 }
 
-fn long_side((width, height): (u32, u32)) -> u32 {
+fn long_side((width, height): Dimensions) -> u32 {
     width.max(height)
 }
 
-fn pixels((width, height): (u32, u32)) -> u64 {
+fn pixels((width, height): Dimensions) -> u64 {
     u64::from(width) * u64::from(height)
 }
 

@@ -67,6 +67,18 @@ fn an_image_with_too_many_bytes_is_compressed_before_it_is_scaled_and_what_is_cl
 }
 
 #[test]
+fn white_grain_on_a_clear_ground_stays_visible_and_uses_most_of_its_limit() {
+    let grain = |x: u32, y: u32| ((x * x * 7919 + y * y * 10_729 + x * y).wrapping_mul(2_654_435_761) >> 24) as u8;
+    let mut file = Cursor::new(Vec::new());
+    let image = RgbaImage::from_fn(300, 200, |x, y| Rgba([255, 255, 255, if x < 40 { 0 } else { grain(x, y) }]));
+    image.write_to(&mut file, ImageFormat::Png).unwrap();
+    let fitted = files_in(&capped(&json!({"content": [block("image", file.get_ref())]}), 5000, 8000)).remove(0);
+    assert!((3500..=5000).contains(&fitted.len()), "{}", fitted.len());
+    let image = image::load_from_memory(&fitted).unwrap();
+    assert!(image.get_pixel(1, 1)[0] < 20 && image.get_pixel(image.width() / 2, 9)[0] > 40);
+}
+
+#[test]
 fn scaling_keeps_the_colours_of_any_shape_and_kind_of_image() {
     let grey = |width, height| DynamicImage::from(RgbaImage::from_pixel(width, height, Rgba([90, 90, 90, 255])));
     // The clear columns hide a green that must not show.
