@@ -80,7 +80,7 @@ pub(super) struct Columns<'a> {
 impl<'a> Columns<'a> {
     /// `None` unless most children of `container` are objects.
     pub fn of(container: &Json<'a>) -> Option<Self> {
-        let length = container.items().len() + container.members().len();
+        let length = container.child_count();
         let child = |index: usize| container.items().get(index).unwrap_or_else(|| &container.members()[index].1);
         let count = length.min(SAMPLE_ROWS).min(MIN_ROWS + SAMPLE_BYTES / (container.bytes() / length.max(1)));
         let rows = (0..count).map(|at| child(at * length / count).unfolded().into_owned());

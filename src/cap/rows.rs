@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use crate::json::{Json, recurse};
-use crate::preview::failure::Detector;
-use crate::preview::ranking::{Ranking, Signature};
+use crate::preview::failure::{Detector, Signatures};
+use crate::preview::ranking::Ranking;
 use crate::preview::records::{Cell, RowStatistics};
 use crate::store::cursor;
 use crate::store::reading::MAX_COLUMNS;
@@ -20,9 +18,6 @@ const MAX_LEVELS: usize = 3;
 const FOCUS_ONE_IN: usize = 3;
 /// Fewer rows are not worth a thread.
 const THREAD_ROWS: usize = 1000;
-
-/// Whether each container that has been judged tells of a failure, by its id.
-type Signatures = FxHashMap<usize, Option<Signature>>;
 
 /// Parts of a container, by their indexes.
 #[derive(Default)]
@@ -39,11 +34,10 @@ pub(super) struct Favoured {
 
 impl Favoured {
     pub fn of(container: &Json<'_>, has_rows: bool, detector: Option<&Detector>, signatures: &mut Signatures) -> Self {
-        let key_at = |index: usize| container.members().get(index).map_or("", |(key, _)| key.as_str());
-        let length = container.items().len() + container.members().len();
+        let length = container.child_count();
         let detector = detector.filter(|_| length > 1);
-        let Survey { failures, table, .. } =
-            detector.map(|detector| Survey::of(container, has_rows, detector, signatures)).unwrap_or_default();
+        let RowScan { failures, table, .. } =
+            detector.map(|detector| RowScan::of(container, has_rows, detector, signatures)).unwrap_or_default();
         let patterns = detector.map_or(&[][..], |detector| detector.focus.patterns());
         let mut focused: Vec<Vec<usize>> = patterns
             .iter()
@@ -51,7 +45,7 @@ impl Favoured {
                 let rows = container
                     .children()
                     .enumerate()
-                    .filter(|&(index, child)| pattern.is_match(key_at(index)) || mentions(child, pattern));
+                    .filter(|&(index, child)| pattern.is_match(key_at(container, index)) || mentions(child, pattern));
                 rows.map(|(index, _)| index).collect()
             })
             .collect();
@@ -67,34 +61,35 @@ impl Favoured {
     }
 }
 
-/// What one look at each row has found.
+/// The failing rows and the statistics that one pass over a container's rows gives.
 #[derive(Default)]
-struct Survey {
+struct RowScan {
     failures: Ranking<usize>,
     table: Option<RowStatistics>,
     /// Holds the names of one row's cells.
     names: String,
 }
 
-impl Survey {
+impl RowScan {
     fn of(container: &Json<'_>, has_rows: bool, detector: &Detector, signatures: &mut Signatures) -> Self {
-        let key_at = |index: usize| container.members().get(index).map_or("", |(key, _)| key.as_str());
         let rows = || container.children().enumerate();
         let new = || Self { table: has_rows.then(RowStatistics::new), ..Self::default() };
         // Folded rows are plain text, which another thread can read. It takes them from the middle on.
-        let mut split = rows().count() / 2;
+        let mut split = container.child_count() / 2;
         split = rows().skip(split).filter(|(_, row)| !row.is_folded()).last().map_or(split, |(index, _)| index + 1);
         let later: Vec<_> =
-            rows().skip(split).filter_map(|(index, row)| Some((key_at(index), row.as_folded()?))).collect();
-        let add_later = |mut survey: Self| {
+            rows().skip(split).filter_map(|(index, row)| Some((key_at(container, index), row.as_folded()?))).collect();
+        let add_later = |mut scan: Self| {
             for (index, (key, row)) in (split..).zip(&later) {
-                survey.add(index, key, &Json::Folded(*row), detector, &mut Signatures::default());
+                scan.add(index, key, &Json::Folded(*row), detector, &mut Signatures::default());
             }
-            survey
+            scan
         };
-        let mut add_first = |mut survey: Self| {
-            rows().take(split).for_each(|(index, row)| survey.add(index, key_at(index), row, detector, signatures));
-            survey
+        let mut add_first = |mut scan: Self| {
+            rows()
+                .take(split)
+                .for_each(|(index, row)| scan.add(index, key_at(container, index), row, detector, signatures));
+            scan
         };
         let (mut first, second) = threads::join(later.len() > THREAD_ROWS, || add_first(new()), || add_later(new()));
         if second.table.as_ref().is_some_and(RowStatistics::is_full) {
@@ -115,6 +110,11 @@ impl Survey {
             add_row(&row, &mut self.names, table);
         }
     }
+}
+
+/// The key of the child at `index`; empty in an array.
+fn key_at<'c>(container: &'c Json<'_>, index: usize) -> &'c str {
+    container.members().get(index).map_or("", |(key, _)| key.as_str())
 }
 
 fn mentions(value: &Json<'_>, pattern: &regex::Regex) -> bool {

@@ -11,8 +11,7 @@ use super::notice::NOTICE_KEY;
 use super::omissions::{Omissions, Rest, Shortened};
 use super::rows::Favoured;
 use crate::json::{Json, Text, pointer, recurse};
-use crate::preview::failure::Detector;
-use crate::preview::ranking::Signature;
+use crate::preview::failure::{Detector, Signatures};
 use crate::preview::source::Preview;
 use crate::preview::text::Previewer;
 use crate::store::blocks::is_emptied_media;
@@ -44,7 +43,7 @@ pub(super) struct Shrinker<'s, 'a> {
     previewers: FxHashMap<usize, (Text<'a>, Previewer)>,
     columns: FxHashMap<usize, (Json<'a>, Option<Rc<Columns<'a>>>)>,
     favoured: FxHashMap<usize, (Json<'a>, Rc<Favoured>)>,
-    signatures: FxHashMap<usize, Option<Signature>>,
+    signatures: Signatures,
     /// The folded rows that have been offered a place.
     unfolded: FxHashMap<usize, Json<'a>>,
     /// Whether strings and objects stay whole, so that only the items of lists go.
@@ -209,7 +208,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     }
 
     fn container(&mut self, container: &Json<'a>, allowance: usize, guide: &Guide<'_>) -> Json<'a> {
-        let (mut budget, length) = (allowance.saturating_sub(1), length_of(container));
+        let (mut budget, length) = (allowance.saturating_sub(1), container.child_count());
         let of_objects = container.items().first().is_some_and(|first| first.unfolded().is_object());
         let may_mark = container.is_array() && allowance > 0 && !self.items_only && guide.allows_marker(of_objects);
         let mut parts = self.choose(container, budget, guide);
@@ -276,7 +275,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             let shown = || kept.clone().map(|part| part.wide.as_ref().unwrap_or(&part.value));
             self.omissions.fields.extend(missing.into_iter().map(|column| columns.label(column, shown())));
         }
-        let (kept, total): (Vec<_>, _) = (kept.map(|part| part.index).collect(), length_of(container));
+        let (kept, total): (Vec<_>, _) = (kept.map(|part| part.index).collect(), container.child_count());
         if kept.len() < total {
             let noun = match container.items().first() {
                 Some(first) if first.levels() > 0 && self.at != "/content" => "rows",
@@ -291,7 +290,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     /// For a list of records: how narrow its rows become, and which stay wider.
     fn narrowing(&mut self, container: &Json<'a>, budget: usize, favoured: &Favoured) -> Option<Narrowing<'a>> {
         let columns = self.columns(container).filter(|_| !self.items_only && self.at != "/content")?;
-        let (length, mut wide, mut spent) = (length_of(container), FxHashMap::default(), 0);
+        let (length, mut wide, mut spent) = (container.child_count(), FxHashMap::default(), 0);
         let share = |spent: usize, wide: usize| (budget - budget / 64).saturating_sub(spent) / (length - wide).max(1);
         if columns.steps_for(share(0, 0)) > 0 {
             let notable = favoured.failing.iter().take(WIDE_ROWS).chain(favoured.unusual.iter().take(WIDE_ROWS));
@@ -311,7 +310,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
 
     /// The parts that get a place: what must stay, cursors, rows in focus, failing rows, unusual ones, and the two ends.
     fn choose<'p, 'g>(&mut self, container: &'p Json<'a>, budget: usize, guide: &Guide<'g>) -> Vec<Part<'p, 'a, 'g>> {
-        let length = length_of(container);
+        let length = container.child_count();
         let is_record = container.is_object() && length <= RECORD_MEMBERS;
         let all_stay = self.items_only && container.is_object();
         let is_settled = is_record && is_one_text_with_labels(container, budget);
@@ -401,7 +400,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
 
     fn favoured(&mut self, container: &Json<'a>) -> Rc<Favoured> {
         // The fields of one wide record are no rows.
-        let is_map = || length_of(container) > RECORD_MEMBERS && is_uniform(container);
+        let is_map = || container.child_count() > RECORD_MEMBERS && is_uniform(container);
         let has_rows = container.is_array() || is_map();
         let rank =
             || (container.clone(), Rc::new(Favoured::of(container, has_rows, self.detector, &mut self.signatures)));
@@ -416,10 +415,6 @@ fn is_one_text_with_labels(record: &Json<'_>, budget: usize) -> bool {
     let mut long = record.members().iter().filter(|(_, value)| value.bytes() > promised);
     let (Some((_, text @ Json::String(_))), None) = (long.next(), long.next()) else { return false };
     record.bytes() - text.bytes() + promised <= budget && cursor::holders(record).is_empty()
-}
-
-fn length_of(container: &Json<'_>) -> usize {
-    container.items().len() + container.members().len()
 }
 
 /// The bytes in which a row keeps all its fields, with a useful part of each long one.

@@ -43,6 +43,14 @@ pub(crate) fn step<'v, 'a>(value: &'v Json<'a>, token: &str) -> Option<&'v Json<
 }
 
 pub(crate) fn get<'v, 'a>(root: &'v Json<'a>, pointer: &str) -> Option<&'v Json<'a>> {
+    follow(root, pointer, step)
+}
+
+fn follow<'v, 'a>(
+    root: &'v Json<'a>,
+    pointer: &str,
+    mut step: impl FnMut(&'v Json<'a>, &str) -> Option<&'v Json<'a>>,
+) -> Option<&'v Json<'a>> {
     if !pointer.is_empty() && !pointer.starts_with('/') {
         return None;
     }
@@ -65,8 +73,7 @@ impl<'v> Finder<'v> {
     }
 
     pub fn get<'a>(&mut self, root: &'v Json<'a>, pointer: &str) -> Option<&'v Json<'a>> {
-        let is_pointer = pointer.is_empty() || pointer.starts_with('/');
-        tokens(pointer).try_fold(is_pointer.then_some(root)?, |value, token| self.step(value, &token))
+        follow(root, pointer, |value, token| self.step(value, token))
     }
 }
 

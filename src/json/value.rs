@@ -149,6 +149,10 @@ impl<'a> Json<'a> {
         self.items().iter().chain(self.members().iter().map(|(_, value)| value))
     }
 
+    pub fn child_count(&self) -> usize {
+        self.items().len() + self.members().len()
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.members().iter().map(|(key, _)| key.as_str())
     }

@@ -15,6 +15,9 @@ use crate::threads;
 /// Below this, a second thread costs more than it saves.
 pub(crate) const SPLIT_BYTES: usize = 256 << 10;
 
+/// Whether each container that has been judged tells of a failure, by its id.
+pub(crate) type Signatures = FxHashMap<usize, Option<Signature>>;
+
 /// A failure line, or the part of a long one around its mark.
 #[derive(Clone, Debug)]
 pub(crate) struct FailureLine {
@@ -31,7 +34,7 @@ pub(crate) struct Detector {
 impl Detector {
     /// The failure lines of `text`, the most telling first, each with whether it is a mere repeat.
     pub fn lines(&self, text: &str) -> Vec<(FailureLine, bool)> {
-        let mut ranking = Ranking::new();
+        let mut ranking = Ranking::default();
         for (pattern, asked) in [(self.keep.as_ref(), true), (Some(&*CANDIDATE), false)] {
             let Some(pattern) = pattern else { continue };
             let second = second_half(text);
@@ -45,12 +48,7 @@ impl Detector {
     }
 
     /// Whether a JSON value under `key` tells of a failure.
-    pub(crate) fn row(
-        &self,
-        key: &str,
-        value: &Json<'_>,
-        known: &mut FxHashMap<usize, Option<Signature>>,
-    ) -> Option<Signature> {
+    pub(crate) fn row(&self, key: &str, value: &Json<'_>, known: &mut Signatures) -> Option<Signature> {
         let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(key));
         let flagged = match value {
             Json::Bool(false) => is(&["ok", "success", "succeeded", "passed", "pass", "healthy"]),

@@ -52,7 +52,6 @@ struct Uses {
     all: usize,
 }
 
-#[derive(Default)]
 pub(crate) struct Ranking<T> {
     /// Each with how often it occurred.
     distinct: Vec<(Signature, usize)>,
@@ -61,11 +60,13 @@ pub(crate) struct Ranking<T> {
     entries: Vec<(T, usize, usize)>,
 }
 
-impl<T> Ranking<T> {
-    pub fn new() -> Self {
+impl<T> Default for Ranking<T> {
+    fn default() -> Self {
         Self { distinct: Vec::new(), places: FxHashMap::default(), entries: Vec::new() }
     }
+}
 
+impl<T> Ranking<T> {
     pub fn add(&mut self, item: T, signature: Signature) {
         let place = self.place_of(signature);
         let repeats = &mut self.distinct[place].1;

@@ -65,7 +65,7 @@ impl RowStatistics {
         }
     }
 
-    /// `None` for a new field when there is no room for it.
+    /// The index of a field, which is added if it is new. `None` for a new one when the table is full.
     fn place_of(&mut self, name: &str) -> Option<usize> {
         if !self.is_full() && !self.places.contains_key(name) {
             self.places.insert(name.to_owned(), self.fields.len());

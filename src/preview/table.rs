@@ -183,7 +183,7 @@ impl TableLayout {
         let mut asked = wanted::lines(text, text, detector);
         asked.sort_by_key(|wanted| wanted.rivals);
         // A failure that many rows share is a usual value, and gets one row.
-        let mut failures = Ranking::new();
+        let mut failures = Ranking::default();
         for (_, mark) in suspects {
             let words = &text[line_around(text, mark, WHOLE_LINE)];
             if let Some((row, strength)) = row_at(mark).zip(judge(words)) {

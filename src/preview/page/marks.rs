@@ -52,7 +52,7 @@ pub(super) fn add(
     asked.sort_by_key(|wanted| wanted.rivals);
     asked.iter().for_each(|wanted| add(&wanted.line, wanted.mark, ASKED));
 
-    let mut failures = Ranking::new();
+    let mut failures = Ranking::default();
     for &(index, start) in reports {
         let line = Line { span: line_around(text, start, WHOLE_LINE), index };
         let signature = Signature::of(&text[line.span.clone()], Strength::Certain);
